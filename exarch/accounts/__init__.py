@@ -1,0 +1,1 @@
+"""Who is asking, and where: services, accounts, keys, declarations and sign-in."""

@@ -1,0 +1,89 @@
+"""The vault: saved keys, in the credential manager or else in an owner-only file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from exarch import files, jsonio
+from exarch.accounts.manager import CredentialManager, ManagerError
+from exarch.accounts.service import Service
+from exarch.secret import Secret
+
+VERSION = 1
+
+
+def keys_path(app: files.App) -> Path:
+    return app.directory("config") / "keys.json"
+
+
+@dataclass(repr=False)
+class _Document:
+    version: int = VERSION
+    keys: dict[str, str] = field(default_factory=dict)
+    """Only where there is no credential manager."""
+    addresses: dict[str, str] = field(default_factory=dict)
+    """The address that each declared endpoint's key was saved for, wherever the key is."""
+
+
+class Keychain:
+    def __init__(self, app: files.App) -> None:
+        self.path = keys_path(app)
+        self._manager = CredentialManager(app.name)
+        # Every change rewrites the file, which also tells other processes to forget what the manager told them.
+        self._state: files.Watched[tuple[_Document, dict[str, Secret | None]]]
+        self._state = files.Watched(self.path, lambda: (self._load(), {}))
+
+    def vault(self) -> str:
+        """Where keys really land, as a sentence to print."""
+        try:
+            name = self._manager.name()
+        except ManagerError as error:
+            return str(error)
+        if name:
+            return f"Saved keys are kept in this computer's credential manager ({name})."
+        return f"This computer has no credential manager: saved keys are kept unencrypted in {self.path}, owner-only."
+
+    def read(self, service: Service, *, wait: bool = True) -> Secret | None:
+        """The saved key. Without `wait`, only the file is read, never the credential manager."""
+        document, managed = self._state.get()
+        if service.declared and document.addresses.get(service.name, service.url) != service.url:
+            return None
+        if service.name in document.keys or not wait:
+            return Secret.read(document.keys.get(service.name))
+        if service.name not in managed:
+            managed[service.name] = Secret.read(self._manager.read(service.name))
+        return managed[service.name]
+
+    def write(self, service: Service, key: Secret) -> None:
+        with self._changing() as document:
+            if self._manager.name():
+                self._manager.write(service.name, key.reveal())
+                document.keys.pop(service.name, None)
+            else:
+                document.keys[service.name] = key.reveal()
+            if service.declared:
+                document.addresses[service.name] = service.url
+
+    def forget(self, service: Service) -> None:
+        with self._changing() as document:
+            self._manager.delete(service.name)
+            document.keys.pop(service.name, None)
+
+    def disown(self, name: str) -> None:
+        """Make any key saved under `name` useless to every endpoint, without needing the credential manager."""
+        with self._changing() as document:
+            document.keys.pop(name, None)
+            document.addresses[name] = ""
+
+    @contextmanager
+    def _changing(self) -> Iterator[_Document]:
+        with files.locked(self.path):
+            document = self._load()
+            yield document
+            files.write_private(self.path, jsonio.encode(document))
+
+    def _load(self) -> _Document:
+        return files.read_document(self.path, _Document, VERSION, "Delete it and save the keys again.") or _Document()

@@ -1,0 +1,70 @@
+"""The computer's credential manager, on a deadline: a locked or hung one must not hang a headless run."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from exarch.errors import ConfigError
+from exarch.threads import in_background
+
+T = TypeVar("T")
+HEADLESS_WAIT = 4.0
+PROMPT_WAIT = 60.0  # time for someone at a terminal to answer an unlock prompt
+_RETRY_AFTER = 60.0
+
+
+class ManagerError(ConfigError):
+    """There is a credential manager, but it is locked, hung or broken."""
+
+
+class CredentialManager:
+    def __init__(self, app: str) -> None:
+        self._app = app
+        self._backend: Any = None
+        self._trouble: tuple[float, str] | None = None
+
+    def name(self) -> str | None:
+        """What this computer's manager is called, or None if it has none."""
+        if self._backend is None:
+            self._backend = self._bounded(_discover, HEADLESS_WAIT)
+        return self._backend.name if self._backend else None
+
+    def read(self, entry: str) -> str | None:
+        return self._call(lambda: self._backend.get_password(self._app, entry)) if self.name() else None
+
+    def write(self, entry: str, value: str) -> None:
+        self._call(lambda: self._backend.set_password(self._app, entry, value))
+
+    def delete(self, entry: str) -> None:
+        if self.read(entry) is not None:
+            self._call(lambda: self._backend.delete_password(self._app, entry))
+
+    def _call(self, work: Callable[[], T]) -> T:
+        attended = False
+        with suppress(AttributeError, ValueError):  # stdin may be missing or closed
+            attended = sys.stdin.isatty()
+        return self._bounded(work, PROMPT_WAIT if attended else HEADLESS_WAIT)
+
+    def _bounded(self, work: Callable[[], T], seconds: float) -> T:
+        if self._trouble is None or time.monotonic() > self._trouble[0]:
+            try:
+                return in_background(work).result(seconds)
+            except TimeoutError:
+                reason = f"did not answer in {seconds:.0f} s"
+            except Exception as error:  # each backend has its own, and its text could quote the key
+                reason = f"failed with {type(error).__name__}"
+            self._trouble = (time.monotonic() + _RETRY_AFTER, reason)
+        raise ManagerError(
+            f"The credential manager {self._trouble[1]}. Unlock it, or give the key in its environment variable."
+        )
+
+
+def _discover() -> Any:
+    import keyring
+
+    backend = keyring.get_keyring()
+    return backend if backend.priority > 0 else False

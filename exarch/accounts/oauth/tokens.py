@@ -1,0 +1,95 @@
+"""The file of logins. It is exarch's, whichever app signed in."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from exarch import files, jsonio
+from exarch.accounts.identity import AccountId, account_id
+from exarch.accounts.service import ServiceName
+from exarch.text import one_line
+
+VERSION = 1
+log = logging.getLogger("exarch")
+
+
+def tokens_path() -> Path:
+    return files.EXARCH.directory("state") / "logins.json"
+
+
+@dataclass(frozen=True, repr=False)
+class Tokens:
+    access: str
+    refresh: str
+    id_token: str
+    expires_at: float
+    refresh_at: float
+
+
+@dataclass(frozen=True)
+class Login:
+    """One registration of exarch, by one user in one workspace. It outlives its tokens."""
+
+    service: str
+    issuer: str
+    client_id: str
+    sub: str | None = None
+    email: str | None = None
+    tokens: Tokens | None = field(default=None, repr=False)
+
+    @property
+    def id(self) -> AccountId:
+        return account_id(ServiceName(self.service), self.client_id)
+
+
+@dataclass(repr=False)
+class _Stored:
+    version: int = VERSION
+    host_id: str | None = None
+    accounts: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Ledger:
+    host_id: str | None
+    logins: dict[AccountId, Login]
+
+
+class TokenFile:
+    def __init__(self) -> None:
+        self.path = tokens_path()
+        self.current = files.Watched(self.path, self._load).get
+
+    @contextmanager
+    def changing(self) -> Iterator[Ledger]:
+        """The ledger as it is on disk, locked against every other thread and process, and saved if it changed."""
+        with files.locked(self.path):
+            ledger = self._load()
+            before = Ledger(ledger.host_id, dict(ledger.logins))
+            yield ledger
+            if ledger != before:
+                self.save(ledger)
+
+    def save(self, ledger: Ledger) -> None:
+        """Only within `changing`."""
+        stored = _Stored(VERSION, ledger.host_id, {str(key): login for key, login in ledger.logins.items()})
+        files.write_private(self.path, jsonio.encode(stored))
+
+    def _load(self) -> Ledger:
+        stored = files.read_document(self.path, _Stored, VERSION, "Delete it and run `exarch login`.") or _Stored()
+        logins = {}
+        for key, fields in stored.accounts.items():
+            try:
+                login = jsonio.parse(Login, fields)
+            except ValueError:
+                login = None
+            if login and login.id == key:
+                logins[login.id] = login
+            else:
+                log.warning("Dropped the login %s in %s: its fields do not match its key.", one_line(key), self.path)
+        return Ledger(stored.host_id, logins)

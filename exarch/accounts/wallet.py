@@ -1,0 +1,76 @@
+"""The one door for changing keys and declarations. Live bureaus, in any process, see a change on their next call."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from exarch import files
+from exarch.accounts import declarations
+from exarch.accounts.identity import Account, find
+from exarch.accounts.keychain import Keychain
+from exarch.accounts.manager import ManagerError
+from exarch.accounts.service import Key, OAuth, Service
+from exarch.accounts.store import config_path
+from exarch.accounts.table import BUILT_IN
+from exarch.errors import ConfigError
+from exarch.secret import Secret
+
+
+class Wallet:
+    def __init__(self, app: files.App = files.EXARCH) -> None:
+        self._keychain = Keychain(app)
+        self._path = config_path(app)
+
+    def vault(self) -> str:
+        """A sentence that says where saved keys are kept."""
+        return self._keychain.vault()
+
+    def keyed(self, name: str) -> Service:
+        """The service that `name` means, if it takes a key."""
+        service = self._service(name)
+        if isinstance(service.auth, OAuth):
+            raise ConfigError(f"{service.name} takes no key. Use `exarch login` and `exarch logout`.")
+        if not isinstance(service.auth, Key):
+            raise ConfigError(f'{service.name} is declared with key = "none". Remove that line from {self._path} first.')
+        return service
+
+    def set_key(self, name: str, key: str) -> None:
+        secret = Secret.checked(key)
+        with files.locked(self._path):
+            self._keychain.write(self.keyed(name), secret)
+
+    def forget_key(self, name: str) -> None:
+        """Delete the saved key. One in the environment stays in force."""
+        self._keychain.forget(self.keyed(name))
+
+    def add_endpoint(
+        self, name: str, url: str, protocol: str = "openai", *, key: str | None = None, keyless: bool = False
+    ) -> Service:
+        if keyless and key is not None:
+            raise ConfigError("An endpoint cannot both be keyless and have a key.")
+        secret = None if key is None else Secret.checked(key)
+        with files.locked(self._path):
+            among = declarations.load_declared(self._path)
+            service = declarations.declare(name, url, protocol, keyless=keyless, among=among)
+            text = declarations.with_service(declarations.read_text(self._path), service)
+            if secret:
+                self._keychain.write(service, secret)
+            else:
+                self._keychain.disown(service.name)
+            files.write_private(self._path, text.encode())
+        return service
+
+    def forget_endpoint(self, name: str) -> None:
+        """Withdraw a declaration, and its saved key with it."""
+        with files.locked(self._path):
+            service = self._service(name)
+            if not service.declared:
+                raise ConfigError(f"{service.name} is built in. To stop using it, forget its key or sign out.")
+            text = declarations.without_service(declarations.read_text(self._path), service.name)
+            files.write_private(self._path, text.encode())
+            self._keychain.disown(service.name)
+            with suppress(ManagerError):  # disowned, so no endpoint can use it even if it stays
+                self._keychain.forget(service)
+
+    def _service(self, name: str) -> Service:
+        return find(name, [Account.of(s) for s in (*BUILT_IN, *declarations.load_declared(self._path))]).service

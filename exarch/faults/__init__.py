@@ -1,0 +1,1 @@
+"""From any failure to a typed error: the walk, resets, overflow and the verdict."""

@@ -1,0 +1,54 @@
+"""Telling spent credit from a spent allowance from a passing rate limit. A status alone does not."""
+
+from __future__ import annotations
+
+import re
+
+from exarch.errors import Limit
+from exarch.faults.complaint import Complaint
+
+_BILLING_NAMES = re.compile(
+    r"billing|credit|arrearage|payment_required|insufficient_(?:quota|balance|funds)|spend_limit_exceeded"
+    r"|organization_usage_limit_exceeded|freetieronly|exceeded_current_quota|access_terminated"
+)
+# Never "quota" or "billing" alone: Gemini's ordinary rate limit mentions both.
+_BILLING_WORDS = re.compile(
+    r"credit balance is too low|credits (?:are|have been) (?:depleted|exhausted)|used all available credits"
+    r"|(?:insufficient|not enough|out of|no remaining) (?:account )?(?:balance|credits?|funds)"
+    r"|exceeded (?:its|your) (?:monthly )?(?:spending cap|included credits)|no payment method"
+)
+_ALLOWANCE_NAMES = re.compile(r"usage_?limit|enforced_spend_limit_reached")
+_ALLOWANCE_WORDS = re.compile(
+    r"reached your [^.\n]{0,40}usage limit|usage limit (?:has been |was |is )?(?:reached|exceeded)"
+    r"|(?:hit|exceeded) your [^.\n]{0,20}usage limit"
+)
+# Alibaba sends OpenAI's name for spent credit when it means tokens per minute.
+_ALIBABA_RATE = re.compile(r"aliyun\.com|alibabacloud\.com|allocated quota exceeded")
+_ASKED_AND_ALLOWED = re.compile(r"limit:? (\d{1,12}), requested:? (\d{1,12})")
+
+
+def is_billing(complaint: Complaint, status: int | None, *, quota_is_rate: bool) -> bool:
+    """Waiting will not help: somebody has to pay."""
+    if "openrouter_in_flight_budget" in complaint.names:
+        return False
+    names = complaint.names
+    if quota_is_rate or _ALIBABA_RATE.search(complaint.text):
+        names = tuple(name for name in names if name != "insufficient_quota")
+    no_quota_at_all = "quota exceeded for metric" in complaint.text and re.search(r"limit: 0\b", complaint.text)
+    return bool(
+        status == 402 or no_quota_at_all or any(map(_BILLING_NAMES.search, names)) or _BILLING_WORDS.search(complaint.text)
+    )
+
+
+def never_fits(complaint: Complaint) -> bool:
+    """One request asks for more than the whole rate limit."""
+    counts = _ASKED_AND_ALLOWED.search(complaint.text)
+    return "request too large for" in complaint.text or bool(counts and int(counts[2]) > int(counts[1]))
+
+
+def refused_limit(complaint: Complaint, status: int | None) -> Limit | None:
+    if status is not None and status >= 500:
+        return None
+    if any(map(_ALLOWANCE_NAMES.search, complaint.names)) or _ALLOWANCE_WORDS.search(complaint.text):
+        return "allowance"
+    return "rate" if status == 429 or "openrouter_in_flight_budget" in complaint.names else None

@@ -1,0 +1,88 @@
+"""Recognising a request that does not fit the model's window, and the counts stated with it."""
+
+from __future__ import annotations
+
+import re
+
+from exarch.faults.complaint import Complaint
+
+_NAMES = {
+    "context_length_exceeded",
+    "context_window_exceeded",
+    "exceed_context_size_error",
+    "model_context_window_exceeded",
+}
+_WINDOW = r"(?:context|prompt|input|sequence|model)[ _](?:length|window|size|limit|len\b|token limit|tokens? limit)"
+_PHRASES = re.compile(
+    "|".join(
+        (
+            rf"maximum {_WINDOW} (?:is|of) ",  # OpenAI, OpenRouter, vLLM, xAI
+            rf"(?:exceed|longer than|greater than|larger than|over )\w*[^.\n]{{0,50}}{_WINDOW}",
+            rf"{_WINDOW}[^.\n]{{0,30}} exceed",
+            r"(?:prompt|input|context|conversation|messages?) (?:is |was |are )?too long",  # Anthropic, Bedrock
+            r"input token count[^\n]{0,30} exceeds",  # Gemini
+            r"input tokens exceed",
+            r"prompt token count[^\n]{0,30} exceeds",  # Copilot
+            r"range of input length should be",  # Qwen
+            r"context (?:the )?overflow|context length of only",  # LM Studio
+            r"too large for model with",  # Mistral
+            r"exceeded model token limit",  # Moonshot
+            r"reduce the length of the (?:messages|input|prompt)",  # Groq, Cerebras
+            r"`inputs` tokens \+ `max_new_tokens` must be",  # Text Generation Inference
+            r"too many (?:input |prompt )?tokens in|too many input tokens",
+        )
+    )
+)
+# An output cap that is too high is cured by lowering it, not by shortening the conversation.
+_OUTPUT_CAP = re.compile(r"^\W*max_(?:completion_|output_|new_)?tokens\b[^\n]{0,30}(?:too large|cannot be|must be|>)")
+
+_N = r"(\d{1,3}(?:,\d{3}){1,3}(?!\d)|\d{1,12})"
+_LIMITS = tuple(
+    re.compile(pattern)
+    for pattern in (
+        rf"tokens > {_N}",
+        rf"\+ \d+ > {_N}",
+        rf"allowed \(?{_N}",
+        rf"should be \[\d+, ?{_N}",
+        rf"must be <= {_N}",
+        rf"model with {_N}",
+        rf"n_ctx\W{{1,3}}{_N}",
+        rf"(?:maximum|max|model'?s?|available|loaded with|the) (?:allowed )?(?:{_WINDOW}|length|token limit)"
+        rf"(?: is| of|:| =)?(?: only)? \(?{_N}",
+        rf"context (?:length|window|size)(?: is| of|:)(?: only)? {_N}",
+        rf"limit (?:is|of) {_N}",
+    )
+)
+_SENT = tuple(
+    re.compile(pattern)
+    for pattern in (
+        rf"{_N} tokens >",
+        rf"{_N} \+ \d+ >",
+        rf"\({_N} in (?:the messages|your prompt)",
+        rf"(?:contains|has|resulted in|passed)(?: at least| about)? {_N} (?:input )?tokens",
+        rf"requested(?: about|:| a total of)? {_N}(?! output)(?: tokens|\))",
+        rf"token count (?:of |is |\(){_N}",
+        rf"(?:request|input|prompt)(?: length)? \((?:length )?{_N}",
+        rf"keep the first {_N}|n_keep\W{{1,3}}{_N}",
+        rf"(?:current|input|prompt) length(?: is| of|:)? {_N}",
+        rf"given: {_N}",
+    )
+)
+
+
+def is_overflow(complaint: Complaint) -> bool:
+    if _NAMES.intersection(complaint.names):
+        return True
+    return bool(_PHRASES.search(complaint.text)) and not _OUTPUT_CAP.search(complaint.text)
+
+
+def counts(complaint: Complaint) -> tuple[int | None, int | None]:
+    """The tokens sent and the tokens that fit, each None unless stated."""
+
+    def stated(field: str, patterns: tuple[re.Pattern[str], ...]) -> int | None:
+        if type(value := complaint.field(field)) is int:
+            return value
+        found = next(filter(None, (pattern.search(complaint.text) for pattern in patterns)), None)
+        return int(found[found.lastindex or 0].replace(",", "")) if found else None
+
+    return stated("n_prompt_tokens", _SENT), stated("n_ctx", _LIMITS)

@@ -1,0 +1,65 @@
+"""JSON in and out, through pydantic."""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic_core import PydanticSerializationError, from_json, to_json
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter, ValidationError
+
+T = TypeVar("T")
+
+
+def encode(value: Any) -> bytes:
+    """Compact UTF-8 JSON. A lone surrogate becomes U+FFFD, since vendors refuse it even escaped."""
+    try:
+        return to_json(value)
+    except (PydanticSerializationError, UnicodeEncodeError):
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
+def decode_or_text(data: bytes | str) -> Any:
+    """The parsed JSON, or else the text itself."""
+    try:
+        return from_json(data)
+    except (ValueError, TypeError):
+        return data if isinstance(data, str) else data.decode(errors="replace")
+
+
+def dig(value: Any, *path: str) -> Any:
+    """The value under these keys, or None wherever the shape differs."""
+    for key in path:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+@cache
+def _adapter(shape: Any) -> TypeAdapter[Any]:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(shape)
+
+
+def parse(shape: type[T], data: Any) -> T:
+    """Validate bytes of JSON, or a decoded value, as `shape`. The ValueError never quotes the data."""
+    from pydantic import ValidationError
+
+    adapter: TypeAdapter[T] = _adapter(shape)  # type: ignore[arg-type]
+    try:
+        return adapter.validate_json(data) if isinstance(data, bytes) else adapter.validate_python(data)
+    except ValidationError as error:
+        complaint = complaints(error)
+    raise ValueError(complaint)
+
+
+def complaints(error: ValidationError) -> str:
+    return "; ".join(
+        ": ".join(filter(None, (".".join(map(str, problem["loc"])), problem["msg"]))) for problem in error.errors()[:10]
+    )

@@ -1,0 +1,59 @@
+"""Threads and locks that survive a fork."""
+
+from __future__ import annotations
+
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Protocol, TypeVar
+
+T = TypeVar("T")
+
+
+class ForkAware(Protocol):
+    def after_fork(self) -> None: ...
+
+
+_fork_aware: weakref.WeakSet[ForkAware] = weakref.WeakSet()
+
+
+def reset_after_fork(owner: ForkAware) -> None:
+    """Have a forked child call `owner.after_fork()`: the parent's threads and sockets are not its own."""
+    _fork_aware.add(owner)
+
+
+def _reset_all() -> None:
+    for owner in list(_fork_aware):
+        owner.after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_reset_all)
+
+
+class Guarded:
+    """A base for objects with one lock, which a forked child gets afresh."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        reset_after_fork(self)
+
+    def after_fork(self) -> None:
+        self._lock = threading.Lock()
+
+
+def in_background(work: Callable[[], T], *, daemon: bool = True) -> Future[T]:
+    """Run `work` on its own thread. Unlike a pool's, a hung daemon never holds up the process's exit."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="exarch", daemon=daemon).start()
+    return future

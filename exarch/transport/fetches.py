@@ -1,0 +1,38 @@
+"""The pump that reads many accounts at once, so that a dead one holds up no other."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent import futures
+from typing import Generic, TypeVar
+
+from exarch.errors import ExarchError
+from exarch.threads import in_background
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Fetches(Generic[K, V]):
+    def __init__(self, *, in_turn: bool = False) -> None:
+        """`in_turn` runs each fetch as it is started, for vcrpy, which is not thread-safe."""
+        self._in_turn = in_turn
+        self._pending: dict[futures.Future[V], K] = {}
+
+    def start(self, key: K, fetch: Callable[[], V]) -> None:
+        future = in_background(fetch)
+        self._pending[future] = key
+        if self._in_turn:
+            futures.wait([future])
+
+    def landed(self, timeout: float) -> Iterator[tuple[K, V | ExarchError]]:
+        """Each result or failure as it comes, until all have come or the time is up."""
+        give_up = time.monotonic() + timeout
+        while self._pending:
+            done, _ = futures.wait(self._pending, max(give_up - time.monotonic(), 0), futures.FIRST_COMPLETED)
+            if not done:
+                return
+            for future in done:
+                failure = future.exception()
+                yield self._pending.pop(future), failure if isinstance(failure, ExarchError) else future.result()

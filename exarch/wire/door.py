@@ -1,0 +1,178 @@
+"""The one door from a Request to the bytes that are sent."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NoReturn
+
+from pydantic_core import from_json
+
+from exarch import jsonio
+from exarch.errors import ConfigError, ExarchError, InputError
+from exarch.messages import Request, text_of
+from exarch.schema import Schema
+from exarch.text import one_line
+from exarch.wire import checks, native
+from exarch.wire.anthropic import AnthropicWire
+from exarch.wire.base import PDF, Ask, Json, Wire, merge, process_key
+from exarch.wire.chat import ChatWire
+from exarch.wire.gemini import GeminiWire
+from exarch.wire.memo import NOTHING, Memo, Settled, snapshot
+from exarch.wire.responses import ResponsesWire
+from exarch.wire.target import Target
+
+_WIRES: dict[str, type[Wire]] = {
+    "openai": ChatWire,
+    "openai-responses": ResponsesWire,
+    "anthropic": AnthropicWire,
+    "gemini": GeminiWire,
+}
+_SYSTEM_ROLES = ("system", "developer")
+_OURS = frozenset({"model", "messages", "input", "contents", "stream", "n"})
+_WORTH_REMEMBERING = 8
+_LARGEST_CACHED_ENVELOPE = 256 * 1024
+_memo = Memo()
+
+
+class Sealed:
+    """A built request. It can be opened once and not copied, so a retry has to build its own."""
+
+    __slots__ = ("_contents",)
+
+    def __init__(self, headers: dict[str, str], body: bytes) -> None:
+        self._contents = [(headers, body)]
+
+    def open(self) -> tuple[dict[str, str], bytes]:
+        if not self._contents:
+            raise RuntimeError("This request has been sent. Build another.")
+        return self._contents.pop()
+
+    def __reduce_ex__(self, protocol: object) -> NoReturn:
+        raise TypeError("A sealed request cannot be copied.")
+
+
+class Door:
+    def __init__(self, target: Target) -> None:
+        self.wire = _WIRES[target.protocol](target)
+        self._target = target
+        self._media = self.wire.media if target.dialect.takes_pdfs else self.wire.media - {PDF}
+
+    def manufacture(self, request: Request) -> Sealed:
+        try:
+            return self._manufacture(request)
+        except ExarchError:
+            raise
+        except RecursionError:
+            raise InputError("The request is nested too deeply, or holds itself.") from None
+        except Exception as error:
+            # litellm raises many types. Its remedies are about its own settings, so they are cut off.
+            reason = str(getattr(error, "message", error)).partition(" To drop ")[0].partition("\nReceived Messages")[0]
+            kind = ConfigError if type(error).__name__ == "UnsupportedParamsError" else InputError
+            raise kind(f"The request cannot be built for {self._target.model}: {one_line(reason, 300)}") from None
+
+    def typed_error(self, status: int, headers: dict[str, str], text: str) -> BaseException:
+        """litellm's exception for a failed response. Unlike `completion()`'s, it keeps the true status."""
+        try:
+            error: BaseException = self.wire.config.get_error_class(text, status, {})
+        except Exception as raised:  # some adapters raise it instead
+            error = raised.with_traceback(None)
+        vars(error).update(headers=headers, message=text)
+        return error
+
+    def _manufacture(self, request: Request) -> Sealed:
+        if not isinstance(request.transcript, list | tuple | Sequence) or isinstance(request.transcript, str | bytes):
+            raise InputError('The transcript must be a list of messages, such as [{"role": "user", "content": "Hi"}].')
+        if not isinstance(request.system, str | None):
+            raise InputError("The system prompt must be text.")
+        transcript = list(request.transcript)
+        prompts, start = [request.system] if request.system else [], 0
+        while self.wire.hoists_system and start < len(transcript) and _role(transcript[start]) in _SYSTEM_ROLES:
+            hoisted = checks.plain_exchange([transcript[start]], start, self._media)
+            prompts += [text_of(message["content"]) for message in hoisted]
+            start += 1
+        encoded, replays = self._transcript(transcript, start)
+        tools = list(request.tools) if isinstance(request.tools, tuple) else request.tools or []
+        ask = jsonio.encode(["\n\n".join(prompts), tools, bool(request.search), request.options or {}, replays])
+        build = _envelope if len(ask) < _LARGEST_CACHED_ENVELOPE else _envelope.__wrapped__
+        opening, headers = build(self, ask, None if request.schema is None else Schema.of(request.schema), process_key())
+        if header := self._target.dialect.session_header:
+            headers = {**headers, header: request.session or process_key()}
+        return Sealed(headers, b"".join((opening, *encoded, b"]}")))
+
+    def _transcript(self, transcript: list[Any], start: int, *, recall: bool = True) -> tuple[tuple[bytes, ...], bool]:
+        """The transcript's items as JSON, and whether any are native blocks."""
+        long = len(transcript) >= _WORTH_REMEMBERING
+        known = _memo.recall(self, transcript) if long and recall else NOTHING
+        if known.messages and _role(transcript[len(known.messages)]) != "assistant":
+            known = NOTHING  # what was the end of an exchange no longer is
+        exchanges = self._exchanges(transcript, max(start, len(known.messages)))
+        # The last two items stay out of the memo, since cache marks move with them.
+        tail: list[Json] = []
+        tail_replays, boundary = False, len(transcript)
+        while exchanges and len(tail) < 2:
+            boundary, items, replays = exchanges.pop()
+            tail[:0] = items
+            tail_replays |= replays
+        if len(tail) < 2 and known.messages:
+            return self._transcript(transcript, start, recall=False)
+        if not tail:
+            raise InputError("There is nothing to send: the transcript has no message with any content.")
+        if middle := [item for _, items, _ in exchanges for item in items]:
+            messages = known.messages + snapshot(transcript[len(known.messages) : boundary]) if long else []
+            encoded = b"".join((known.encoded, jsonio.encode(middle)[1:-1], b","))
+            settled = Settled(self, messages, encoded, known.replays or any(replays for *_, replays in exchanges))
+            if long:
+                _memo.remember(settled, replacing=known)
+            known = settled
+        self.wire.finish(tail)
+        return (known.encoded, jsonio.encode(tail)[1:-1]), known.replays or tail_replays
+
+    def _exchanges(self, transcript: list[Any], start: int) -> list[tuple[int, list[Json], bool]]:
+        """Each exchange's place, its items, and whether they are native. Every assistant turn begins one."""
+        places = [at for at in range(start, len(transcript)) if at == start or _role(transcript[at]) == "assistant"]
+        exchanges = []
+        for place, end in zip(places, [*places[1:], len(transcript)], strict=False):
+            first = transcript[place]
+            plain = checks.plain_exchange(transcript[place:end], place, self._media)
+            blocks = None
+            if first["role"] == "assistant":
+                spoke = bool(plain) and plain[0]["role"] == "assistant"
+                if "native" in first:
+                    blocks = native.blocks_for(first, self._target.origin)
+                    if blocks and not spoke:  # it only reasoned
+                        plain.insert(0, {"role": "assistant", "content": None})
+                own = blocks is not None or "native" not in first
+                if own and (spoke or blocks) and isinstance(first.get("reasoning_content"), str):
+                    plain[0] |= {"reasoning_content": first["reasoning_content"]} if self.wire.takes_reasoning_text else {}
+            exchanges.append((place, self.wire.convert(plain, blocks or None) if plain else [], bool(blocks)))
+        return exchanges
+
+    def build_envelope(self, encoded_ask: bytes, schema: Schema | None) -> tuple[bytes, dict[str, str]]:
+        """The body up to its transcript, and the headers."""
+        system, tools, search, options, replays = from_json(encoded_ask)
+        options = {name: value for name, value in options.items() if value is not None}
+        extra = options.pop("extra_body", {})
+        if taken := _OURS.intersection((*options, *extra)):
+            raise InputError(f"{', '.join(sorted(taken))} cannot be set as an option: exarch streams one reply itself.")
+        tuning = self._target.tuning
+        tuned = {"reasoning_effort": tuning.effort, "temperature": tuning.temperature, "top_p": tuning.top_p}
+        options = {name: value for name, value in (tuned | {"max_tokens": tuning.max_tokens}).items() if value is not None} | options
+        envelope = self.wire.envelope(Ask(system, checks.checked_tools(tools), search, schema, options, replays))
+        merge(envelope.body, extra)
+        leading = b"".join(jsonio.encode(item) + b"," for item in envelope.body.pop(self.wire.field, ()))
+        opening = jsonio.encode({**envelope.body, self.wire.field: []}).removesuffix(b"]}") + leading
+        return opening, {"Content-Type": "application/json", "Accept": "text/event-stream", **envelope.headers}
+
+
+@lru_cache(maxsize=128)
+def _envelope(door: Door, ask: bytes, schema: Schema | None, cache_key: str) -> tuple[bytes, dict[str, str]]:
+    """`cache_key` is in the body, and is an argument only so that a forked child builds its own."""
+    return door.build_envelope(ask, schema)
+
+
+def _role(message: Any) -> object:
+    return message.get("role") if isinstance(message, dict | Mapping) else None
+
+
+door_to = lru_cache(maxsize=256)(Door)

@@ -1,0 +1,78 @@
+"""Gemini: requests."""
+
+from __future__ import annotations
+
+import copy
+from functools import cached_property
+from urllib.parse import quote
+
+from litellm.litellm_core_utils.prompt_templates.mid_conversation_system import place_mid_conversation_system
+from litellm.llms.gemini.chat.transformation import GoogleAIStudioGeminiConfig
+from litellm.llms.vertex_ai.common_utils import get_supports_response_schema, get_supports_system_message
+from litellm.llms.vertex_ai.gemini.transformation import transform_request_body
+
+from exarch.wire.base import IMAGES, PDF, STAND_IN, Ask, Envelope, Json, Wire, merge
+from exarch.wire.gemini_stream import GeminiDecoder
+
+_PRESENT_DAY = "gemini-flash-latest"
+# litellm drops these for some models without a word. The vendor is left to refuse them.
+_PASSED_ON = {"temperature": "temperature", "top_p": "topP", "top_k": "topK"}
+
+
+class GeminiWire(Wire):
+    field = "contents"
+    config = GoogleAIStudioGeminiConfig()
+    media = IMAGES - {"image/gif"} | {"image/heic", "image/heif", PDF}
+
+    @property
+    def path(self) -> str:
+        return f"/models/{quote(self.target.model.removeprefix('models/'), safe='')}:streamGenerateContent?alt=sse"
+
+    @cached_property
+    def _shaped_as(self) -> str:
+        """For a name that it does not know, litellm would fold the system prompt and the schema into the user's text."""
+        model = self.target.model.removeprefix("models/")
+        known = get_supports_system_message(model, "gemini") and get_supports_response_schema(model, "gemini")
+        return model if known else _PRESENT_DAY
+
+    def envelope(self, ask: Ask) -> Envelope:
+        model, options = self._shaped_as, ask.options
+        sampling = {native: options.pop(name) for name, native in _PASSED_ON.items() if name in options}
+        if options.get("reasoning_effort") in ("xhigh", "max"):  # this wire's ladder stops at high
+            options["reasoning_effort"] = "high"
+        if ask.schema:
+            options["response_format"] = copy.deepcopy(ask.response_format())
+        self.mapped(copy.deepcopy(options), lambda asked: self.config.map_openai_params(asked, {}, model, False))
+        if ask.tools:
+            options["tools"] = ask.tools
+        if ask.search:
+            options["web_search_options"] = {}
+            if ask.tools:  # or litellm drops the search
+                options["include_server_side_tool_invocations"] = True
+        params = self.config.map_openai_params(options, {}, model, False)
+        system = [{"role": "system", "content": ask.system}] if ask.system.strip() else []
+        body = dict(transform_request_body(system + STAND_IN, model, params, "gemini", {}, None))
+        del body["contents"]
+        merge(body, {"generationConfig": sampling} if sampling else {})
+        return Envelope(body)
+
+    def convert(self, exchange: list[Json], native: list[Json] | None) -> list[Json]:
+        if native:
+            exchange[0]["content"] = "…"
+        if any(message["role"] in ("system", "developer") for message in exchange):
+            exchange = list(place_mid_conversation_system(exchange, supports_mid_conversation_system=False))
+        items: list[Json] = self.config.transform_messages(messages=exchange, model=self._shaped_as, litellm_params={})
+        if native:
+            items[0] = {"role": "model", "parts": native}
+            # A result names its call only if the call had an id of Gemini's own.
+            issued = {part["functionCall"].get("id") for part in native if "functionCall" in part}
+            answered = (message["tool_call_id"] for message in exchange if message["role"] == "tool")
+            results = (part["function_response"] for item in items[1:] for part in item["parts"] if "function_response" in part)
+            for result, call_id in zip(results, answered, strict=True):
+                result.pop("id", None)
+                if call_id in issued:
+                    result["id"] = call_id
+        return items
+
+    def decoder(self) -> GeminiDecoder:
+        return GeminiDecoder(self.config)

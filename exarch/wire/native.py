@@ -1,0 +1,27 @@
+"""A turn's native blocks: tagged with the service that issued them, and with the text that they belong to."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+from exarch import jsonio
+from exarch.messages import Message
+
+
+def _digest(message: Mapping[str, Any]) -> str:
+    calls = [(call["id"], call["function"]["name"], call["function"]["arguments"]) for call in message.get("tool_calls") or ()]
+    return f"{zlib.crc32(jsonio.encode([message.get('content') or '', calls])):08x}"
+
+
+def attach(message: Message, blocks: list[dict[str, Any]], origin: str) -> None:
+    message["native"] = {"origin": origin, "digest": _digest(message), "blocks": blocks}
+
+
+def blocks_for(message: Mapping[str, Any], origin: str) -> list[dict[str, Any]] | None:
+    """Copies of the blocks to send. None if another service issued them, or the caller has edited the message since."""
+    native: Any = message.get("native")
+    if jsonio.dig(native, "origin") != origin or native.get("digest") != _digest(message):
+        return None
+    return [dict(block) for block in native["blocks"]]

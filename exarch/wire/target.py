@@ -1,0 +1,22 @@
+"""All that a request's shape depends on, besides the request."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from exarch.accounts.service import Dialect, Protocol
+from exarch.tuning import Tuning
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    protocol: Protocol
+    model: str
+    tuning: Tuning
+    dialect: Dialect
+    origin: str
+    """Names this service and wire on the turns that they issue. Native blocks go back to their origin only."""
+    via: tuple[str, ...] | None = None
+    max_output: int | None = None
+    shares_a_plan: bool = False
+    enforces_schema: bool = True
