@@ -46,7 +46,8 @@ def answer(text: str, reasoning: str, *notes: str) -> str:
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     def line(tag: str, cells: Sequence[str]) -> str:
-        return "<tr>" + "".join(f'<{tag} style="text-align:left">{escape(cell)}</{tag}>' for cell in cells) + "</tr>"
+        style = "text-align:left;white-space:pre-line"
+        return "<tr>" + "".join(f'<{tag} style="{style}">{escape(cell)}</{tag}>' for cell in cells) + "</tr>"
 
     body = "".join(line("td", row) for row in rows)
     return f"<table {_NO_MATH}><thead>{line('th', columns)}</thead><tbody>{body}</tbody></table>"
@@ -63,6 +64,7 @@ class Table(list[Row], Generic[Row]):
     """A list that shows as a table, in a notebook or on a terminal."""
 
     columns: ClassVar[Sequence[str]]
+    notes: Sequence[str] = ()
 
     def __str__(self) -> str:
         from exarch.text import one_line
@@ -72,4 +74,4 @@ class Table(list[Row], Generic[Row]):
         return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
     def _repr_html_(self) -> str:
-        return table(self.columns, (row.cells() for row in self))
+        return table(self.columns, (row.cells() for row in self)) + "".join(map(footnote, self.notes))

@@ -16,7 +16,7 @@ ExarchError
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from exarch.usage import Usage
 
@@ -71,6 +71,12 @@ class ProviderError(ExarchError):
         self.status = status
         self.headers = dict(headers or {})
         self.body = body
+
+    def detached(self) -> Self:
+        """A copy with no traceback and no reply, for a value to keep."""
+        twin = type(self)(self.summary)
+        vars(twin).update(vars(self), reply=None)
+        return twin
 
     def __str__(self) -> str:
         return f"{self.summary}\n{self.remedy}" if self.remedy else self.summary

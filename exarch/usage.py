@@ -139,3 +139,4 @@ class Tally:
     """The part of `input` that is search results, where those are not charged as tokens."""
     list_price: bool = True
     """False when the turn ran on a tier, or with a cache lifetime, that has other rates."""
+    reasoned: bool = False

@@ -27,7 +27,7 @@ def _checked(url: str) -> str:
         parts = urlsplit(url)
         host, port = (parts.hostname or "").encode("idna").decode(), parts.port
     except ValueError:
-        raise ConfigError(f"The url has a malformed host or port. It should look {_EXAMPLE[8:]}.") from None
+        raise ConfigError(f"The url has a malformed host or port. Give one {_EXAMPLE}.") from None
     if parts.scheme not in ("http", "https") or not host:
         raise ConfigError(f"The url must start with http:// or https:// and a host, {_EXAMPLE}.")
     if parts.username is not None or parts.query or parts.fragment:

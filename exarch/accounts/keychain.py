@@ -46,6 +46,10 @@ class Keychain:
             return f"Saved keys are kept in this computer's credential manager ({name})."
         return f"This computer has no credential manager: saved keys are kept unencrypted in {self.path}, owner-only."
 
+    def trouble(self) -> str:
+        """Why the credential manager could not be read just now, if it could not."""
+        return self._manager.trouble()
+
     def read(self, service: Service, *, wait: bool = True) -> Secret | None:
         """The saved key. Without `wait`, only the file is read, never the credential manager."""
         document, managed = self._state.get()

@@ -16,6 +16,7 @@ from exarch.errors import ApiError, ProviderError
 from exarch.faults.fault import Fault
 from exarch.faults.verdict import verdict
 from exarch.secret import Secret
+from exarch.transport.cassette import interceptor
 from exarch.tuning import Timeouts
 
 LARGEST = 32 * 1024 * 1024
@@ -25,8 +26,6 @@ _LONGEST = 30.0
 
 def side_requests_allowed() -> bool:
     """Prices and meters are fetched unasked, so not when offline, nor into somebody's cassette."""
-    from exarch.transport.pool import interceptor
-
     return os.environ.get("EXARCH_OFFLINE", "").lower() in ("", "0", "false", "no") and not interceptor()
 
 

@@ -58,9 +58,12 @@ class CredentialManager:
             except Exception as error:  # each backend has its own, and its text could quote the key
                 reason = f"failed with {type(error).__name__}"
             self._trouble = (time.monotonic() + _RETRY_AFTER, reason)
-        raise ManagerError(
-            f"The credential manager {self._trouble[1]}. Unlock it, or give the key in its environment variable."
-        )
+        raise ManagerError(self.trouble())
+
+    def trouble(self) -> str:
+        if self._trouble is None or time.monotonic() > self._trouble[0]:
+            return ""
+        return f"The credential manager {self._trouble[1]}. Unlock it, or give the key in its environment variable."
 
 
 def _discover() -> Any:

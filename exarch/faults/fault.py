@@ -40,12 +40,13 @@ class Fault:
     Terminal: ClassVar[type[Terminal]]
 
     @staticmethod
-    def of(error: BaseException) -> Response | Transport | Terminal:
+    def of(error: BaseException, *, outside: BaseException | None = None) -> Response | Transport | Terminal:
         """Walk litellm's exceptions, their causes and requests' exceptions. It never raises.
 
         A real response outranks a broken connection, and both outrank a status that litellm chose.
+        `outside` is an exception that the caller was already handling, which Python chains on but is no cause.
         """
-        chain = _chain(error)
+        chain = _chain(error, outside)
         for read in (_real_response, _transport, _stated_status):
             if leaf := read(chain):
                 return leaf
@@ -88,13 +89,14 @@ def _attribute(owner: object, name: str) -> Any:
         return None
 
 
-def _chain(error: BaseException) -> list[BaseException]:
+def _chain(error: BaseException, outside: BaseException | None) -> list[BaseException]:
     """`error` and all that led to it, outermost first."""
     chain = [error]
     for link in chain:
         named = (_attribute(link, name) for name in ("original_exception", "reason", "__cause__", "__context__"))
         for inner in (*named, *link.args):
-            if isinstance(inner, BaseException) and len(chain) < _LONGEST_CHAIN and all(inner is not e for e in chain):
+            is_new = isinstance(inner, BaseException) and all(inner is not seen for seen in (outside, *chain))
+            if is_new and len(chain) < _LONGEST_CHAIN:
                 chain.append(inner)
     return chain
 

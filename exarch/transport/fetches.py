@@ -9,21 +9,20 @@ from typing import Generic, TypeVar
 
 from exarch.errors import ExarchError
 from exarch.threads import in_background
+from exarch.transport.cassette import interceptor
 
 K = TypeVar("K")
 V = TypeVar("V")
 
 
 class Fetches(Generic[K, V]):
-    def __init__(self, *, in_turn: bool = False) -> None:
-        """`in_turn` runs each fetch as it is started, for vcrpy, which is not thread-safe."""
-        self._in_turn = in_turn
+    def __init__(self) -> None:
         self._pending: dict[futures.Future[V], K] = {}
 
     def start(self, key: K, fetch: Callable[[], V]) -> None:
         future = in_background(fetch)
         self._pending[future] = key
-        if self._in_turn:
+        if interceptor():  # vcrpy is not thread-safe
             futures.wait([future])
 
     def landed(self, timeout: float) -> Iterator[tuple[K, V | ExarchError]]:

@@ -18,12 +18,6 @@ sending = threading.local()
 """Its `line` belongs to the request that this thread is sending."""
 
 
-def interceptor() -> type | None:
-    """Something that identifies the cassette in use, or None when requests go straight to the network."""
-    current: type = connectionpool.HTTPConnectionPool.ConnectionCls
-    return None if current is _RealConnection else current
-
-
 def _dial(connection: Any) -> Any:
     line: Line = sending.line
     return line.dial(connection._dns_host, connection.port, connection.timeout)

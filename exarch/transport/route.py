@@ -19,8 +19,9 @@ from requests.adapters import HTTPAdapter
 from exarch.cancel import Cancel
 from exarch.errors import ConfigError
 from exarch.threads import reset_after_fork
+from exarch.transport.cassette import interceptor
 from exarch.transport.line import Line
-from exarch.transport.pool import POOL_CLASSES, HTTPPool, interceptor, sending
+from exarch.transport.pool import POOL_CLASSES, HTTPPool, sending
 from exarch.tuning import Timeouts
 from exarch.version import VERSION
 

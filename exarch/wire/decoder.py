@@ -108,11 +108,14 @@ class Decoder(ABC):
             return None
         tally.stated_cost = _stated_cost(self.usage, self.cost)
         tally.list_price &= self.tier in _LIST_PRICE_TIERS
+        tally.reasoned = bool(self.thought)
         return tally
 
     def reply(self, usage: Usage, origin: str, position: int) -> Reply[Any]:
         """The finished reply. `position` is its place in the transcript, which keeps made-up call ids apart."""
         stop, cut = self.ending()
+        if cut == "length" and self.began_a_call:
+            cut = "arguments"
         cut_short = CutShort(cut, f"the service stopped it ({self.raw_stop or 'no reason given'})") if cut else None
         calls, sent_back = [], []
         for index, call in enumerate(() if cut else self.calls()):  # a cut-off turn's calls are never run

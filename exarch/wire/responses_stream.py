@@ -50,6 +50,7 @@ class ResponsesDecoder(Decoder):
             self.say(event["delta"])
         elif kind == "response.output_item.added":
             self._calls_begun += event["item"].get("type") == "function_call"
+            self.began_a_call = self.began_a_call or bool(self._calls_begun)
         elif kind == "response.reasoning_summary_part.added":
             self.think("\n\n" if self.thought else "")
         elif kind == "response.output_item.done":

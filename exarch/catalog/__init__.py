@@ -1,0 +1,1 @@
+"""Which models each account serves, through which upstreams, and at what price."""

@@ -1,0 +1,97 @@
+"""The listings of all accounts, and the prices of their models."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from exarch.accounts.identity import Account
+from exarch.accounts.lookup import side_requests_allowed
+from exarch.accounts.service import Billing, Service
+from exarch.accounts.store import CredentialStore
+from exarch.catalog import sources, tariffs
+from exarch.catalog.listed import Listed
+from exarch.catalog.price import Rates, bill
+from exarch.catalog.shelf import Shelf
+from exarch.clock import Clock
+from exarch.transport.cassette import interceptor
+from exarch.usage import Tally, Usage
+
+_MOST_SHELVES = 1024
+
+
+class Catalog:
+    def __init__(self, store: CredentialStore, directory: Path, clock: Clock) -> None:
+        self.store = store
+        self._directory = directory
+        self._clock = clock
+        self._shelves: dict[tuple[object, ...], Shelf] = {}
+
+    def models(self, account: Account) -> Shelf:
+        return self._shelf(account, "models", partial(sources.fetch_models, self.store, account))
+
+    def upstreams(self, account: Account, model: str) -> Shelf:
+        return self._shelf(account, f"upstreams of {model}", partial(sources.fetch_upstreams, self.store, account, model))
+
+    def _prices(self) -> Shelf:
+        router = Account.of(self.store.router())
+        return self._shelf(router, "prices", partial(sources.fetch_models, self.store, router, public=True), public=True)
+
+    def _shelf(
+        self, account: Account, topic: str, fetch: Callable[[float], list[Listed] | None], *, public: bool = False
+    ) -> Shelf:
+        """A shelf belongs to one address and one key, so a change to either finds a new one.
+
+        A cassette has its own, or what it records would depend on what had been cached before it.
+        """
+        service, cassette = account.service, interceptor()
+        identity = (topic, account.id, service.url, service.protocol, "" if public else self.store.fingerprint(account))
+        if shelf := self._shelves.get((*identity, cassette)):
+            return shelf
+        if len(self._shelves) > _MOST_SHELVES:
+            self._shelves.clear()
+        name = hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
+        path = None if cassette or account.given else self._directory / f"{name}.json"
+        return self._shelves.setdefault((*identity, cassette), Shelf(fetch, path, self._clock))
+
+    def prime_prices(self, service: Service, *, wait: float = 0) -> None:
+        """Start fetching the catalog of prices, if this service's models are in it and it is due."""
+        if service.pricing and service.pricing.catalog_prefix is not None:
+            shelf = self._prices()
+            if not shelf.current() and side_requests_allowed():
+                shelf.refresh()
+                if wait:
+                    shelf.peek(wait)
+
+    def entry(self, service: Service, model: str) -> Listed | None:
+        """This very model in the catalog of prices, if that is at hand. It never waits."""
+        if service.pricing is None or service.pricing.catalog_prefix is None:
+            return None
+        models = self._prices().models
+        return models.by_id.get(service.pricing.catalog_prefix + model) if models else None
+
+    def rates(self, service: Service, listed: Listed, prompt: int = 0) -> Rates | None:
+        """From the first source that has this very model. A neighbour's price would be a wrong bill."""
+        pricing, now = service.pricing, self._clock.now()
+        if pricing is None or service.billing is not Billing.METERED:
+            return None
+        if pricing.deepseek_card:
+            return tariffs.deepseek_rates(listed.id, now)
+        price = (self.entry(service, listed.id) or listed).price
+        if price is None and pricing.bundled_prefix is not None:
+            price = tariffs.bundled_price(pricing.bundled_prefix + listed.id)
+        return price.at(prompt, now) if price else None
+
+    def usage(self, service: Service, listed: Listed | None, tally: Tally | None) -> Usage:
+        """A turn's usage and cost. `listed` is None where no list price applies."""
+        flat = service.billing is not Billing.METERED
+        if tally is None:
+            return Usage(unreported=1, subscription=flat)
+        if flat:
+            return Usage(tally.input, tally.output, tally.cache_read, tally.cache_write, subscription=True)
+        priced_here = listed is not None and tally.stated_cost is None
+        if priced_here:
+            self.prime_prices(service)
+        return bill(tally, self.rates(service, listed, tally.input) if listed and priced_here else None)

@@ -1,0 +1,53 @@
+"""What a listing says, and how a typed name is found in it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from exarch.accounts.service import Protocol
+from exarch.catalog.price import Price
+
+_VERSION_SUFFIX = re.compile(r"(?::latest|-\d{8}|-\d{4}-\d\d-\d\d)$")
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A model, or one upstream that serves a model."""
+
+    id: str
+    context_window: int | None = None
+    max_output: int | None = None
+    protocol: Protocol | None = None
+    price: Price | None = None
+    parameters: tuple[str, ...] | None = None
+    """The request parameters that it takes, where the listing says."""
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Models:
+    listed: tuple[Listed, ...] | None
+    """None if the server has no listing route."""
+    fetched_at: float
+    version: int = 1
+
+    @cached_property
+    def by_id(self) -> dict[str, Listed]:
+        return {model.id: model for model in self.listed or ()}
+
+    @cached_property
+    def _by_alias(self) -> dict[str, list[Listed]]:
+        found: dict[str, list[Listed]] = {}
+        for model in self.by_id.values():
+            for alias in {name.casefold() for name in (model.id, _VERSION_SUFFIX.sub("", model.id), *model.aliases)}:
+                found.setdefault(alias, []).append(model)
+        return found
+
+    def find(self, typed: str) -> Listed | None:
+        """The model of this name, or the only one that it is an alias of."""
+        if exact := self.by_id.get(typed):
+            return exact
+        matches = self._by_alias.get(typed.strip().casefold().removeprefix("models/"), [])
+        return matches[0] if len(matches) == 1 else None

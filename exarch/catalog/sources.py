@@ -1,0 +1,115 @@
+"""Fetching listings, in each vendor's shape."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from exarch.accounts.identity import Account
+from exarch.accounts.lookup import get_json
+from exarch.accounts.service import Protocol
+from exarch.accounts.store import CredentialStore
+from exarch.catalog.listed import Listed
+from exarch.catalog.tariffs import catalog_price
+from exarch.errors import ApiError
+from exarch.jsonio import dig
+
+MOST_PAGES = 100
+MOST_MODELS = 100_000
+_LONGEST = 60.0
+# llama.cpp's `n_ctx_train` is left out on purpose: it is not the size that is served.
+_WINDOWS = (
+    "context_window", "max_input_tokens", "inputTokenLimit", "context_length", "max_model_len", "max_context_length",
+    "limit.context", "meta.n_ctx",
+)  # fmt: skip
+_OUTPUT_CAPS = ("max_output_tokens", "max_tokens", "outputTokenLimit", "limit.output")
+_WIRES: dict[str, Protocol] = {
+    "chat-completions": "openai",
+    "responses": "openai-responses",
+    "messages": "anthropic",
+    "generate-content": "gemini",
+}
+_PAGE_SIZES = {"anthropic": {"limit": "1000"}, "gemini": {"pageSize": "1000"}}
+_NO_SUCH_ROUTE = (404, 405, 501)
+
+
+def fetch_models(store: CredentialStore, account: Account, now: float, *, public: bool = False) -> list[Listed] | None:
+    """Every model that the account lists, or None if its server has no listing route."""
+    service = account.service
+    try:
+        entries = list(_entries(store, account, public or service.listing_is_public))
+    except ApiError as error:
+        if error.status in _NO_SUCH_ROUTE and service.declared:
+            return None
+        raise
+    return [model for entry in entries if (model := _model(entry, account, now))]
+
+
+def _entries(store: CredentialStore, account: Account, public: bool) -> Iterator[Any]:
+    service, site = account.service, store.site(account)
+    cursor: dict[str, str] = {}
+    count, give_up = 0, time.monotonic() + _LONGEST
+    for _ in range(MOST_PAGES):
+        query = urlencode(_PAGE_SIZES.get(service.protocol, {}) | cursor)
+        page = get_json(store, account, service.listing_path + (query and f"?{query}"), public=public)
+        entries = page if isinstance(page, list) else page.get("data", page.get("models"))
+        if not isinstance(entries, list):
+            raise ApiError(site.summary(message="its listing holds no list of models"), remedy=site.address_remedy)
+        yield from entries
+        count += len(entries)
+        if token := dig(page, "nextPageToken"):
+            following = {"pageToken": str(token)}
+        elif dig(page, "has_more") and entries:
+            following = {"after_id": str(dig(page, "last_id") or dig(entries[-1], "id"))}
+        else:
+            return
+        if following == cursor or count > MOST_MODELS or time.monotonic() > give_up:
+            break
+        cursor = following
+    raise ApiError(site.summary(message=f"its listing does not end within {MOST_PAGES} pages or {MOST_MODELS} models"))
+
+
+def _model(entry: Any, account: Account, now: float) -> Listed | None:
+    service = account.service
+    name = dig(entry, "id") or dig(entry, "slug") or dig(entry, "name")
+    if not (isinstance(name, str) and name.isprintable()):
+        return None
+    methods = _names(entry.get("supportedGenerationMethods"))
+    if (methods is not None and "generateContent" not in methods) or (
+        service.shares_a_plan and entry.get("visibility", "list") != "list"
+    ):
+        return None
+    # Only the wire's name is taken. A key never goes to an address that a listing gives.
+    wires = entry["api"] if service.wire_paths and isinstance(entry.get("api"), dict) else ()
+    return Listed(
+        name.removeprefix("models/") if service.protocol == "gemini" else name,
+        _count(entry, _WINDOWS),
+        _count(entry, _OUTPUT_CAPS),
+        next((_WIRES[wire] for wire in wires if wire in _WIRES), None),
+        catalog_price(entry.get("pricing"), now) if service.routes else None,
+        _names(entry.get("supported_parameters")) if service.routes else None,
+        _names(entry.get("aliases")) or (),
+    )
+
+
+def fetch_upstreams(store: CredentialStore, account: Account, model: str, now: float) -> list[Listed]:
+    """The upstreams that serve a routing service's model: one for each tag, in the server's order."""
+    entries = dig(get_json(store, account, f"/models/{quote(model, safe='/:~')}/endpoints"), "data", "endpoints")
+    found: dict[str, Listed] = {}
+    for entry in entries if isinstance(entries, list) else ():
+        if isinstance(tag := dig(entry, "tag"), str) and tag.isprintable():
+            window = _count(entry, ("context_length",))
+            if tag not in found or 0 < (window or 0) < (found[tag].context_window or 1e18):
+                found[tag] = Listed(tag, window, price=catalog_price(entry.get("pricing"), now))
+    return list(found.values())
+
+
+def _count(entry: Any, paths: tuple[str, ...]) -> int | None:
+    values = (dig(entry, *path.split(".")) for path in paths)
+    return next((value for value in values if type(value) is int and value > 0), None)
+
+
+def _names(value: Any) -> tuple[str, ...] | None:
+    return tuple(name for name in value if isinstance(name, str)) if isinstance(value, list) else None

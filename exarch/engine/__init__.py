@@ -1,0 +1,1 @@
+"""One completion: its attempts, the stream loop and the retries."""
