@@ -64,4 +64,4 @@ def drive(playback: Playback, on_delta: Callable[[Delta], object] | None) -> Rep
                 on_delta(delta)
     finally:
         playback.close()
-    return reply  # noqa: F821
+    return reply

@@ -105,9 +105,7 @@ class RefusedError(ProviderError):
 
     retryable = True
 
-    def __init__(
-        self, summary: str, *, limit: Limit = "rate", resets_at: datetime | None = None, **facts: Any
-    ) -> None:
+    def __init__(self, summary: str, *, limit: Limit = "rate", resets_at: datetime | None = None, **facts: Any) -> None:
         super().__init__(summary, **facts)
         self.limit = limit
         self.resets_at = resets_at

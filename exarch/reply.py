@@ -52,7 +52,8 @@ class CutShort:
 class ToolCall:
     id: str
     name: str
-    arguments: dict[str, Any]
+    arguments: Any
+    """A dict, or None where the model wrote `null` for a tool with no parameters."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,11 +49,16 @@ class Schema:
     @property
     def strict(self) -> bool:
         """Whether vendors can enforce it: an object at the root, and every object closed with all fields required."""
-        return self.json.get("type") == "object" and all(
-            node.get("additionalProperties") is False and set(node.get("required", ())) == set(node.get("properties", ()))
-            for node in subschemas(self.json)
-            if node.get("type") == "object"
-        ) and not any(map(_beyond_strict, subschemas(self.json)))
+        return (
+            self.json.get("type") == "object"
+            and all(
+                node.get("additionalProperties") is False
+                and set(node.get("required", ())) == set(node.get("properties", ()))
+                for node in subschemas(self.json)
+                if node.get("type") == "object"
+            )
+            and not any(map(_beyond_strict, subschemas(self.json)))
+        )
 
     @property
     def instruction(self) -> str:
@@ -132,8 +137,10 @@ def _typed_schema(wanted: Any, spelling: str) -> Schema:
 
 def _beyond_strict(node: dict[str, Any]) -> bool:
     untyped = not node.keys() & {"type", "$ref", "anyOf", "enum", "const"}
-    return untyped or bool(node.keys() & {"oneOf", "allOf", "not", "prefixItems", "uniqueItems"}) or (
-        "$ref" in node and len(node) > 1
+    return (
+        untyped
+        or bool(node.keys() & {"oneOf", "allOf", "not", "prefixItems", "uniqueItems"})
+        or ("$ref" in node and len(node) > 1)
     )
 
 

@@ -25,7 +25,9 @@ class Secret:
     @classmethod
     def checked(cls, text: str) -> Secret:
         if not isinstance(text, str) or not (key := cls.read(text)):
-            raise ConfigError("That is not a key: it is blank, or holds a control or non-ASCII character. Paste it again.")
+            raise ConfigError(
+                "That is not a key: it is blank, or holds a control or non-ASCII character. Paste it again."
+            )
         return key
 
     def reveal(self) -> str:

@@ -23,7 +23,7 @@ def span(seconds: float) -> str:
     """A length of time in its two largest units: `40s`, `3m 10s`, `2d 4h`."""
     if seconds < 10:
         return f"{max(seconds, 0):.1f}".removesuffix(".0") + "s"
-    left, parts = round(seconds), []
+    left, parts = round(seconds), list[str]()
     for size, unit in ((86400, "d"), (3600, "h"), (60, "m"), (1, "s")):
         count, left = divmod(left, size)
         if count or parts:

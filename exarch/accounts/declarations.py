@@ -99,7 +99,7 @@ def _service(name: str, fields: dict[str, Any], among: list[Service]) -> Service
         raise ConfigError('it has no url. Add one, such as url = "http://127.0.0.1:8080/v1".')
     if "key" in fields and str(fields["key"]).strip().lower() != "none":
         raise ConfigError(
-            f'key may only be "none". Delete that line, then set {key_variable(name)} or run `exarch providers set-key`.'
+            f'key may only be "none". Delete the line, then set {key_variable(name)} or run `exarch providers set-key`.'
         )
     return declare(name, fields["url"], fields.get("protocol", "openai"), keyless="key" in fields, among=among)
 
@@ -124,7 +124,9 @@ def without_service(text: str, name: str) -> str:
 
     document = tomlkit.parse(text)
     # To tomlkit, the comments above the next heading are the tail of this table, and would go with it.
-    tail = re.search(r"(?:^[ \t]*(?:#.*)?\r?\n)*\Z", document[_services_heading(document)][name].as_string(), re.MULTILINE)
+    tail = re.search(
+        r"(?:^[ \t]*(?:#.*)?\r?\n)*\Z", document[_services_heading(document)][name].as_string(), re.MULTILINE
+    )
     if tail and "#" in tail[0] and (place := text.find(tail[0], text.find(name))) > 0:
         before, after = text[:place], text[place:]
         return _verified(without_service(before, name) + after)

@@ -32,6 +32,7 @@ def _keyed(name: str, url: str, protocol: Protocol, variables: str, meter: Meter
     return Service(ServiceName(name), url, protocol, Key(tuple(variables.split())), billing, meter, **rest)
 
 
+_Ladder = dict[Effort, dict[str, Any]]
 _QWEN_RUNGS: dict[Effort, str] = {
     "minimal": "low", "low": "low", "medium": "medium", "high": "xhigh", "xhigh": "xhigh", "max": "xhigh",
 }  # fmt: skip
@@ -86,7 +87,7 @@ BUILT_IN: tuple[Service, ...] = (
         "DEEPSEEK_API_KEY",
         Meter.DEEPSEEK_BALANCE,
         dialect=Dialect(
-            effort={"none": {"thinking": {"type": "disabled"}}}
+            effort=_Ladder({"none": {"thinking": {"type": "disabled"}}})
             | {rung: {"thinking": {"type": "enabled"}, "reasoning_effort": to} for rung, to in _DEEPSEEK_RUNGS.items()},
             takes_pdfs=False,
             takes_json_schema=False,
@@ -103,7 +104,9 @@ BUILT_IN: tuple[Service, ...] = (
         Meter.UNPUBLISHED,
         pricing=Pricing("google/", "gemini/"),
     ),
-    _keyed("opencode-zen", "https://opencode.ai/inference", "openai", "OPENCODE_API_KEY", Meter.UNPUBLISHED, **_OPENCODE),
+    _keyed(
+        "opencode-zen", "https://opencode.ai/inference", "openai", "OPENCODE_API_KEY", Meter.UNPUBLISHED, **_OPENCODE
+    ),
     _keyed(
         "opencode-go",
         "https://opencode.ai/inference/go",
@@ -114,7 +117,12 @@ BUILT_IN: tuple[Service, ...] = (
         **_OPENCODE,
     ),
     _keyed(
-        "xai", "https://api.x.ai/v1", "openai-responses", "XAI_API_KEY", Meter.UNPUBLISHED, pricing=Pricing("x-ai/", "xai/")
+        "xai",
+        "https://api.x.ai/v1",
+        "openai-responses",
+        "XAI_API_KEY",
+        Meter.UNPUBLISHED,
+        pricing=Pricing("x-ai/", "xai/"),
     ),
     _keyed(
         "qwen",
@@ -123,7 +131,7 @@ BUILT_IN: tuple[Service, ...] = (
         "DASHSCOPE_API_KEY",
         Meter.UNPUBLISHED,
         dialect=Dialect(
-            effort={"none": {"enable_thinking": False}}
+            effort=_Ladder({"none": {"enable_thinking": False}})
             | {rung: {"enable_thinking": True, "reasoning_effort": to} for rung, to in _QWEN_RUNGS.items()},
             takes_pdfs=False,
             quota_is_rate=True,
@@ -148,6 +156,8 @@ RESERVED_NAMES = frozenset({EMBEDDED, AD_HOC, *(service.name for service in BUIL
 # Chat Completions servers often refuse a field that they do not know, whereas this one is part of Responses.
 _DECLARED_DIALECTS = {"openai-responses": Dialect(takes_cache_key=True)}
 _PLAIN = Dialect()
+EMBEDDED_SERVICE = Service(EMBEDDED, "", "openai", Keyless(), Billing.METERED, Meter.UNPUBLISHED, in_process=True)
+"""It gets its address when it starts."""
 
 
 def built_in_services(addresses: Mapping[str, str] | None = None) -> tuple[Service, ...]:

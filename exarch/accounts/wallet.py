@@ -31,7 +31,9 @@ class Wallet:
         if isinstance(service.auth, OAuth):
             raise ConfigError(f"{service.name} takes no key. Use `exarch login` and `exarch logout`.")
         if not isinstance(service.auth, Key):
-            raise ConfigError(f'{service.name} is declared with key = "none". Remove that line from {self._path} first.')
+            raise ConfigError(
+                f'{service.name} is declared with key = "none". Remove that line from {self._path} first.'
+            )
         return service
 
     def set_key(self, name: str, key: str) -> None:

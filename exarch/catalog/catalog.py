@@ -33,11 +33,15 @@ class Catalog:
         return self._shelf(account, "models", partial(sources.fetch_models, self.store, account))
 
     def upstreams(self, account: Account, model: str) -> Shelf:
-        return self._shelf(account, f"upstreams of {model}", partial(sources.fetch_upstreams, self.store, account, model))
+        return self._shelf(
+            account, f"upstreams of {model}", partial(sources.fetch_upstreams, self.store, account, model)
+        )
 
     def _prices(self) -> Shelf:
         router = Account.of(self.store.router())
-        return self._shelf(router, "prices", partial(sources.fetch_models, self.store, router, public=True), public=True)
+        return self._shelf(
+            router, "prices", partial(sources.fetch_models, self.store, router, public=True), public=True
+        )
 
     def _shelf(
         self, account: Account, topic: str, fetch: Callable[[float], list[Listed] | None], *, public: bool = False

@@ -40,7 +40,9 @@ def account_serving(catalog: Catalog, model: str) -> Account:
         found = _serving(listing := Listing(catalog, listing.accounts).wait(), model)
     if len(found) > 1:
         options = "; ".join(_named(catalog, account) for account in found)
-        raise ConfigError(f"Several accounts list {model!r}: {options}. Choose one with --provider, or account= in code.")
+        raise ConfigError(
+            f"Several accounts list {model!r}: {options}. Choose one with --provider, or account= in code."
+        )
     if not found:
         near = _near(model, (listed.id for _, listed in listing.entries()))
         asked = ", ".join(store.label(account) for account in listing.accounts)

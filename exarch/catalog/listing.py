@@ -118,6 +118,8 @@ class Listing:
             if all(word in f"{listed.id} {label}".casefold() for word in words):
                 window = listed.context_window or (catalog.entry(service, listed.id) or listed).context_window
                 prices = per_million(catalog.rates(service, listed))
-                rows.append(ModelRow(account.id, label, listed.id, window, *prices, service.billing is Billing.FLAT_RATE))
+                rows.append(
+                    ModelRow(account.id, label, listed.id, window, *prices, service.billing is Billing.FLAT_RATE)
+                )
         rows.notes = self.troubles()
         return rows

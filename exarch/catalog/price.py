@@ -9,7 +9,7 @@ from exarch.clock import instant
 from exarch.usage import Tally, Usage
 
 Rates = dict[str, float]
-"""Dollars per token of `input`, `output`, `cache_read`, `cache_write` and `reasoning`, or per `search` and `request`."""
+"""Dollars per token of `input`, `output`, `cache_read`, `cache_write` and `reasoning`, or per `search`, `request`."""
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 

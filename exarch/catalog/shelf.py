@@ -98,5 +98,5 @@ class Shelf(Guarded):
 
     def _load(self) -> Models | None:
         with suppress(ConfigError):
-            return self._path and files.read_document(self._path, Models, Models.version, "")
+            return files.read_document(self._path, Models, Models.version, "") if self._path else None
         return None

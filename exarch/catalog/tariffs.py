@@ -69,7 +69,9 @@ def catalog_price(pricing: Any, now: float) -> Price | None:
             {"rates": _renamed(override, _CATALOG_RATES), **{name: override.get(name) for name in _CONDITIONS}}
             for override in pricing.get("overrides") or ()
         ]
-        return jsonio.parse(Price, {"rates": _renamed(pricing, _CATALOG_RATES), "overrides": overrides, "quoted_at": now})
+        return jsonio.parse(
+            Price, {"rates": _renamed(pricing, _CATALOG_RATES), "overrides": overrides, "quoted_at": now}
+        )
     except (AttributeError, TypeError, ValueError):
         return None
 

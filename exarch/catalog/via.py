@@ -33,7 +33,9 @@ def window_via(catalog: Catalog, account: Account, model: Listed, via: Via) -> i
         raise ConfigError(f"{catalog.store.label(account)} serves its models itself, so it takes no via. Leave it out.")
     upstreams = catalog.upstreams(account, model.id).find(lambda got: all(_matching(got, t) for t in via), PATIENCE)
     if unknown := [tag for tag in via if not _matching(upstreams, tag)]:
-        raise ConfigError(f"{model.id} is not served via {', '.join(unknown)}. Its upstreams: {options(upstreams.by_id)}.")
+        raise ConfigError(
+            f"{model.id} is not served via {', '.join(unknown)}. Its upstreams: {options(upstreams.by_id)}."
+        )
     windows = (each.context_window or model.context_window for tag in via for each in _matching(upstreams, tag))
     return min(filter(None, windows), default=None)
 

@@ -73,7 +73,9 @@ class Attempt:
         try:
             return self.decoder.reply(self.spent, self._link.target.origin, position)
         except (KeyError, TypeError, AttributeError, ValueError) as error:
-            raise self._explain(Malformed(f"its turn lacks what the protocol requires ({type(error).__name__})")) from None
+            raise self._explain(
+                Malformed(f"its turn lacks what the protocol requires ({type(error).__name__})")
+            ) from None
 
     def renew_credential(self) -> bool:
         return self.sent and self._link.store.renew(self._link.account, self._secret, self._cancel)
@@ -101,5 +103,7 @@ class Attempt:
             return ApiError(summary, remedy=site.address_remedy, blocker="address" if error.wholly else None)
         if isinstance(error, ErrorFrame):
             body = jsonio.decode_or_text(redact(jsonio.encode(error.args[0]).decode()))
-            return verdict(Fault.Response(None, self._secret.redact_headers(self._headers), body), site, self._link.clock.now())
+            return verdict(
+                Fault.Response(None, self._secret.redact_headers(self._headers), body), site, self._link.clock.now()
+            )
         return verdict(Fault.of(error, outside=self._outside), site, self._link.clock.now())

@@ -39,7 +39,9 @@ class Complaint:
         objects = tuple(_objects(error if isinstance(error, dict) else body))
         messages = [error] if isinstance(error, str) else []
         for node in objects:
-            messages += [text for key in ("message", "raw", "msg", "error_message") if isinstance(text := node.get(key), str)]
+            messages += [
+                text for key in ("message", "raw", "msg", "error_message") if isinstance(text := node.get(key), str)
+            ]
         messages = [text[:_MOST_TEXT] for text in dict.fromkeys(messages)]
         message = " — ".join(messages[:2])
         if message.lstrip().startswith("<") and (title := _HTML_TITLE.search(message)):

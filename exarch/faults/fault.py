@@ -40,7 +40,7 @@ class Fault:
     Terminal: ClassVar[type[Terminal]]
 
     @staticmethod
-    def of(error: BaseException, *, outside: BaseException | None = None) -> Response | Transport | Terminal:
+    def of(error: BaseException, *, outside: BaseException | None = None) -> Leaf:
         """Walk litellm's exceptions, their causes and requests' exceptions. It never raises.
 
         A real response outranks a broken connection, and both outrank a status that litellm chose.
@@ -80,6 +80,9 @@ class Terminal(Fault):
 
 
 Fault.Response, Fault.Transport, Fault.Terminal = Response, Transport, Terminal
+
+
+Leaf = Response | Transport | Terminal
 
 
 def _attribute(owner: object, name: str) -> Any:
@@ -139,11 +142,16 @@ def _transport(chain: list[BaseException]) -> Transport | None:
             if isinstance(link, classes):
                 return Transport(kind, _words(link))
     for link in reversed(chain):
-        if isinstance(link, ssl.SSLError) and _attribute(link, "reason") in ("WRONG_VERSION_NUMBER", "UNSUPPORTED_PROTOCOL"):
+        if isinstance(link, ssl.SSLError) and _attribute(link, "reason") in (
+            "WRONG_VERSION_NUMBER",
+            "UNSUPPORTED_PROTOCOL",
+        ):
             return Transport("tls", _words(link))
     for link in chain:
         kinds = type(link).__mro__
-        if _package(kinds[0]) != "litellm" and any(k.__name__ in _TRANSPORT_CLASSES.get(_package(k), ()) for k in kinds):
+        if _package(kinds[0]) != "litellm" and any(
+            k.__name__ in _TRANSPORT_CLASSES.get(_package(k), ()) for k in kinds
+        ):
             return Transport("timeout" if "Timeout" in kinds[0].__name__ else "broken", _words(chain[-1]))
     return None
 

@@ -36,7 +36,10 @@ def is_billing(complaint: Complaint, status: int | None, *, quota_is_rate: bool)
         names = tuple(name for name in names if name != "insufficient_quota")
     no_quota_at_all = "quota exceeded for metric" in complaint.text and re.search(r"limit: 0\b", complaint.text)
     return bool(
-        status == 402 or no_quota_at_all or any(map(_BILLING_NAMES.search, names)) or _BILLING_WORDS.search(complaint.text)
+        status == 402
+        or no_quota_at_all
+        or any(map(_BILLING_NAMES.search, names))
+        or _BILLING_WORDS.search(complaint.text)
     )
 
 

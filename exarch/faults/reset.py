@@ -13,7 +13,18 @@ from typing import Any
 from exarch.faults.complaint import Complaint
 
 _FURTHEST = 400 * 86400.0
-_UNITS = {"ms": 0.001, "milli": 0.001, "us": 1e-6, "µs": 1e-6, "ns": 1e-9, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_UNITS = {
+    "ms": 0.001,
+    "milli": 0.001,
+    "us": 1e-6,
+    "µs": 1e-6,
+    "ns": 1e-9,
+    "s": 1,
+    "m": 60,
+    "h": 3600,
+    "d": 86400,
+    "w": 604800,
+}
 _PIECE = (
     r"(\d{1,12}(?:\.\d{1,12})?) ?"
     r"(?:(milli)seconds?|(ms|us|µs|ns)|(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?|(d)(?:ays?)?|(w)eeks?)"
@@ -97,7 +108,9 @@ def buckets(headers: Mapping[str, str], now: float) -> list[Bucket]:
             reset = headers.get(header.replace("remaining", "reset"), "")
             resets_at = moment(reset, now, _skew(headers, now)) if reset != "0" else None
             coarse = "." not in reset and (":" in reset or len(reset) == 10)
-            found.append(Bucket(name, _number(headers.get(header.replace("remaining", "limit"))), remaining, resets_at, coarse))
+            found.append(
+                Bucket(name, _number(headers.get(header.replace("remaining", "limit"))), remaining, resets_at, coarse)
+            )
     return found
 
 

@@ -100,7 +100,7 @@ def _answered(fault: Response, site: Site, now: float) -> ProviderError:
 
     if limits.never_fits(complaint):
         return ApiError(summary, remedy="The request is larger than the rate limit itself: shorten it.", **facts)
-    if overflow.is_overflow(complaint):
+    if status != 402 and overflow.is_overflow(complaint):  # a 402's limit is what the credit left would buy
         sent, limit = overflow.counts(complaint)
         remedy = "The request does not fit the model's window. Shorten it, lower max_tokens, or use a larger model."
         return ContextOverflowError(summary, sent=sent, limit=limit, remedy=remedy, **facts)
@@ -119,14 +119,19 @@ def _answered(fault: Response, site: Site, now: float) -> ProviderError:
     return ApiError(summary, blocker=blocker, remedy=remedy, **facts)
 
 
-def _terminal_cause(fault: Response, status: int | None, complaint: Complaint, site: Site) -> tuple[Blocker | None, str]:
+def _terminal_cause(
+    fault: Response, status: int | None, complaint: Complaint, site: Site
+) -> tuple[Blocker | None, str]:
     if status == 401 or "api_key_invalid" in complaint.names or "incorrect api key" in complaint.text:
         return "credentials", site.key_remedy
     if status == 403 and not re.search("moderation|flagged|safety|policy|guardrail|guideline", complaint.text):
         return "credentials", f"The account may not do this. {site.key_remedy}"
     if status is not None and 300 <= status < 400:
         target = urlsplit(fault.headers.get("location", "")).hostname or "another address"
-        return "address", f"The server redirects to {one_line(target)}. A key never follows a redirect: use the final address."
+        return (
+            "address",
+            f"The server redirects to {one_line(target)}. A key never follows a redirect: use the final address.",
+        )
     if "model_not_found" in complaint.names or (status == 404 and site.model and site.model.lower() in complaint.text):
         return "model", "Run `exarch models` to see what this account serves."
     if status in (404, 405) or "unexpected endpoint" in complaint.text:
@@ -143,7 +148,9 @@ def _unanswered(fault: Transport, site: Site) -> ProviderError:
             return ApiError(summary, blocker="address", remedy=remedy)
         case "tls":
             summary = site.summary(message=f"{address.netloc} does not speak TLS: {fault.detail}")
-            return ApiError(summary, blocker="address", remedy="If it is a plain server, start the address with http://.")
+            return ApiError(
+                summary, blocker="address", remedy="If it is a plain server, start the address with http://."
+            )
         case "refused" if _LOOPBACK.fullmatch(address.hostname or ""):
             message, remedy = f"no server is listening at {address.netloc}", "Start the server, or check the port."
         case "refused" | "dns":

@@ -58,7 +58,7 @@ class Allowance:
 
     @property
     def label(self) -> str:
-        period = self.window and _PERIODS.get(self.window, span(self.window.total_seconds()))
+        period = _PERIODS.get(self.window, span(self.window.total_seconds())) if self.window else None
         unit = self.consumption.unit if isinstance(self.consumption, Count) else "usage"
         return " ".join(filter(None, (self.scope, period, "credit" if unit in _MONEY else unit)))
 

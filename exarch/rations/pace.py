@@ -78,7 +78,9 @@ class Pace:
         limit, cost = bucket.limit or 0, self._cost(bucket, 1, size)
         if cost > limit:  # an attachment's bytes say little about its tokens
             cost = 1
-        credit = bucket.remaining - self._cost(bucket, self._requests - self._counted[0], self._bytes - self._counted[1])
+        credit = bucket.remaining - self._cost(
+            bucket, self._requests - self._counted[0], self._bytes - self._counted[1]
+        )
         if credit - cost >= limit * _RESERVE or bucket.resets_at is None:
             return 0
         full_at = bucket.resets_at + bucket.coarse

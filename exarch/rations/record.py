@@ -34,8 +34,8 @@ class Ration(AccountHold):
     def holds(self, now: float) -> dict[str | None, Hold]:
         """The holds in force, by model. None stands for the whole account."""
         by_model = {model: gate.latest_hold() for model, gate in self.gates.copy().items()}
-        found = {None: self.hold, **{model: hold for model, hold in by_model.items() if hold is not self.hold}}
-        return {scope: hold for scope, hold in found.items() if hold and hold.until > now}
+        found = [(None, self.hold), *((model, hold) for model, hold in by_model.items() if hold is not self.hold)]
+        return {scope: hold for scope, hold in found if hold and hold.until > now}
 
 
 class Rations(Guarded):

@@ -14,7 +14,7 @@ from typing import Any
 from exarch.cancel import Cancel
 from exarch.threads import in_background
 
-# A silent peer is probed after 15 s, and given up after three more probes 10 s apart. macOS names the first differently.
+# A silent peer is probed after 15 s, and given up after three probes 10 s apart. macOS names the first differently.
 _KEEPALIVE = {"TCP_KEEPIDLE": 15, "TCP_KEEPALIVE": 15, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3, "TCP_NODELAY": 1}
 _CONNECT_POLL = 0.02
 

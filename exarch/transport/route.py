@@ -100,7 +100,9 @@ class Route(HTTPAdapter):
         request.headers = {**_BASE_HEADERS, **headers, **length}  # type: ignore[assignment]
         line = sending.line = Line(cancel)
         try:
-            response = self.send(request, stream=True, timeout=(timeouts.connect, timeouts.header), proxies=self._proxies)
+            response = self.send(
+                request, stream=True, timeout=(timeouts.connect, timeouts.header), proxies=self._proxies
+            )
             line.set_timeout(timeouts.read)
             return Answer(response, line)
         except BaseException:

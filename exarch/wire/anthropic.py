@@ -39,7 +39,7 @@ class AnthropicWire(Wire):
         native = {name: options.pop(name) for name in ("top_k",) if name in options}
         options.setdefault("max_tokens", self._default_max_tokens())
         params = self.mapped(options, lambda asked: self.config.map_openai_params(asked, {}, model, False))
-        offered = ({"tools": ask.tools} if ask.tools else {}) | ({"web_search_options": {}} if ask.search else {})
+        offered: Json = ({"tools": ask.tools} if ask.tools else {}) | ({"web_search_options": {}} if ask.search else {})
         params |= self.config.map_openai_params(offered, {}, model, False) | native
         system = [{"role": "system", "content": ask.system}] if ask.system.strip() else []
         body = self.config.transform_request(model, system + STAND_IN, params | {"stream": True}, {}, headers)
@@ -79,13 +79,22 @@ class AnthropicWire(Wire):
         if body.get("thinking", {}).get("type") != "enabled" or effort is None:
             return
         model = self.target.model
-        if model.startswith("claude-") and model not in litellm.model_cost and not any(v in model for v in ("-3", "-4")):
+        if (
+            model.startswith("claude-")
+            and model not in litellm.model_cost
+            and not any(v in model for v in ("-3", "-4"))
+        ):
             # Newer than litellm's table, so past the days of budgets.
             body["thinking"] = {"type": "adaptive", "display": "summarized"}
-            body["output_config"] = {**body.get("output_config", {}), "effort": "low" if effort == "minimal" else effort}
+            body["output_config"] = {
+                **body.get("output_config", {}),
+                "effort": "low" if effort == "minimal" else effort,
+            }
         elif body["thinking"]["budget_tokens"] >= (cap := body["max_tokens"]):
             if cap <= _LEAST_BUDGET:
-                raise ConfigError(f"{model} needs max_tokens above {_LEAST_BUDGET} to think. Raise it, or drop the effort.")
+                raise ConfigError(
+                    f"{model} needs max_tokens above {_LEAST_BUDGET} to think. Raise it, or drop the effort."
+                )
             body["thinking"] = {**body["thinking"], "budget_tokens": max(_LEAST_BUDGET, cap // 2)}
 
     def _release_binding(self, body: Json, headers: dict[str, str]) -> None:
@@ -100,7 +109,9 @@ class AnthropicWire(Wire):
     def convert(self, exchange: list[Json], native: list[Json] | None) -> list[Json]:
         for message in exchange:
             if isinstance(message["content"], list):  # only four marks are allowed, and three are ours
-                message["content"] = [{k: v for k, v in part.items() if k != "cache_control"} for part in message["content"]]
+                message["content"] = [
+                    {k: v for k, v in part.items() if k != "cache_control"} for part in message["content"]
+                ]
         if native:
             exchange[0]["content"] = "…"
         if any(message["role"] in ("system", "developer") for message in exchange):
@@ -109,11 +120,15 @@ class AnthropicWire(Wire):
         if native:
             # litellm may respell ids, and has done the same to the results.
             ids = (block["id"] for block in items[0]["content"] if block["type"] == "tool_use")
-            items[0] = {"role": "assistant", "content": [b | {"id": next(ids)} if b["type"] == "tool_use" else b for b in native]}
+            items[0] = {
+                "role": "assistant",
+                "content": [b | {"id": next(ids)} if b["type"] == "tool_use" else b for b in native],
+            }
         return items
 
     def finish(self, items: list[Json]) -> None:
-        # litellm loses a message's own mark on lists and on turns with only calls. Two anchors let a diverging tail hit.
+        # litellm loses a message's own mark on lists and on turns with only calls.
+        # With two anchors, a tail that diverges still finds a cached prefix.
         for item in items[-2:]:
             if markable := [block for block in item["content"] if block["type"] not in _UNMARKABLE]:
                 markable[-1]["cache_control"] = _MARK

@@ -23,7 +23,9 @@ class _Block:
     def joined(self) -> Json:
         block = self.start | {field: "".join(pieces) for field, pieces in self.pieces.items()}
         if "input" in self.pieces:
-            block["input"] = jsonio.decode_or_text(block["input"]) if block["input"].strip() else self.start.get("input", {})
+            block["input"] = (
+                jsonio.decode_or_text(block["input"]) if block["input"].strip() else self.start.get("input", {})
+            )
         return block
 
 
@@ -124,7 +126,10 @@ class AnthropicDecoder(Decoder):
 
     def calls(self) -> list[Json]:
         uses = (block for block in self._joined if block["type"] == "tool_use")
-        return [self._config.convert_tool_use_to_openai_format({"id": None, "input": {}, **use}, i) for i, use in enumerate(uses)]
+        return [
+            self._config.convert_tool_use_to_openai_format({"id": None, "input": {}, **use}, i)
+            for i, use in enumerate(uses)
+        ]
 
     def blocks(self, *, whole: bool) -> list[Json] | None:
         kept = [block for block in self._joined if block["type"] != "text" or block.get("text")]
@@ -133,7 +138,11 @@ class AnthropicDecoder(Decoder):
             kept = [
                 block
                 for block in kept
-                if (block.get("signature") if block["type"] == "thinking" else "input" not in block or block["id"] in answered)
+                if (
+                    block.get("signature")
+                    if block["type"] == "thinking"
+                    else "input" not in block or block["id"] in answered
+                )
             ]
         kinds = [block["type"] for block in kept]
         plain = kinds == ["text"] * min(kinds.count("text"), 1) + ["tool_use"] * kinds.count("tool_use")

@@ -98,7 +98,9 @@ class Wire(ABC):
         return map_params(options)
 
     def unsupported(self, name: str) -> ConfigError:
-        return ConfigError(f"{name} cannot be sent to {self.target.model} on the {self.target.protocol} wire. Leave it out.")
+        return ConfigError(
+            f"{name} cannot be sent to {self.target.model} on the {self.target.protocol} wire. Leave it out."
+        )
 
 
 def merge(body: Json, extra: Mapping[str, Any]) -> None:

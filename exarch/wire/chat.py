@@ -40,7 +40,9 @@ class ChatWire(Wire):
         if ask.schema:
             if not (target.enforces_schema and target.dialect.takes_json_schema):
                 ask.put_schema_in_prompt()
-            params["response_format"] = ask.response_format() if target.dialect.takes_json_schema else {"type": "json_object"}
+            params["response_format"] = (
+                ask.response_format() if target.dialect.takes_json_schema else {"type": "json_object"}
+            )
         if target.dialect.takes_cache_key:
             params.setdefault("prompt_cache_key", process_key())
         if target.via:

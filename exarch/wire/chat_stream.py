@@ -27,7 +27,9 @@ class _Call:
 
 class ChatDecoder(Decoder):
     endings: ClassVar[dict[str, Ending]] = {
-        **dict.fromkeys(("stop", "tool_calls", "function_call", "end_turn", "stop_sequence", "eos", "eos_token"), WHOLE),
+        **dict.fromkeys(
+            ("stop", "tool_calls", "function_call", "end_turn", "stop_sequence", "eos", "eos_token"), WHOLE
+        ),
         **dict.fromkeys(("length", "max_tokens", "model_length", "model_context_window_exceeded"), LENGTH),
         **dict.fromkeys(("content_filter", "refusal", "safety", "sensitive"), FILTERED),
     }
@@ -64,7 +66,9 @@ class ChatDecoder(Decoder):
             self._read_delta(choice["message"])  # a server that sends its whole answer as one event
         if reason := choice.get("finish_reason"):
             if reason in _FAILURES:
-                raise ErrorFrame({**event, "error": {"code": _FAILURES[reason], "message": f"the reply ended with {reason}"}})
+                raise ErrorFrame(
+                    {**event, "error": {"code": _FAILURES[reason], "message": f"the reply ended with {reason}"}}
+                )
             # A repeated "stop" must not hide an earlier "length".
             if not self.finished or self.ending() == WHOLE:
                 self.raw_stop = reason
@@ -109,7 +113,9 @@ class ChatDecoder(Decoder):
         """OpenRouter streams a reasoning block in fragments, and wants it back as one."""
         key = _JOINED_DETAILS.get(detail.get("type", ""))
         last = self._details[-1][0] if self._details else {}
-        if not (key and all(last.get(same) == detail.get(same) for same in ("type", "index")) and not last.get("signature")):
+        if not (
+            key and all(last.get(same) == detail.get(same) for same in ("type", "index")) and not last.get("signature")
+        ):
             self._details.append((dict(detail), []))
         block, pieces = self._details[-1]
         if key:
@@ -127,7 +133,9 @@ class ChatDecoder(Decoder):
             call = self._calls[-1]
         # Servers leave out the index, or give every call the same one.
         if call is None or (call_id and call.id and call_id != call.id) or (name and not call_id and _is_whole(call)):
-            call = next((known for known in self._calls if call_id and known.id == call_id and not name), None) or _Call("")
+            call = next(
+                (known for known in self._calls if call_id and known.id == call_id and not name), None
+            ) or _Call("")
             if not call.id:
                 self._calls.append(call)
             self._call_at[index] = call
@@ -143,7 +151,10 @@ class ChatDecoder(Decoder):
         return super().ending()
 
     def calls(self) -> list[Json]:
-        return [{"id": call.id, "function": {"name": call.name, "arguments": "".join(call.arguments)}} for call in self._calls]
+        return [
+            {"id": call.id, "function": {"name": call.name, "arguments": "".join(call.arguments)}}
+            for call in self._calls
+        ]
 
     def amend(self, message: Message) -> None:
         if self._reasoning_field == "reasoning_content":
@@ -165,8 +176,8 @@ class ChatDecoder(Decoder):
     def count(self, usage: Json) -> Tally | None:
         if not (type(usage.get("prompt_tokens")) is type(usage.get("completion_tokens")) is int):
             return None
-        fields = ("prompt_tokens", "completion_tokens", "total_tokens", "prompt_tokens_details", "prompt_cache_hit_tokens",
-                  "cache_read_input_tokens", "cache_creation_input_tokens")  # fmt: skip
+        fields = ("prompt_tokens", "completion_tokens", "total_tokens", "prompt_tokens_details",
+                  "prompt_cache_hit_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")  # fmt: skip
         tally = openai_tally(Usage(**{name: usage[name] for name in fields if usage.get(name) is not None}))
         tally.cache_read = tally.cache_read or usage.get("cached_tokens") or 0
         return tally

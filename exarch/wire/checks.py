@@ -24,7 +24,9 @@ def checked_tools(tools: Any) -> list[dict[str, Any]]:
         if jsonio.dig(tool, "type") != "function" or not isinstance(name, str):
             raise InputError(f'tools[{index}] must look like {{"type": "function", "function": {{"name": …}}}}.')
         if not _TOOL_NAME.fullmatch(name):
-            raise InputError(f"The tool name {name!r} may have only letters, digits, _ and -, and at most 64. Rename it.")
+            raise InputError(
+                f"The tool name {name!r} may have only letters, digits, _ and -, and at most 64. Rename it."
+            )
         if name in names:
             raise InputError(f"Two tools are named {name!r}. Rename one.")
         if not isinstance(tool["function"].get("parameters") or {}, dict):
@@ -84,7 +86,10 @@ def _plain(message: Any, media: frozenset[str]) -> dict[str, Any]:
 
 
 def _call(call: Any) -> dict[str, Any]:
-    call_id, name, arguments = jsonio.dig(call, "id"), *(jsonio.dig(call, "function", key) for key in ("name", "arguments"))
+    call_id, name, arguments = (
+        jsonio.dig(call, "id"),
+        *(jsonio.dig(call, "function", key) for key in ("name", "arguments")),
+    )
     if not (isinstance(call_id, str) and isinstance(name, str) and call_id and name):
         raise InputError("has a tool call without an id or a function name.")
     arguments = arguments or "{}"

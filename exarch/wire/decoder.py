@@ -117,11 +117,13 @@ class Decoder(ABC):
         if cut == "length" and self.began_a_call:
             cut = "arguments"
         cut_short = CutShort(cut, f"the service stopped it ({self.raw_stop or 'no reason given'})") if cut else None
-        calls, sent_back = [], []
+        calls: list[ToolCall] = []
+        sent_back: list[MessageToolCall] = []
         for index, call in enumerate(() if cut else self.calls()):  # a cut-off turn's calls are never run
             name, text = call["function"]["name"], (call["function"].get("arguments") or "").strip()
-            text = "{}" if text in ("", "null") else text
-            if not (name and isinstance(arguments := jsonio.decode_or_text(text), dict)):
+            arguments = jsonio.decode_or_text(text or "{}")
+            text = text if arguments else "{}"
+            if not (name and isinstance(arguments, dict | None)):
                 cut_short = CutShort("arguments", f"the arguments of its call to {name!r} are not a whole JSON object")
                 calls, sent_back, stop = [], [], StopReason.other
                 break
@@ -139,7 +141,9 @@ class Decoder(ABC):
         if (blocks := self.blocks(whole=not cut_short)) is not None:
             native.attach(message, blocks, origin)
         citations = list(dict.fromkeys(self.citations)) if self.citations else []
-        return Reply(text, message, stop, usage, None, "".join(self.thought), calls, citations, cut_short, self.raw_stop)
+        return Reply(
+            text, message, stop, usage, None, "".join(self.thought), calls, citations, cut_short, self.raw_stop
+        )
 
 
 def _text(value: object) -> str:

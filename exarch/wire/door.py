@@ -95,7 +95,9 @@ class Door:
         tools = list(request.tools) if isinstance(request.tools, tuple) else request.tools or []
         ask = jsonio.encode(["\n\n".join(prompts), tools, bool(request.search), request.options or {}, replays])
         build = _envelope if len(ask) < _LARGEST_CACHED_ENVELOPE else _envelope.__wrapped__
-        opening, headers = build(self, ask, None if request.schema is None else Schema.of(request.schema), process_key())
+        opening, headers = build(
+            self, ask, None if request.schema is None else Schema.of(request.schema), process_key()
+        )
         if header := self._target.dialect.session_header:
             headers = {**headers, header: request.session or process_key()}
         return Sealed(headers, b"".join((opening, *encoded, b"]}")))
@@ -144,7 +146,9 @@ class Door:
                         plain.insert(0, {"role": "assistant", "content": None})
                 own = blocks is not None or "native" not in first
                 if own and (spoke or blocks) and isinstance(first.get("reasoning_content"), str):
-                    plain[0] |= {"reasoning_content": first["reasoning_content"]} if self.wire.takes_reasoning_text else {}
+                    plain[0] |= (
+                        {"reasoning_content": first["reasoning_content"]} if self.wire.takes_reasoning_text else {}
+                    )
             exchanges.append((place, self.wire.convert(plain, blocks or None) if plain else [], bool(blocks)))
         return exchanges
 
@@ -157,7 +161,9 @@ class Door:
             raise InputError(f"{', '.join(sorted(taken))} cannot be set as an option: exarch streams one reply itself.")
         tuning = self._target.tuning
         tuned = {"reasoning_effort": tuning.effort, "temperature": tuning.temperature, "top_p": tuning.top_p}
-        options = {name: value for name, value in (tuned | {"max_tokens": tuning.max_tokens}).items() if value is not None} | options
+        options = {
+            name: value for name, value in (tuned | {"max_tokens": tuning.max_tokens}).items() if value is not None
+        } | options
         envelope = self.wire.envelope(Ask(system, checks.checked_tools(tools), search, schema, options, replays))
         merge(envelope.body, extra)
         leading = b"".join(jsonio.encode(item) + b"," for item in envelope.body.pop(self.wire.field, ()))

@@ -30,7 +30,7 @@ class GeminiWire(Wire):
 
     @cached_property
     def _shaped_as(self) -> str:
-        """For a name that it does not know, litellm would fold the system prompt and the schema into the user's text."""
+        """For an unknown name, litellm would fold the system prompt and the schema into the user's text."""
         model = self.target.model.removeprefix("models/")
         known = get_supports_system_message(model, "gemini") and get_supports_response_schema(model, "gemini")
         return model if known else _PRESENT_DAY
@@ -67,7 +67,9 @@ class GeminiWire(Wire):
             # A result names its call only if the call had an id of Gemini's own.
             issued = {part["functionCall"].get("id") for part in native if "functionCall" in part}
             answered = (message["tool_call_id"] for message in exchange if message["role"] == "tool")
-            results = (part["function_response"] for item in items[1:] for part in item["parts"] if "function_response" in part)
+            results = (
+                part["function_response"] for item in items[1:] for part in item["parts"] if "function_response" in part
+            )
             for result, call_id in zip(results, answered, strict=True):
                 result.pop("id", None)
                 if call_id in issued:

@@ -9,11 +9,17 @@ from exarch.reply import Citation
 from exarch.usage import Tally
 from exarch.wire.decoder import FILTERED, LENGTH, WHOLE, Decoder, Ending, ErrorFrame, Json, openai_tally
 
-_BLOCKED = "safety recitation blocklist prohibited_content spii language image_safety image_prohibited_content model_armor"
+_BLOCKED = (
+    "safety recitation blocklist prohibited_content spii language image_safety image_prohibited_content model_armor"
+)
 
 
 class GeminiDecoder(Decoder):
-    endings: ClassVar[dict[str, Ending]] = {"stop": WHOLE, "max_tokens": LENGTH, **dict.fromkeys(_BLOCKED.split(), FILTERED)}
+    endings: ClassVar[dict[str, Ending]] = {
+        "stop": WHOLE,
+        "max_tokens": LENGTH,
+        **dict.fromkeys(_BLOCKED.split(), FILTERED),
+    }
 
     def __init__(self, config: Any) -> None:
         super().__init__()
@@ -49,7 +55,7 @@ class GeminiDecoder(Decoder):
         if "promptFeedback" in event and (reason := event["promptFeedback"].get("blockReason")):
             self.raw_stop, self.finished, self._prompt_blocked = reason, True, True
         # Counts before the finish are running ones.
-        if self.finished and "promptTokenCount" in (usage := event.get("usageMetadata") or ()):
+        if self.finished and "promptTokenCount" in (usage := event.get("usageMetadata") or {}):
             self.usage, self.tier = usage, usage.get("serviceTier")
         self.cost = event.get("cost", self.cost)
 
@@ -73,7 +79,9 @@ class GeminiDecoder(Decoder):
 
     def _read_sources(self, candidate: Json) -> None:
         self._searched |= bool(jsonio.dig(candidate, "groundingMetadata", "webSearchQueries"))
-        sources = [chunk.get("web") or {} for chunk in jsonio.dig(candidate, "groundingMetadata", "groundingChunks") or ()]
+        sources = [
+            chunk.get("web") or {} for chunk in jsonio.dig(candidate, "groundingMetadata", "groundingChunks") or ()
+        ]
         sources += jsonio.dig(candidate, "citationMetadata", "citationSources") or ()
         self.citations += [Citation(source["uri"], source.get("title")) for source in sources if source.get("uri")]
 

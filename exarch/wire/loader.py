@@ -59,6 +59,8 @@ def _import() -> None:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
+    # Otherwise it prints a banner for each model that it does not know, into the program's own output.
+    vars(sys.modules["litellm"])["suppress_debug_info"] = True
     if ours and "LITELLM_LOG" not in os.environ:  # a program that imported it first keeps its own settings
         logging.getLogger("LiteLLM").setLevel(logging.ERROR)
 

@@ -11,7 +11,10 @@ from exarch.messages import Message
 
 
 def _digest(message: Mapping[str, Any]) -> str:
-    calls = [(call["id"], call["function"]["name"], call["function"]["arguments"]) for call in message.get("tool_calls") or ()]
+    calls = [
+        (call["id"], call["function"]["name"], call["function"]["arguments"])
+        for call in message.get("tool_calls") or ()
+    ]
     return f"{zlib.crc32(jsonio.encode([message.get('content') or '', calls])):08x}"
 
 

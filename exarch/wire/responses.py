@@ -12,7 +12,15 @@ from exarch.wire.base import Ask, Envelope, Json, Wire, process_key
 from exarch.wire.responses_stream import ResponsesDecoder
 
 _bridge = LiteLLMResponsesTransformationHandler()
-_SAME_NAME = {"temperature", "top_p", "parallel_tool_calls", "user", "service_tier", "prompt_cache_key", "safety_identifier"}
+_SAME_NAME = {
+    "temperature",
+    "top_p",
+    "parallel_tool_calls",
+    "user",
+    "service_tier",
+    "prompt_cache_key",
+    "safety_identifier",
+}
 _ALLOWED_ON_A_PLAN = {"parallel_tool_calls", "prompt_cache_key", "reasoning_effort", "tool_choice", "response_format"}
 _PLAN_NAMESPACE = "app"
 
@@ -40,7 +48,9 @@ class ResponsesWire(Wire):
             params |= self._option("response_format", ask.response_format())
         if tools := self._tools(ask):
             params["tools"] = tools
-        return Envelope(self.config.transform_responses_api_request(self.target.model, [], params, GenericLiteLLMParams(), {}))
+        return Envelope(
+            self.config.transform_responses_api_request(self.target.model, [], params, GenericLiteLLMParams(), {})
+        )
 
     def _option(self, name: str, value: object) -> Json:
         if name in _SAME_NAME:
@@ -63,7 +73,14 @@ class ResponsesWire(Wire):
             for tool in _bridge._convert_tools_to_responses_format(ask.tools)
         ]
         if tools and self.target.shares_a_plan:
-            tools = [{"type": "namespace", "name": _PLAN_NAMESPACE, "description": "The application's tools.", "tools": tools}]
+            tools = [
+                {
+                    "type": "namespace",
+                    "name": _PLAN_NAMESPACE,
+                    "description": "The application's tools.",
+                    "tools": tools,
+                }
+            ]
         return [*tools, {"type": "web_search"}] if ask.search else tools
 
     def convert(self, exchange: list[Json], native: list[Json] | None) -> list[Json]:

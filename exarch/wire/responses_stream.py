@@ -97,10 +97,18 @@ class ResponsesDecoder(Decoder):
     def blocks(self, *, whole: bool) -> list[Json] | None:
         items = [item for _, item in self._items if whole or item.get("type") != "function_call"]
         plain = all(item.get("type") == "message" and not item.get("phase") for item in items)
-        if plain or self._text != "".join(self.said) or not all(item.get("call_id", True) for item in self._of_type("function_call")):
+        if (
+            plain
+            or self._text != "".join(self.said)
+            or not all(item.get("call_id", True) for item in self._of_type("function_call"))
+        ):
             return None
-        # Nothing is stored, so reasoning with no content cannot be looked up by its id, nor can the items that followed.
-        kept = [item for item in items if item.get("type") != "reasoning" or item.get("encrypted_content") or item.get("content")]
+        # Nothing is stored, so reasoning with no content cannot be looked up by its id, nor can the items after it.
+        kept = [
+            item
+            for item in items
+            if item.get("type") != "reasoning" or item.get("encrypted_content") or item.get("content")
+        ]
         if len(kept) < len(items):
             kept = [_without(item, "id") for item in kept if item.get("type") in ("message", "function_call")]
         return [_sendable(item) for item in kept] or None

@@ -38,7 +38,9 @@ class DeadGrantError(ConfigError):
 
 class _Session(OAuth2Session):  # type: ignore[misc]
     def __init__(self, client_id: str, **settings: Any) -> None:
-        super().__init__(client_id, token_endpoint_auth_method="none", revocation_endpoint_auth_method="none", **settings)
+        super().__init__(
+            client_id, token_endpoint_auth_method="none", revocation_endpoint_auth_method="none", **settings
+        )
         self.default_timeout = _TIMEOUT
         for hook in ("access_token_response", "refresh_token_response"):
             self.register_compliance_hook(hook, _require_tokens)
@@ -58,7 +60,9 @@ def _require_tokens(response: requests.Response) -> requests.Response:
         raise DeadGrantError(f"The issuer refused the sign-in ({code}). Run `exarch login` again.")
     if code == "invalid_client":
         raise ConfigError("The issuer does not know this registration (invalid_client). Run `exarch login --new`.")
-    raise TransientError(f"The issuer gave no token (status {status}, {code}).", remedy="Try again later.", status=status)
+    raise TransientError(
+        f"The issuer gave no token (status {status}, {code}).", remedy="Try again later.", status=status
+    )
 
 
 class Issuer:
@@ -91,7 +95,9 @@ class Issuer:
                 url = jsonio.dig(jsonio.decode_or_text(found.content), "revocation_endpoint")
                 if not str(url).startswith(f"{self.url}/"):
                     url = f"{self.url}/api/accounts/oauth/revoke"
-                return bool(session.revoke_token(url, tokens.refresh, token_type_hint="refresh_token").status_code == 200)
+                return bool(
+                    session.revoke_token(url, tokens.refresh, token_type_hint="refresh_token").status_code == 200
+                )
         except OSError:
             return False
 

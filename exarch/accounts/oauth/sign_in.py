@@ -92,7 +92,9 @@ class SignIn:
     def finish(self, timeout: float = 600, cancel: Cancel | None = None) -> Account:
         """Wait for the browser, then exchange the code and save the login."""
         if not (cancel or Cancel()).wait(self._answered, timeout):
-            raise ConfigError("The browser did not come back in time. Without one here, use `exarch login --no-browser`.")
+            raise ConfigError(
+                "The browser did not come back in time. Without one here, use `exarch login --no-browser`."
+            )
         if error := self._callback.get("error"):
             reason = "was declined" if error == "access_denied" else f"failed ({one_line(error, 60)})"
             raise ConfigError(f"Sign-in {reason}. Run `exarch login` to try again.")

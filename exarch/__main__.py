@@ -1,0 +1,3 @@
+from exarch.cli import run
+
+run()

@@ -1,0 +1,92 @@
+"""The flags that choose a model, which several commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cache, wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from exarch.cli import output
+from exarch.tuning import EFFORT_LADDER, Effort
+
+if TYPE_CHECKING:
+    from exarch.bureau import Bureau
+    from exarch.provider import Provider
+    from exarch.roles import Roles
+
+Command = Callable[..., Any]
+CHOICE_FLAGS = (
+    click.option("-m", "--model", help="The model. Without it, the one that `exarch use` chose for this project."),
+    click.option("-p", "--provider", "account", metavar="ACCOUNT", help="The account, or `embedded`."),
+    click.option("--via", metavar="TAGS", help="A router's upstreams, separated by commas, most preferred first."),
+)
+_OTHER_FLAGS = (
+    click.option("--effort", type=click.Choice(EFFORT_LADDER, case_sensitive=False), help="How hard it reasons."),
+    click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="The longest reply."),
+    click.option("--temperature", type=click.FloatRange(0), metavar="T", help="How freely it samples."),
+    click.option("--role", multiple=True, metavar="NAME=MODEL", help="Bind a role to a model."),
+    click.option("--role-provider", multiple=True, metavar="NAME=ACCOUNT", help="A role's account."),
+    click.option("--role-via", multiple=True, metavar="NAME=TAGS", help="A role's upstreams."),
+)
+
+
+@cache
+def bureau() -> Bureau:
+    """The command's bureau. It takes the keys out of the environment, so that a browser or worker inherits none."""
+    from exarch.bureau import Bureau
+
+    return Bureau.open(scrub=True)
+
+
+@dataclass(frozen=True)
+class Selected:
+    model: str | None
+    account: str | None
+    via: str | None
+    effort: Effort | None
+    max_tokens: int | None
+    temperature: float | None
+    role: tuple[str, ...]
+    role_provider: tuple[str, ...]
+    role_via: tuple[str, ...]
+
+    @property
+    def _tuning(self) -> dict[str, Any]:
+        return {"effort": self.effort, "max_tokens": self.max_tokens, "temperature": self.temperature}
+
+    def provider(self) -> Provider:
+        from exarch.state import UnchosenError
+
+        try:
+            return bureau().connect(self.model, account=self.account, via=self.via, **self._tuning)
+        except UnchosenError as error:
+            if not (output.interactive() and bureau().available()):
+                raise
+            output.tell(str(error).partition(" Name one with")[0])
+        from exarch.cli.picker import pick
+
+        choice = pick(bureau())
+        provider = bureau().connect(choice.model, account=choice.account, via=choice.via, **self._tuning)
+        bureau().remember(provider.choice)
+        return provider
+
+    def roles(self) -> Roles:
+        from exarch.roles import Roles
+
+        return Roles.from_flags(bureau(), self.role, self.role_provider, self.role_via, **self._tuning)
+
+
+def selecting(command: Command) -> Command:
+    """Give a command the selecting flags, gathered in its `selected` argument."""
+
+    @wraps(command)
+    def gathered(**options: Any) -> Any:
+        return command(selected=Selected(*(options.pop(flag.name) for flag in fields(Selected))), **options)
+
+    flagged: Command = gathered
+    for flag in reversed((*CHOICE_FLAGS, *_OTHER_FLAGS)):
+        flagged = flag(flagged)
+    return flagged

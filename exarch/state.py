@@ -1,0 +1,113 @@
+"""The choice that a project remembers, and what a launch opens on."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from exarch import files, jsonio
+from exarch.accounts.identity import Account, find
+from exarch.accounts.store import CredentialStore
+from exarch.accounts.table import EMBEDDED_SERVICE
+from exarch.catalog.catalog import Catalog
+from exarch.catalog.choosing import NO_ACCOUNT, account_serving, options
+from exarch.catalog.listing import Listing
+from exarch.completer import Choice
+from exarch.errors import ConfigError
+
+VERSION = 1
+_EMBEDDED = Account.of(EMBEDDED_SERVICE)
+
+
+class UnchosenError(ConfigError):
+    """No model was named, and none that works is remembered. A terminal opens the picker instead."""
+
+
+@dataclass(frozen=True)
+class Named:
+    choice: Choice
+
+
+@dataclass(frozen=True)
+class Restored:
+    choice: Choice
+
+
+@dataclass(frozen=True)
+class Choose:
+    reason: str
+
+
+Opening = Named | Restored | Choose
+
+
+@dataclass
+class _State:
+    """Never the tuning: a remembered effort could be one that the next model refuses."""
+
+    account: str
+    model: str
+    via: tuple[str, ...] | None = None
+    version: int = VERSION
+
+
+def project_root() -> Path:
+    """The enclosing git work tree, or else the working directory."""
+    with files.explained("find the working directory"):
+        here = Path.cwd()
+    return next((folder for folder in (here, *here.parents) if os.path.exists(folder / ".git")), here)
+
+
+def state_path(app: files.App) -> Path:
+    project = hashlib.sha256(os.fsencode(project_root())).hexdigest()[:24]
+    return app.directory("state") / "projects" / project / "state.json"
+
+
+def remember(app: files.App, choice: Choice) -> None:
+    files.write_private(state_path(app), jsonio.encode(_State(choice.account, choice.model, choice.via)))
+
+
+def remembered(app: files.App) -> Choice | None:
+    state = files.read_document(state_path(app), _State, VERSION, "`exarch use` writes it again.")
+    return Choice(state.account, state.model, state.via) if state else None
+
+
+def account_named(store: CredentialStore, wanted: str) -> Account:
+    """The embedded model is an account only here, so nothing ever falls back to it."""
+    if not isinstance(wanted, str):
+        raise ConfigError(f"account must be a name such as 'anthropic', not {type(wanted).__name__}.")
+    return find(wanted, [*store.known(), _EMBEDDED])
+
+
+def opening(
+    catalog: Catalog, app: files.App, model: str | None, account: str | None, via: tuple[str, ...] | None
+) -> Opening:
+    """A choice whose model is empty stands for the only one that its account has."""
+    store = catalog.store
+    if model:
+        return Named(Choice(account or account_serving(catalog, model).id, model, via))
+    saved = remembered(app)
+    if account and not (saved and saved.account == account_named(store, account).id):
+        return Named(Choice(account, "", via))
+    if saved is None:
+        return Choose("No model is chosen.")
+    if not any(saved.account == known.id and store.has_credential(known) for known in (*store.known(), _EMBEDDED)):
+        return Choose(f"This project's account, {saved.account}, is gone or has no key.")
+    return Restored(replace(saved, via=via or saved.via))
+
+
+def unchosen(catalog: Catalog, reason: str) -> UnchosenError:
+    """The error that lists the options, for a run with nobody to ask."""
+    store = catalog.store
+    if not (accounts := store.available()):
+        return UnchosenError(f"{reason} {NO_ACCOUNT} {store.keychain.trouble()}".strip())
+    listing = Listing(catalog, accounts).wait()
+    lists = [
+        f"{store.label(account)}: {options(models.by_id)}"
+        for account in accounts
+        if (models := listing.models.get(account.id)) and models.by_id
+    ]
+    remedy = "Name one with --model, or model= in code, or pick one for this project with `exarch use`."
+    return UnchosenError("\n  ".join((f"{reason} {remedy}", *lists, *listing.troubles())))

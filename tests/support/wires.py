@@ -1,0 +1,169 @@
+"""One reply, as each wire streams it."""
+
+import json
+from dataclasses import dataclass, field
+
+PROTOCOLS = ("openai", "openai-responses", "anthropic", "gemini")
+
+
+@dataclass
+class Turn:
+    text: str | list[str] = ""
+    """A list is the deltas. A string is sent word by word."""
+    reasoning: str | list[str] = ""
+    calls: list[tuple[str, dict | str | list[str]]] = field(default_factory=list)
+    """Names and arguments: a dict, raw JSON text, or its fragments."""
+    stop: str = "end"
+    """`end`, `length` or `refusal`."""
+    usage: tuple[int, int] | None = (10, 5)
+    cost: float | None = None
+    signature: str = "c2lnbmF0dXJl"
+
+
+def pieces(text):
+    if isinstance(text, list):
+        return text
+    first, *rest = text.split(" ")
+    return [piece for piece in (first, *(f" {word}" for word in rest)) if piece]
+
+
+def fragments(arguments):
+    if isinstance(arguments, list):
+        return arguments
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return [text[: len(text) // 2], text[len(text) // 2 :]]
+
+
+def frame(event):
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event, ensure_ascii=False, separators=(',', ':'))}\n\n".encode()
+
+
+def frames(protocol, turn, model="test-model"):
+    """The reply's SSE frames."""
+    events = {"openai": _chat, "openai-responses": _responses, "anthropic": _anthropic, "gemini": _gemini}[protocol]
+    return [*map(frame, events(turn, model)), *([b"data: [DONE]\n\n"] if protocol == "openai" else [])]
+
+
+def _priced(usage, turn):
+    return usage if turn.cost is None else {**usage, "cost": turn.cost}
+
+
+def _chat(turn, model):
+    head = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": model}
+
+    def chunk(delta, finish=None):
+        return {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
+
+    yield chunk({"role": "assistant", "content": ""})
+    yield from (chunk({"reasoning_content": piece}) for piece in pieces(turn.reasoning))
+    yield from (chunk({"content": piece}) for piece in pieces(turn.text))
+    for index, (name, arguments) in enumerate(turn.calls):
+        start = {"index": index, "id": f"call_{index}", "type": "function", "function": {"name": name, "arguments": ""}}
+        yield chunk({"tool_calls": [start]})
+        for piece in fragments(arguments):
+            yield chunk({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
+    whole = "tool_calls" if turn.calls else "stop"
+    yield chunk({}, {"end": whole, "length": "length", "refusal": "content_filter"}[turn.stop])
+    if turn.usage:
+        usage = {"prompt_tokens": turn.usage[0], "completion_tokens": turn.usage[1], "total_tokens": sum(turn.usage)}
+        yield {**head, "choices": [], "usage": _priced(usage, turn)}
+
+
+def _responses(turn, model):
+    response = {"id": "resp_1", "object": "response", "created_at": 1, "model": model, "output": []}
+    yield {"type": "response.created", "response": {**response, "status": "in_progress"}}
+    items = []
+
+    def item(start, end, kind, deltas, **place):
+        index = len(items)
+        items.append({**start, **end})
+        yield {"type": "response.output_item.added", "output_index": index, "item": start}
+        for delta in deltas:
+            yield {
+                "type": f"response.{kind}.delta",
+                "item_id": start["id"],
+                "output_index": index,
+                **place,
+                "delta": delta,
+            }
+        yield {"type": "response.output_item.done", "output_index": index, "item": items[index]}
+
+    if thought := pieces(turn.reasoning):
+        end = {"summary": [{"type": "summary_text", "text": "".join(thought)}], "encrypted_content": turn.signature}
+        start = {"type": "reasoning", "id": "rs_1", "summary": []}
+        yield from item(start, end, "reasoning_summary_text", thought, summary_index=0)
+    if said := pieces(turn.text):
+        end = {"status": "completed", "content": [{"type": "output_text", "text": "".join(said), "annotations": []}]}
+        start = {"type": "message", "id": "msg_1", "role": "assistant", "status": "in_progress", "content": []}
+        yield from item(start, end, "output_text", said, content_index=0)
+    for index, (name, arguments) in enumerate(turn.calls):
+        start = {
+            "type": "function_call",
+            "id": f"fc_{index}",
+            "call_id": f"call_{index}",
+            "name": name,
+            "arguments": "",
+        }
+        parts = fragments(arguments)
+        yield from item(start, {"arguments": "".join(parts)}, "function_call_arguments", parts)
+    status = "completed" if turn.stop == "end" else "incomplete"
+    response |= {"status": status, "output": items}
+    if turn.stop != "end":
+        response["incomplete_details"] = {"reason": "max_output_tokens" if turn.stop == "length" else "content_filter"}
+    if turn.usage:
+        usage = {"input_tokens": turn.usage[0], "output_tokens": turn.usage[1], "total_tokens": sum(turn.usage)}
+        response["usage"] = _priced(usage, turn)
+    yield {"type": f"response.{status}", "response": response}
+
+
+def _anthropic(turn, model):
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": model, "content": []}
+    early = {"usage": {"input_tokens": turn.usage[0], "output_tokens": 1}} if turn.usage else {}
+    yield {"type": "message_start", "message": message | early}
+    blocks = []
+    if thought := pieces(turn.reasoning):
+        deltas = [{"type": "thinking_delta", "thinking": piece} for piece in thought]
+        signed = {"type": "signature_delta", "signature": turn.signature}
+        blocks.append(({"type": "thinking", "thinking": ""}, [*deltas, signed]))
+    if said := pieces(turn.text):
+        blocks.append(({"type": "text", "text": ""}, [{"type": "text_delta", "text": piece} for piece in said]))
+    for index, (name, arguments) in enumerate(turn.calls):
+        deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in fragments(arguments)]
+        blocks.append(({"type": "tool_use", "id": f"call_{index}", "name": name, "input": {}}, deltas))
+    for index, (start, deltas) in enumerate(blocks):
+        yield {"type": "content_block_start", "index": index, "content_block": start}
+        yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
+        yield {"type": "content_block_stop", "index": index}
+    stop = {"end": "tool_use" if turn.calls else "end_turn", "length": "max_tokens", "refusal": "refusal"}[turn.stop]
+    late = {"usage": _priced({"output_tokens": turn.usage[1]}, turn)} if turn.usage else {}
+    yield {"type": "message_delta", "delta": {"stop_reason": stop, "stop_sequence": None}, **late}
+    yield {"type": "message_stop"}
+
+
+def _gemini(turn, model):
+    def chunk(*parts, **candidate):
+        content = {"role": "model", "parts": list(parts)}
+        return {"candidates": [{"content": content, "index": 0, **candidate}], "modelVersion": model}
+
+    yield from (chunk({"text": piece, "thought": True}) for piece in pieces(turn.reasoning))
+    yield from (chunk({"text": piece}) for piece in pieces(turn.text))
+    signed = {"thoughtSignature": turn.signature} if turn.reasoning else {}
+    for name, arguments in turn.calls:
+        try:
+            yield chunk({"functionCall": {"name": name, "args": json.loads("".join(fragments(arguments)))}, **signed})
+        except ValueError:  # this wire never sends half a call
+            yield chunk(finishReason="MALFORMED_FUNCTION_CALL")
+            return
+        signed = {}
+    last = chunk(
+        {"text": "", **signed}, finishReason={"end": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}[turn.stop]
+    )
+    if turn.usage:
+        counts = {
+            "promptTokenCount": turn.usage[0],
+            "candidatesTokenCount": turn.usage[1],
+            "totalTokenCount": sum(turn.usage),
+        }
+        last["usageMetadata"] = _priced(counts, turn)
+    yield last
