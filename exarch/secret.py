@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import string
 from functools import cached_property
 from typing import NoReturn
 
@@ -10,6 +11,8 @@ from exarch.errors import ConfigError
 
 # Shorter values are placeholders such as "none", and hiding them would garble ordinary words.
 _SHORTEST_REAL = 8
+LONGEST_KEY = 16 * 1024
+_SPACE = string.whitespace + "\xa0\u200b\u202f\u3000\ufeff"
 
 
 class Secret:
@@ -19,7 +22,7 @@ class Secret:
     @classmethod
     def read(cls, text: str | None) -> Secret | None:
         """The key in `text`, less the space around it. What cannot travel in a header is no key."""
-        value = (text or "").strip().strip("\ufeff\u200b")
+        value = (text or "").strip(_SPACE)
         return cls(value) if value and value.isascii() and value.isprintable() else None
 
     @classmethod
@@ -28,6 +31,8 @@ class Secret:
             raise ConfigError(
                 "That is not a key: it is blank, or holds a control or non-ASCII character. Paste it again."
             )
+        if len(text) > LONGEST_KEY:
+            raise ConfigError(f"That is not a key: it is longer than {LONGEST_KEY} characters.")
         return key
 
     def reveal(self) -> str:

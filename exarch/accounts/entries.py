@@ -46,7 +46,11 @@ class Entries(Table[Entry]):
 
 def entries(store: CredentialStore) -> Entries:
     known = store.known()
-    return Entries(_entry(store, account, label(account, known)) for account in known)
+    rows = Entries(_entry(store, account, label(account, known)) for account in known)
+    rows.notes = [store.keychain.vault()]
+    if not store.logins.accounts():
+        rows.notes.append("`exarch login` adds a ChatGPT plan.")
+    return rows
 
 
 def _entry(store: CredentialStore, account: Account, name: str) -> Entry:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -109,6 +110,10 @@ class Service:
 
     def base_url(self, protocol: Protocol) -> str:
         return self.url + dict(self.wire_paths).get(protocol, "")
+
+    def how_to_give_key(self) -> str:
+        variables = " or ".join(self.auth.variables) if isinstance(self.auth, Key) else ""
+        return f"Set {variables}, or run `exarch providers set-key {shlex.quote(self.name)}`."
 
     def auth_headers(self, protocol: Protocol, key: str) -> dict[str, str]:
         bearer = {"Authorization": f"Bearer {key}"}

@@ -99,7 +99,7 @@ class CredentialStore:
             return found[1]
         if key := self.keychain.read(service):
             return key
-        raise ConfigError(f"{service.name} has no key. {_how_to_give_key(service)}")
+        raise ConfigError(f"{service.name} has no key. {service.how_to_give_key()}")
 
     def renew(self, account: Account, refused: Secret, cancel: Cancel) -> bool:
         """After a 401: whether there is now another credential to try."""
@@ -120,15 +120,10 @@ class CredentialStore:
         if account.given:
             key_remedy = "Check the key that you passed as key=."
         elif isinstance(service.auth, Key):
-            key_remedy = f"Check the key. {_how_to_give_key(service)} The variable outranks a saved key."
+            key_remedy = f"Check the key. {service.how_to_give_key()} The variable outranks a saved key."
         elif isinstance(service.auth, OAuth):
             key_remedy = "Sign in again with `exarch login`."
         else:
             key_remedy = 'The server wants a key after all: remove key = "none" from its declaration.'
         see = f"Its usage is shown at {service.usage_page}." if service.usage_page else ""
         return Site(self.label(account), service.url, model, key_remedy, see, service.dialect.quota_is_rate)
-
-
-def _how_to_give_key(service: Service) -> str:
-    variables = " or ".join(service.auth.variables) if isinstance(service.auth, Key) else ""
-    return f"Set {variables}, or run `exarch providers set-key {service.name}`."
