@@ -5,15 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, overload
 
 from exarch.bureau import Bureau
 from exarch.cancel import Cancel
+from exarch.chat.attachments import Part
 from exarch.completer import Audience, Playback
 from exarch.errors import ConfigError
 from exarch.files import EXARCH, App
 from exarch.messages import Request
-from exarch.provider import Provider
+from exarch.provider import OneAsk, Provider
+from exarch.reply import Reply
 from exarch.selection import Selection
 from exarch.tuning import Effort, RetryPolicy, Timeouts
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from exarch.rations.allowance import Allowance
     from exarch.rations.survey import Survey
 
+T = TypeVar("T")
 _bureaus: dict[tuple[object, ...], Bureau] = {}
 stand_ins: list[Bureau] = []
 """The last of these replaces the shared bureau, for a test's duration."""
@@ -59,6 +62,37 @@ def connect(
         model, account=account, via=via, effort=effort, temperature=temperature, top_p=top_p, max_tokens=max_tokens,
         url=url, protocol=protocol, key=key, retry=retry, timeouts=timeouts,
     )  # fmt: skip
+
+
+class _Connecting(TypedDict, total=False):
+    model: str | None
+    account: str | None
+    via: str | Iterable[str] | None
+    effort: Effort | None
+    temperature: float | None
+    top_p: float | None
+    max_tokens: int | None
+    url: str | None
+    protocol: str | None
+    key: str | None
+    retry: RetryPolicy | None
+    timeouts: Timeouts | None
+
+
+class _Asking(_Connecting, OneAsk):
+    pass
+
+
+@overload
+def ask(*parts: Part, schema: None = None, **options: Unpack[_Asking]) -> Reply[None]: ...
+@overload
+def ask(*parts: Part, schema: type[T], **options: Unpack[_Asking]) -> Reply[T]: ...
+@overload
+def ask(*parts: Part, schema: object, **options: Unpack[_Asking]) -> Reply[Any]: ...
+def ask(*parts: Part, schema: object = None, **options: Any) -> Reply[Any]:
+    """`connect(…).ask(…)` in one call, with the options of both."""
+    connecting = {name: options.pop(name) for name in _Connecting.__optional_keys__ & options.keys()}
+    return shared_bureau().connect(**connecting).ask(*parts, schema=schema, **options)
 
 
 def providers() -> Entries:

@@ -3,27 +3,36 @@
 from __future__ import annotations
 
 import copy
+import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypedDict, TypeVar, Unpack, overload
 
 from exarch.cancel import Cancel
+from exarch.chat.answer import MAX_STEPS
+from exarch.chat.attachments import Part
+from exarch.chat.conversation import AskOptions, Chat, TurnOptions
+from exarch.chat.stream import Stream
+from exarch.chat.tools import Function
 from exarch.completer import Audience, Choice, Playback, drive
 from exarch.deltas import Delta
 from exarch.errors import ContextOverflowError, InputError
-from exarch.messages import Request
+from exarch.messages import Message, Request
 from exarch.reply import Reply
 from exarch.schema import Schema
 from exarch.tuning import Tuning
 from exarch.usage import humanize_tokens
 
 if TYPE_CHECKING:
+    from exarch.batch.mapping import MapOptions
+    from exarch.batch.run import Run
     from exarch.rations.allowance import Allowance
     from exarch.selection import Selection
 
+T = TypeVar("T")
 SMALLEST_REAL_WINDOW = 256
 """Servers have stated a limit of 3 tokens. One below this is not believed."""
 
@@ -38,6 +47,19 @@ class Backend(Protocol):
     def play(self, request: Request, cancel: Cancel | None, audience: Audience) -> Playback: ...
     def allowances(self) -> list[Allowance]: ...
     def held_until(self) -> float | None: ...
+
+
+class _ChatOptions(TypedDict, total=False):
+    system: str | None
+    max_steps: int
+
+
+class OneAsk(_ChatOptions, AskOptions):
+    pass
+
+
+class OneStream(_ChatOptions, TurnOptions):
+    pass
 
 
 class Provider:
@@ -132,6 +154,50 @@ class Provider:
 
         threading.Thread(target=work, name="exarch", daemon=True).start()
         return future
+
+    @overload
+    def ask(self, *parts: Part, schema: None = None, **options: Unpack[OneAsk]) -> Reply[None]: ...
+    @overload
+    def ask(self, *parts: Part, schema: type[T], **options: Unpack[OneAsk]) -> Reply[T]: ...
+    @overload
+    def ask(self, *parts: Part, schema: object, **options: Unpack[OneAsk]) -> Reply[Any]: ...
+    def ask(self, *parts: Part, schema: object = None, **options: Any) -> Reply[Any]:
+        """A whole answer, or an exception. Strings are text; a Path or bytes is an attachment.
+
+        `schema` is a type that pydantic validates, or a JSON Schema, and gives `reply.value`. `tools` are functions.
+        """
+        return self._one_turn(options).ask(*parts, schema=schema, **options)
+
+    @overload
+    def stream(self, *parts: Part, schema: None = None, **options: Unpack[OneStream]) -> Stream[None]: ...
+    @overload
+    def stream(self, *parts: Part, schema: type[T], **options: Unpack[OneStream]) -> Stream[T]: ...
+    @overload
+    def stream(self, *parts: Part, schema: object, **options: Unpack[OneStream]) -> Stream[Any]: ...
+    def stream(self, *parts: Part, schema: object = None, **options: Any) -> Stream[Any]:
+        """`ask`, as the text arrives. Leaving its `with` block early closes the request."""
+        return self._one_turn(options).stream(*parts, schema=schema, **options)
+
+    def _one_turn(self, options: dict[str, Any]) -> Chat:
+        return Chat(self, system=options.pop("system", None), max_steps=options.pop("max_steps", MAX_STEPS))
+
+    def chat(
+        self,
+        system: str | None = None,
+        *,
+        tools: Iterable[Function] = (),
+        record: str | os.PathLike[str] | None = None,
+        transcript: Iterable[Message | Mapping[str, Any]] = (),
+        max_steps: int = MAX_STEPS,
+    ) -> Chat:
+        """A conversation. `record` names a file to keep it in, and one that exists is resumed."""
+        return Chat(self, system=system, tools=tools, record=record, transcript=transcript, max_steps=max_steps)
+
+    def map(self, rows: Any, template: str | None = None, **options: Unpack[MapOptions]) -> Run:
+        """Ask about many rows at once: strings, dicts, Requests or a data frame. With `out`, it can be resumed."""
+        from exarch.batch.mapping import map_rows
+
+        return map_rows(self, rows, template, **options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         from exarch.api import Reconnecting

@@ -1,0 +1,1 @@
+"""Whole answers: attachments, tools, schemas, conversations and their records."""

@@ -1,0 +1,155 @@
+"""`record.jsonl`: a conversation's events, one to a line, only ever appended."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from exarch import files, jsonio
+from exarch.chat.shedding import shed
+from exarch.completer import Choice
+from exarch.errors import ConfigError, ProviderError
+from exarch.usage import Usage
+
+VERSION = 1
+LONGEST_LINE = 1024**3
+_FIRST_BYTES = b'{"type":"started"'
+_OPENINGS = ("started", "resumed")
+
+
+@dataclass
+class Past:
+    """What a record adds up to."""
+
+    transcript: list[Any] = field(default_factory=list)
+    usage: Usage = field(default_factory=lambda: Usage(cost=0.0))
+    system: str | None = None
+    session: str | None = None
+    choice: Choice | None = None
+    narrowed: int | None = None
+    """The window that was learned for `choice`."""
+
+
+@dataclass
+class _Event:
+    type: str
+    version: int = VERSION
+    account: str | None = None
+    model: str | None = None
+    via: tuple[str, ...] | None = None
+    system: str | None = None
+    session: str | None = None
+    window: int | None = None
+    count: int = 0
+    messages: list[dict[str, Any]] = field(default_factory=list)
+    usage: dict[str, Any] | None = None
+
+
+class Record:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self._size: int | None = None
+        """The file's size when all that it holds is known here."""
+        self._torn = False
+
+    def changed(self) -> bool:
+        """Whether another writer, or a failed write, has left the file other than this one knows it."""
+        try:
+            return self.path.stat().st_size != self._size
+        except OSError:
+            return True
+
+    def read(self) -> Past | None:
+        """None if nothing has been recorded yet."""
+        past: Past | None = None
+        self._size, self._torn = 0, False
+        with files.explained(f"read the record {self.path}"):
+            if not self.path.exists():
+                return None
+            if not self.path.is_file():
+                raise ConfigError(f"{self.path} is not a file. Name one for the record, such as talk.jsonl.")
+            with open(self.path, "rb") as file:
+                for number, event in self._events(iter(lambda: file.readline(LONGEST_LINE), b"")):
+                    try:
+                        past = _replay(past or Past(), jsonio.parse(_Event, event))
+                    except ValueError as error:
+                        raise self._damaged(number, str(error)) from None
+                self._size = file.tell()
+        return past
+
+    def _events(self, lines: Iterable[bytes]) -> Iterator[tuple[int, Any]]:
+        """A torn line is where a writer died, so the end of the file or another opening follows it."""
+        began, torn_at = False, 0
+        for number, line in enumerate(lines, 1):
+            self._torn = not line.endswith(b"\n")
+            if not (line := line.strip(b"\0 \t\r\n")):
+                continue
+            try:
+                event = json.loads(line)
+            except (ValueError, RecursionError):
+                event = None
+            kind, version = jsonio.dig(event, "type"), jsonio.dig(event, "version")
+            if not began and (kind != "started" if event else not _FIRST_BYTES.startswith(line[: len(_FIRST_BYTES)])):
+                raise ConfigError(
+                    f"{self.path} is not a record of exarch's in UTF-8, and was left alone. Name another."
+                )
+            if event is None:
+                torn_at = torn_at or number
+                continue
+            if torn_at and kind not in _OPENINGS:
+                raise self._damaged(torn_at, "it is not JSON")
+            if isinstance(version, int) and version > VERSION:
+                raise ConfigError(f"{self.path} has format version {version}, from a newer exarch. Upgrade exarch.")
+            began, torn_at = True, 0
+            yield number, event
+
+    def _damaged(self, line: int, why: str) -> ConfigError:
+        return ConfigError(f"Line {line} of the record {self.path} is damaged ({why}). Mend or delete that line.")
+
+    def append(self, *events: dict[str, Any]) -> None:
+        """Write the events in one piece, so that another writer's never come between them."""
+        at = datetime.now(UTC).isoformat(timespec="seconds")
+        data = b"".join(jsonio.encode({"type": event["type"], "at": at, **event}) + b"\n" for event in events)
+        data = b"\n" + data if self._torn else data
+        size, self._size = self._size, None
+        with files.explained(f"write the record {self.path}"):
+            if not size:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+            with open(files.open_private(self.path, os.O_WRONLY | os.O_APPEND), "ab") as file:
+                if not size:
+                    self.path.chmod(0o600)  # it may have been made empty beforehand
+                file.write(data)
+        self._size, self._torn = None if size is None else size + len(data), False
+
+
+def fault_of(error: BaseException) -> dict[str, Any]:
+    """All the facts of a failure. A provider's errors have had their secrets removed already."""
+    facts: dict[str, Any] = {"kind": type(error).__name__}
+    if isinstance(error, ProviderError):
+        return facts | {"summary": error.summary, "status": error.status, "headers": error.headers, "body": error.body}
+    return facts | ({"summary": str(error)} if isinstance(error, ConfigError) else {})
+
+
+def _replay(past: Past, event: _Event) -> Past:
+    if event.type in (*_OPENINGS, "model_changed"):
+        if event.account is None or event.model is None:
+            raise ValueError("it names no account and model")
+        if (choice := Choice(event.account, event.model, event.via)) != past.choice:
+            past.choice, past.narrowed = choice, None
+    if event.type in (*_OPENINGS, "system_changed"):
+        past.system, past.session = event.system, past.session or event.session
+    if event.type in ("started", "turn"):
+        past.transcript += event.messages
+    elif event.type == "shed":
+        past.transcript = shed(past.transcript, max(event.count, 0))
+    elif event.type == "window_narrowed":
+        past.narrowed = event.window
+    if event.usage is not None:
+        counts = dict(event.usage, unreported=event.usage.get("unreported_turns", 0))
+        past.usage += jsonio.parse(Usage, counts)
+    return past

@@ -1,0 +1,81 @@
+"""An answer to read as it arrives."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator
+from typing import Any, Generic, Self, TypeVar
+
+from exarch.chat import notebook
+from exarch.completer import Playback
+from exarch.deltas import Delta, Say
+from exarch.errors import CancelledError
+from exarch.reply import CutShort, Reply
+from exarch.usage import Usage
+
+T = TypeVar("T", covariant=True)
+
+
+class Stream(Generic[T]):
+    """Iterating gives the text. It ends only when the answer is whole, and otherwise raises."""
+
+    def __init__(self, playback: Playback) -> None:
+        # The generator holds no reference to this object, so dropping a stream closes its request at once.
+        self._said: list[str] = []
+        self._outcome: list[Reply[Any] | Exception] = []
+        self._deltas = _kept(playback, self._outcome)
+
+    def __iter__(self) -> Iterator[str]:
+        keep = self._said.append
+        for delta in self._deltas:
+            if type(delta) is Say:
+                keep(delta.text)
+                yield delta.text
+
+    def __next__(self) -> str:
+        return next(iter(self))
+
+    def deltas(self) -> Iterator[Delta]:
+        """The reasoning and retries too, in order."""
+        for delta in self._deltas:
+            if type(delta) is Say:
+                self._said.append(delta.text)
+            yield delta
+
+    @property
+    def reply(self) -> Reply[T]:
+        """The whole answer, after reading what is left of it. If the stream was closed early, CancelledError."""
+        for _ in self:
+            pass
+        if not self._outcome:
+            error = CancelledError("The stream was closed before its end. The text so far is in this error's `reply`.")
+            error.usage = Usage(unreported=1)
+            error.reply = Reply.partial("".join(self._said), "", error.usage, CutShort("stalled", "it was closed"))
+            raise error
+        if isinstance(outcome := self._outcome[0], Exception):
+            raise outcome
+        return outcome
+
+    def close(self) -> None:
+        self._deltas.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _ipython_display_(self) -> None:
+        def rest() -> Playback:
+            yield from self.deltas()
+            return self.reply
+
+        with self:
+            notebook.show(rest())
+
+
+def _kept(playback: Playback, outcome: list[Reply[Any] | Exception]) -> Generator[Delta, None, None]:
+    try:
+        outcome.append((yield from playback))
+    except Exception as error:
+        outcome.append(error)
+        raise

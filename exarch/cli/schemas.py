@@ -1,0 +1,31 @@
+"""The `--schema` flag."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from exarch import files
+from exarch.errors import ConfigError
+
+
+def load_schema(text: str) -> dict[str, Any]:
+    """A JSON Schema, given inline or as a file's path."""
+    from exarch.schema import Schema
+
+    inline = text.lstrip().startswith("{")
+    with files.explained(f"read the schema {text}"):
+        source = text if inline else Path(text).expanduser().read_bytes()
+    called = "--schema" if inline else text
+    try:
+        schema = json.loads(source)
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{called} is not JSON: {error}. Give a JSON Schema, inline or in a file.") from None
+    if not (
+        isinstance(schema, dict) and schema.keys() & {"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "properties"}
+    ):
+        example = '{"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}'
+        raise ConfigError(f"{called} is not a JSON Schema: it has no `type`. One looks like {example}.")
+    Schema.of(schema)
+    return schema
