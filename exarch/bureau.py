@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import logging
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 from exarch import state
 from exarch.accounts.address import checked_url
 from exarch.accounts.entries import Entries, entries
 from exarch.accounts.identity import Account, find
-from exarch.accounts.service import Key, Keyless, OAuth, checked_protocol
+from exarch.accounts.service import Key, Keyless, OAuth, Protocol, checked_protocol
 from exarch.accounts.store import INERT
 from exarch.accounts.table import AD_HOC, declared_service
 from exarch.cancel import Cancel
 from exarch.catalog.choosing import model_of, only_model
 from exarch.catalog.listed import Listed
-from exarch.catalog.listing import Listing, ModelRows
-from exarch.catalog.via import Via, window_via
+from exarch.catalog.listing import Listing
+from exarch.catalog.rows import ModelRows, UpstreamRows
+from exarch.catalog.via import Via, require_router, upstream_rows, window_via
 from exarch.clock import Clock
 from exarch.completer import Choice
 from exarch.errors import ConfigError
@@ -34,6 +37,8 @@ from exarch.wire import loader
 if TYPE_CHECKING:
     from exarch.accounts.oauth.sign_in import SignIn
 
+T = TypeVar("T")
+log = logging.getLogger("exarch")
 _TUNING, _RETRY, _TIMEOUTS = Tuning(), RetryPolicy(), Timeouts()
 
 
@@ -90,30 +95,58 @@ class Bureau:
         `url` gives an endpoint for this process only, which is sent `key` and never any other.
         """
         tuning, upstreams = Tuning(effort, temperature, top_p, max_tokens), None if via is None else Via(via)
-        if not isinstance(model, str | None) or (model is not None and not (model.strip() and model.isprintable())):
-            raise ConfigError("model must be a model's name, such as 'claude-sonnet-5-5'.")
+        _check_name(model)
         if self._stand_in:
             return self._stand_in
         if url is not None and account is not None:
             raise ConfigError("Give account= or url=, not both. Bureau.open(services=…) moves a built-in service.")
         if key is not None and url is None and account is None:
             raise ConfigError("key= needs account= or url=, so that the key goes to its own service alone.")
-        catalog = self.holdings.catalog
-        settings: dict[str, Any] = {"retry": retry, "timeouts": timeouts, "url": url, "protocol": protocol, "key": key}
+        holdings = self.holdings
+        build = partial(self.build, tuning=tuning, retry=retry, timeouts=timeouts, url=url, protocol=protocol, key=key)
+        if url is not None:
+            return build(Choice(AD_HOC, model or "", upstreams))
         with loader.meanwhile():
-            if url is not None:
-                return self.build(Choice(AD_HOC, model or "", upstreams), tuning, **settings)
-            match state.opening(catalog, self.holdings.app, model, account, upstreams):
-                case state.Named(choice):
-                    return self.build(choice, tuning, **settings)
-                case state.Restored(choice):
-                    try:
-                        return self.build(choice, tuning, **settings)
-                    except ConfigError as error:
-                        reason = f"This project's remembered model, {choice.model}, cannot be used. {error}"
-                case state.Choose(reason):
-                    pass
-            raise state.unchosen(catalog, reason)
+            return self._open_on(state.opening(holdings.catalog, holdings.app, model, account, upstreams), build)
+
+    def check(
+        self,
+        model: str | None = None,
+        *,
+        account: str | None = None,
+        via: str | Iterable[str] | None = None,
+        restore: bool = True,
+    ) -> Choice:
+        """What `connect` would choose, without the seconds that it takes to get ready for a call.
+
+        Without `restore`, this project's remembered choice is passed over.
+        """
+        _check_name(model)
+        catalog, app = self.holdings.catalog, self.holdings.app if restore else None
+        opening = state.opening(catalog, app, model, account, None if via is None else Via(via))
+        return self._open_on(opening, self._checked)
+
+    def _open_on(self, opening: state.Opening, bind: Callable[[Choice], T]) -> T:
+        match opening:
+            case state.Named(choice):
+                return bind(choice)
+            case state.Restored(choice):
+                try:
+                    return bind(choice)
+                except ConfigError as error:
+                    reason = f"This project's remembered model, {choice.model}, cannot be used. {error}"
+            case state.Choose(reason):
+                pass
+        raise state.unchosen(self.holdings.catalog, reason)
+
+    def _checked(self, choice: Choice) -> Choice:
+        catalog, account = self.holdings.catalog, self._account(choice, None, None, None)
+        if account.service.in_process:
+            return Choice(account.id, choice.model)
+        listed = self._listed(account, choice)
+        if catalog.models(account).models is None:
+            log.warning("%s %s is taken as given.", " ".join(Listing(catalog, [account]).troubles()), listed.id)
+        return Choice(account.id, listed.id, choice.via and tuple(choice.via))
 
     def build(
         self,
@@ -133,44 +166,52 @@ class Bureau:
         if not (isinstance(retry, RetryPolicy) and isinstance(timeouts, Timeouts)):
             raise ConfigError("retry takes an exarch.RetryPolicy(…), and timeouts an exarch.Timeouts(…).")
         wire = None if protocol is None else checked_protocol(protocol)
+        via = None if choice.via is None else tuple(Via(choice.via))
+        account = self._account(choice, url, wire, key)
         with loader.meanwhile():
-            account, listed = self._resolve(choice, url, protocol, key, timeouts)
-            via = None if choice.via is None else Via(choice.via)
-            if via:
-                listed = replace(listed, context_window=window_via(holdings.catalog, account, listed, via))
-            target = target_for(account, listed, wire, tuning, via and tuple(via))
+            if account.service.in_process:
+                from exarch.embedded.server import serve
+
+                account, listed = serve(choice.model)
+            else:
+                holdings.catalog.prime_prices(account.service)
+                listed = self._listed(account, choice)
+                if not loader.loaded():
+                    in_background(partial(_dial_ahead, account, timeouts))
+            target = target_for(account, listed, wire, tuning, via)
         from exarch.engine.link import Link
 
         link = Link(holdings.catalog, holdings.rations, account, listed, target, retry, timeouts)
-        built = Choice(account.id, listed.id, target.via)
+        built = Choice(account.id, listed.id, via)
         endpoint = url and account.service.url
         where = (wire, endpoint, key is not None, holdings.app, holdings.addresses)
         return Provider(link, Selection(built, target.tuning, retry, timeouts, *where))
 
-    def _resolve(
-        self, choice: Choice, url: str | None, protocol: str | None, key: str | None, timeouts: Timeouts
-    ) -> tuple[Account, Listed]:
-        store, catalog = self.holdings.store, self.holdings.catalog
+    def _account(self, choice: Choice, url: str | None, wire: Protocol | None, key: str | None) -> Account:
+        store = self.holdings.store
         given = None if key is None else Secret.checked(key)
         if url is not None:
             url = checked_url(url)
-            service = declared_service(AD_HOC, url, checked_protocol(protocol or "openai"), Keyless())
-            account = Account(service, url, url, given or INERT)
+            account = Account(declared_service(AD_HOC, url, wire or "openai", Keyless()), url, url, given or INERT)
         else:
             account = state.account_named(store, choice.account)
             if given and not isinstance(account.service.auth, Key):
                 raise ConfigError(f"{store.label(account)} takes no key=. Leave it out.")
-            if account.service.in_process:
-                from exarch.embedded.server import serve
-
-                return serve(choice.model)
             account = replace(account, given=given) if given else account
-            store.secret(account, Cancel())  # a missing key is better told now than at the first call
-        catalog.prime_prices(account.service)
-        listed = model_of(catalog, account, choice.model or only_model(catalog, account))
-        if not loader.loaded():
-            in_background(lambda: _dial_ahead(account, timeouts))
-        return account, listed
+            if not account.service.in_process:
+                store.secret(account, Cancel())  # a missing key is better told now than at the first call
+        if choice.via is not None:
+            require_router(self.holdings.catalog, account)
+        return account
+
+    def _listed(self, account: Account, choice: Choice) -> Listed:
+        catalog = self.holdings.catalog
+        if not (model := choice.model or only_model(catalog, account)):
+            raise state.unchosen(catalog, "No model is named.", account)
+        listed = model_of(catalog, account, model)
+        if choice.via is None:
+            return listed
+        return replace(listed, context_window=window_via(catalog, account, listed, Via(choice.via)))
 
     def available(self) -> list[Account]:
         """The accounts that have a credential."""
@@ -183,11 +224,22 @@ class Bureau:
     def listing(self, account: str | None = None, *, fresh: bool = False) -> Listing:
         """Start reading the models of every available account, or of one."""
         accounts = self.available() if account is None else [find(account, self.holdings.store.known())]
-        return Listing(self.holdings.catalog, accounts, fresh=fresh)
+        return Listing(self.holdings.catalog, accounts, retry=True, fresh=fresh)
 
     def models(self, filter: str = "", *, account: str | None = None, fresh: bool = False) -> ModelRows:
         """The models whose name or account holds every word of `filter`, with their windows and prices."""
-        return self.listing(account, fresh=fresh).wait().rows(filter)
+        listing = self.listing(account, fresh=fresh)
+        for each in listing.accounts:
+            self.holdings.catalog.prime_prices(each.service)  # so that both fetches run at once
+        return listing.wait().rows(filter)
+
+    def upstreams(self, model: str, *, account: str | None = None, fresh: bool = False) -> UpstreamRows:
+        """The upstreams that a router serves `model` through, which are what `via` takes."""
+        _check_name(model)
+        catalog, store = self.holdings.catalog, self.holdings.store
+        router = Account.of(store.router()) if account is None else state.account_named(store, account)
+        require_router(catalog, router)
+        return upstream_rows(catalog, router, model_of(catalog, router, model), fresh=fresh)
 
     def limits(self) -> Survey:
         """What is left of each account, read now."""
@@ -219,6 +271,11 @@ class Bureau:
         if not isinstance(chosen.service.auth, OAuth):
             raise ConfigError(f"{chosen.id} is not a login. `exarch providers forget-key` removes a saved key.")
         return store.logins.sign_out(chosen)
+
+
+def _check_name(model: object) -> None:
+    if model is not None and not (isinstance(model, str) and model.strip() and model.isprintable()):
+        raise ConfigError("model must be a model's name, such as 'claude-sonnet-5-5'.")
 
 
 def _dial_ahead(account: Account, timeouts: Timeouts) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from exarch.catalog.choosing import NAME_THE_ACCOUNT
 from exarch.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -36,9 +37,7 @@ class Roles(Mapping[str, "Provider"]):
             try:
                 providers[name] = bureau.connect(model, account=accounts.get(name), via=vias.get(name), **settings)
             except ConfigError as error:
-                reason = str(error).replace(
-                    "with --provider, or account= in code", f"with --role-provider {name}=ACCOUNT"
-                )
+                reason = str(error).replace(NAME_THE_ACCOUNT, f"--role-provider {name}=ACCOUNT")
                 raise ConfigError(f"The role {name!r}: {reason}") from None
         return cls(providers)
 
@@ -57,7 +56,7 @@ class Roles(Mapping[str, "Provider"]):
 
 def _bindings(flag: str, what: str, given: Iterable[str], bound: Mapping[str, str] | None = None) -> dict[str, str]:
     found: dict[str, str] = {}
-    for binding in given:
+    for binding in [given] if isinstance(given, str) else given:
         name, _, value = (part.strip() for part in binding.partition("="))
         if not (name and value):
             raise ConfigError(f"{flag} takes NAME={what}, not {binding!r}.")

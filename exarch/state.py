@@ -24,6 +24,9 @@ _EMBEDDED = Account.of(EMBEDDED_SERVICE)
 class UnchosenError(ConfigError):
     """No model was named, and none that works is remembered. A terminal opens the picker instead."""
 
+    reason = ""
+    """The message without its remedy and options."""
+
 
 @dataclass(frozen=True)
 class Named:
@@ -82,32 +85,39 @@ def account_named(store: CredentialStore, wanted: str) -> Account:
 
 
 def opening(
-    catalog: Catalog, app: files.App, model: str | None, account: str | None, via: tuple[str, ...] | None
+    catalog: Catalog, app: files.App | None, model: str | None, account: str | None, via: tuple[str, ...] | None
 ) -> Opening:
-    """A choice whose model is empty stands for the only one that its account has."""
+    """A choice whose model is empty stands for the only one that its account has. With no `app`, none is restored."""
     store = catalog.store
     if model:
-        return Named(Choice(account or account_serving(catalog, model).id, model, via))
-    saved = remembered(app)
+        return Named(Choice(account_serving(catalog, model).id if account is None else account, model, via))
+    saved, reason = None, "No model is named."
+    try:
+        saved = remembered(app) if app else None
+    except ConfigError as error:
+        reason = str(error)
     if account and not (saved and saved.account == account_named(store, account).id):
         return Named(Choice(account, "", via))
     if saved is None:
-        return Choose("No model is chosen.")
-    if not any(saved.account == known.id and store.has_credential(known) for known in (*store.known(), _EMBEDDED)):
+        return Choose(reason)
+    accounts = (*store.known(), _EMBEDDED)
+    if not (account or any(saved.account == known.id and store.has_credential(known) for known in accounts)):
         return Choose(f"This project's account, {saved.account}, is gone or has no key.")
     return Restored(replace(saved, via=via or saved.via))
 
 
-def unchosen(catalog: Catalog, reason: str) -> UnchosenError:
-    """The error that lists the options, for a run with nobody to ask."""
+def unchosen(catalog: Catalog, reason: str, account: Account | None = None) -> ConfigError:
+    """The error that lists the options, of one account or of all, for a run with nobody to ask."""
     store = catalog.store
-    if not (accounts := store.available()):
-        return UnchosenError(f"{reason} {NO_ACCOUNT} {store.keychain.trouble()}".strip())
+    if not (accounts := [account] if account else store.available()):
+        return ConfigError(f"{reason} {NO_ACCOUNT} {store.keychain.trouble()}".strip())
     listing = Listing(catalog, accounts).wait()
     lists = [
-        f"{store.label(account)}: {options(models.by_id)}"
-        for account in accounts
-        if (models := listing.models.get(account.id)) and models.by_id
+        f"{store.label(each)}: {options(models.by_id)}"
+        for each in accounts
+        if (models := listing.models.get(each.id)) and models.listed is not None
     ]
     remedy = "Name one with --model, or model= in code, or pick one for this project with `exarch use`."
-    return UnchosenError("\n  ".join((f"{reason} {remedy}", *lists, *listing.troubles())))
+    error = UnchosenError("\n  ".join((f"{reason} {remedy}", *lists, *listing.troubles())))
+    error.reason = reason
+    return error

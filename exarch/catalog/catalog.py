@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable
+from concurrent import futures
 from functools import partial
 from pathlib import Path
 
@@ -14,19 +14,23 @@ from exarch.accounts.store import CredentialStore
 from exarch.catalog import sources, tariffs
 from exarch.catalog.listed import Listed
 from exarch.catalog.price import Rates, bill
-from exarch.catalog.shelf import Shelf
+from exarch.catalog.shelf import Fetch, Shelf
 from exarch.clock import Clock
 from exarch.transport.cassette import interceptor
 from exarch.usage import Tally, Usage
 
+FRESH_FOR = 86400.0
+DECLARED_FRESH_FOR = 600.0
+"""Someone's own server is often restarted with another model or window."""
 _MOST_SHELVES = 1024
+_FREE: Rates = {"input": 0.0, "output": 0.0}
 
 
 class Catalog:
     def __init__(self, store: CredentialStore, directory: Path, clock: Clock) -> None:
-        self.store = store
+        self.store, self.clock = store, clock
         self._directory = directory
-        self._clock = clock
+        self._router = Account.of(store.router())
         self._shelves: dict[tuple[object, ...], Shelf] = {}
 
     def models(self, account: Account) -> Shelf:
@@ -38,14 +42,9 @@ class Catalog:
         )
 
     def _prices(self) -> Shelf:
-        router = Account.of(self.store.router())
-        return self._shelf(
-            router, "prices", partial(sources.fetch_models, self.store, router, public=True), public=True
-        )
+        return self._shelf(self._router, "prices", partial(sources.fetch_prices, self.store, self._router), public=True)
 
-    def _shelf(
-        self, account: Account, topic: str, fetch: Callable[[float], list[Listed] | None], *, public: bool = False
-    ) -> Shelf:
+    def _shelf(self, account: Account, topic: str, fetch: Fetch, *, public: bool = False) -> Shelf:
         """A shelf belongs to one address and one key, so a change to either finds a new one.
 
         A cassette has its own, or what it records would depend on what had been cached before it.
@@ -58,27 +57,31 @@ class Catalog:
             self._shelves.clear()
         name = hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
         path = None if cassette or account.given else self._directory / f"{name}.json"
-        return self._shelves.setdefault((*identity, cassette), Shelf(fetch, path, self._clock))
+        shelf = Shelf(fetch, path, self.clock, DECLARED_FRESH_FOR if service.declared else FRESH_FOR)
+        return self._shelves.setdefault((*identity, cassette), shelf)
 
     def prime_prices(self, service: Service, *, wait: float = 0) -> None:
-        """Start fetching the catalog of prices, if this service's models are in it and it is due."""
-        if service.pricing and service.pricing.catalog_prefix is not None:
+        """Start fetching the catalog of prices, if it is due and has this service. `wait` is for the very first."""
+        if _catalog_prefix(service) is not None and side_requests_allowed():
             shelf = self._prices()
-            if not shelf.current() and side_requests_allowed():
-                shelf.refresh()
-                if wait:
-                    shelf.peek(wait)
+            if shelf.at_hand() is None:
+                futures.wait([shelf.refresh()], 0 if shelf.models else wait)
 
     def entry(self, service: Service, model: str) -> Listed | None:
         """This very model in the catalog of prices, if that is at hand. It never waits."""
-        if service.pricing is None or service.pricing.catalog_prefix is None:
+        if (prefix := _catalog_prefix(service)) is None:
             return None
         models = self._prices().models
-        return models.by_id.get(service.pricing.catalog_prefix + model) if models else None
+        return models.by_id.get(prefix + model) if models else None
+
+    def window(self, service: Service, listed: Listed) -> int | None:
+        return listed.context_window or (self.entry(service, listed.id) or listed).context_window
 
     def rates(self, service: Service, listed: Listed, prompt: int = 0) -> Rates | None:
         """From the first source that has this very model. A neighbour's price would be a wrong bill."""
-        pricing, now = service.pricing, self._clock.now()
+        pricing, now = service.pricing, self.clock.now()
+        if service.in_process:
+            return _FREE
         if pricing is None or service.billing is not Billing.METERED:
             return None
         if pricing.deepseek_card:
@@ -95,7 +98,12 @@ class Catalog:
             return Usage(unreported=1, subscription=flat)
         if flat:
             return Usage(tally.input, tally.output, tally.cache_read, tally.cache_write, subscription=True)
-        priced_here = listed is not None and tally.stated_cost is None
-        if priced_here:
-            self.prime_prices(service)
-        return bill(tally, self.rates(service, listed, tally.input) if listed and priced_here else None)
+        if listed is None or tally.stated_cost is not None:
+            return bill(tally, None)
+        self.prime_prices(service)
+        return bill(tally, self.rates(service, listed, tally.input))
+
+
+def _catalog_prefix(service: Service) -> str | None:
+    """None if the catalog has nothing to add. The router's own listing is the catalog."""
+    return service.pricing.catalog_prefix if service.pricing and not service.routes else None

@@ -9,9 +9,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from exarch.accounts.identity import Account
+from exarch.accounts.store import CredentialStore
 from exarch.catalog.catalog import Catalog
 from exarch.catalog.listed import Listed, Models
-from exarch.catalog.listing import PATIENCE, Listing
+from exarch.catalog.listing import Listing
 from exarch.errors import ConfigError, ProviderError
 
 log = logging.getLogger("exarch")
@@ -19,8 +20,17 @@ NO_ACCOUNT = (
     "No account is set up. Set a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY (`exarch providers` lists them all), "
     "sign in to a ChatGPT plan with `exarch login`, or try the embedded model with `--provider embedded`."
 )
+NAME_THE_ACCOUNT = "--provider, or account= in code"
 _MOST_OPTIONS = 12
-_NEEDED_LISTING_PATIENCE = 20.0
+# A router takes these after a model's name without listing them. They change who serves it, and so the price.
+_ROUTING_SUFFIXES = ("nitro", "floor", "online", "exacto")
+
+
+def require_accounts(store: CredentialStore) -> list[Account]:
+    """The accounts that have a credential, of which there must be one."""
+    if accounts := store.available():
+        return accounts
+    raise ConfigError(f"{NO_ACCOUNT} {store.keychain.trouble()}".strip())
 
 
 def account_serving(catalog: Catalog, model: str) -> Account:
@@ -29,38 +39,46 @@ def account_serving(catalog: Catalog, model: str) -> Account:
     # A key in the environment must not wait for the credential manager, which may be locked.
     listing = Listing(catalog, store.available(wait=False)).wait()
     found = _serving(listing, model)
-    if not any(store.from_environment(account.service) for account in found):
-        if len(accounts := store.available()) > len(listing.accounts):
-            found = _serving(listing := Listing(catalog, accounts).wait(), model)
-        if not accounts:
-            raise ConfigError(" ".join((NO_ACCOUNT, store.keychain.trouble())).strip())
+    by_variable = any(store.from_environment(account.service) for account in found)
+    if not by_variable and (accounts := require_accounts(store)) != listing.accounts:
+        found = _serving(listing := Listing(catalog, accounts).wait(), model)
     if not found:
         stale = [account for account in listing.accounts if not catalog.models(account).fetched_since(began)]
-        Listing(catalog, stale, fresh=True).wait()
+        Listing(catalog, stale, fresh=True).wait(for_all=True)
         found = _serving(listing := Listing(catalog, listing.accounts).wait(), model)
     if len(found) > 1:
-        options = "; ".join(_named(catalog, account) for account in found)
-        raise ConfigError(
-            f"Several accounts list {model!r}: {options}. Choose one with --provider, or account= in code."
-        )
+        options = "; ".join(_named(store, account) for account in found)
+        raise ConfigError(f"Several accounts list {model!r}: {options}. Choose one with {NAME_THE_ACCOUNT}.")
     if not found:
         near = _near(model, (listed.id for _, listed in listing.entries()))
         asked = ", ".join(store.label(account) for account in listing.accounts)
         notes = (near, *listing.troubles(), store.keychain.trouble(), "`exarch models` lists them all.")
         raise ConfigError(" ".join((f"No account lists {model!r} (asked: {asked}).", *filter(None, notes))))
-    if listing.failures:
-        _warn_once(" ".join((*listing.troubles(), f"Using {store.label(found[0])} for {model}.")))
+    if unheard := tuple(store.label(account) for account in listing.accounts if account.id not in listing.models):
+        _warn_once(f"Using {store.label(found[0])} for {model}. Could not be listed: {', '.join(unheard)}.")
     return found[0]
 
 
 def _serving(listing: Listing, model: str) -> list[Account]:
     listed = [(account, models) for account in listing.accounts if (models := listing.models.get(account.id))]
     exact = [account for account, models in listed if model in models.by_id]
-    return exact or [account for account, models in listed if models.find(model)]
+    return exact or [account for account, models in listed if _look_up(account, models, model)]
 
 
-def _named(catalog: Catalog, account: Account) -> str:
-    label = catalog.store.label(account)
+def _look_up(account: Account, models: Models, model: str) -> Listed | None:
+    if (found := models.find(model)) or not account.service.routes:
+        return found
+    base = models.by_id.get(without_routing_suffix(model))
+    return base and Listed(model, base.context_window, base.max_output, parameters=base.parameters)
+
+
+def without_routing_suffix(model: str) -> str:
+    base, _, suffix = model.rpartition(":")
+    return base if suffix in _ROUTING_SUFFIXES else model
+
+
+def _named(store: CredentialStore, account: Account) -> str:
+    label = store.label(account)
     return label if label == account.id else f"{account.id} ({label})"
 
 
@@ -71,35 +89,29 @@ def _warn_once(message: str) -> None:
 
 def model_of(catalog: Catalog, account: Account, model: str) -> Listed:
     """`model` as the account lists it. With no listing to be had it is taken as given, for the service to judge."""
-    needs_listing = bool(account.service.wire_paths)
+    needed = bool(account.service.wire_paths)  # only the listing says which wire the model speaks
 
     def look_up(models: Models) -> Listed | None:
-        if models.listed is None:
-            return Listed(model)
-        # A router takes suffixes such as :nitro and :online that it does not list, and prices them differently.
-        base = models.by_id.get(model.rpartition(":")[0]) if account.service.routes else None
-        return models.find(model) or (base and Listed(model, base.context_window, parameters=base.parameters))
+        return Listed(model) if models.listed is None else _look_up(account, models, model)
 
     try:
-        models = catalog.models(account).find(look_up, _NEEDED_LISTING_PATIENCE if needs_listing else PATIENCE)
+        models = catalog.models(account).find(look_up, needed=needed)
     except ProviderError as error:
-        if needs_listing:  # only the listing says which wire the model speaks
+        if needed:
             raise
         log.info("Taking the model %s as given: %s", model, error.summary)
         return Listed(model)
     if (found := look_up(models)) is None:
         hint = _near(model, models.by_id) or f"It lists: {options(models.by_id)}."
-        raise ConfigError(f"{catalog.store.label(account)} does not list {model!r}. {hint}")
+        troubles = Listing(catalog, [account]).troubles()
+        raise ConfigError(" ".join((f"{catalog.store.label(account)} does not list {model!r}.", hint, *troubles)))
     return found
 
 
-def only_model(catalog: Catalog, account: Account) -> str:
+def only_model(catalog: Catalog, account: Account) -> str | None:
     """The model of an account that serves just one."""
-    names = catalog.models(account).get(PATIENCE).by_id
-    if len(names) != 1:
-        label = catalog.store.label(account)
-        raise ConfigError(f"Name a model with --model, or model= in code. {label} lists: {options(names)}.")
-    return next(iter(names))
+    models = Listing(catalog, [account], retry=True).wait().models.get(account.id)
+    return next(iter(models.by_id)) if models and len(models.by_id) == 1 else None
 
 
 def options(names: Iterable[str]) -> str:
@@ -109,7 +121,8 @@ def options(names: Iterable[str]) -> str:
 
 
 def _near(typed: str, names: Iterable[str]) -> str:
-    listed, folded = list(dict.fromkeys(names)), typed.casefold()[:200]
-    containing = [name for name in listed if folded.rpartition("/")[2] in name.casefold()]
+    listed, folded = {name.casefold(): name for name in names}, typed.casefold()[:200]
+    bare = folded.rpartition("/")[2] or folded
+    containing = sorted((name for name in listed if bare in name), key=len)
     near = list(dict.fromkeys((*difflib.get_close_matches(folded, listed, 3, 0.7), *containing)))[:6]
-    return f"Near matches: {', '.join(near)}." if near else ""
+    return f"Near matches: {', '.join(listed[name] for name in near)}." if near else ""

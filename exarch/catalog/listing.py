@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 
-from exarch import display
 from exarch.accounts.identity import Account, AccountId
 from exarch.accounts.service import Billing
 from exarch.catalog.catalog import Catalog
 from exarch.catalog.listed import Listed, Models
-from exarch.catalog.price import Rates
+from exarch.catalog.rows import ModelRow, ModelRows, holds_every_word, per_million
+from exarch.catalog.shelf import LONG_PATIENCE, PATIENCE
+from exarch.clock import instant, local_time
 from exarch.errors import ExarchError, ProviderError
 from exarch.text import one_line
 from exarch.transport.fetches import Fetches
-from exarch.usage import humanize_tokens
 
-PATIENCE = 5.0
 _PRICES_PATIENCE = 2.0
 
 
@@ -28,67 +27,54 @@ class FetchState(StrEnum):
     failed = "failed"
 
 
-@dataclass(frozen=True)
-class ModelRow:
-    account: str
-    label: str
-    model: str
-    context_window: int | None
-    input_price: float | None
-    output_price: float | None
-    """Dollars per million tokens, for a short prompt sent now."""
-    subscription: bool
-
-    def cells(self) -> tuple[str, ...]:
-        price = "subscription" if self.subscription else price_text(self.input_price, self.output_price)
-        return self.model, self.label, humanize_tokens(self.context_window), price
-
-
-class ModelRows(display.Table[ModelRow]):
-    columns = ("model", "account", "window", "$ per 1M in / out")
-
-
-def per_million(rates: Rates | None) -> tuple[float | None, float | None]:
-    return (round(rates["input"] * 1e6, 6), round(rates["output"] * 1e6, 6)) if rates else (None, None)
-
-
-def price_text(input_price: float | None, output_price: float | None) -> str:
-    return "—" if input_price is None else f"{input_price:g} / {output_price:g}"
-
-
 class Listing:
-    """Starts from what is cached, and fills in the rest as `pump` is iterated."""
+    """Starts from what is cached, and fills in the rest as `pump` is iterated.
 
-    def __init__(self, catalog: Catalog, accounts: Sequence[Account], *, fresh: bool = False) -> None:
+    An account that has just failed stays failed unless `retry` is set. `fresh` passes over the cache as well.
+    """
+
+    def __init__(
+        self, catalog: Catalog, accounts: Sequence[Account], *, retry: bool = False, fresh: bool = False
+    ) -> None:
         self._catalog = catalog
         self.accounts = list(accounts)
         self.models: dict[AccountId, Models] = {}
         self.failures: dict[AccountId, ExarchError] = {}
+        self._shelves = {account.id: catalog.models(account) for account in accounts}
         self._fetches = Fetches[AccountId, Models]()
-        for account in accounts:
-            shelf = catalog.models(account)
-            if not fresh and (cached := shelf.current()):
-                self.models[account.id] = cached
+        for account, shelf in self._shelves.items():
+            known = None if fresh else shelf.current() if retry else shelf.at_hand()
+            if known is None:
+                self._fetches.start(account, partial(shelf.fetch, LONG_PATIENCE, fresh=fresh))
             else:
-                self._fetches.start(account.id, partial(shelf.get, PATIENCE, fresh=fresh))
+                self._land(account, known)
 
     def state(self, account: AccountId) -> FetchState:
         if account in self.models:
             return FetchState.ready
         return FetchState.failed if account in self.failures else FetchState.loading
 
-    def pump(self, timeout: float = PATIENCE + 1) -> Iterator[AccountId]:
+    def pump(self, timeout: float = LONG_PATIENCE + 1) -> Iterator[AccountId]:
         """Each account whose state has just changed, until all have or the time is up."""
         for account, outcome in self._fetches.landed(timeout):
-            if isinstance(outcome, ExarchError):
-                self.failures[account] = outcome
-            else:
-                self.models[account] = outcome
+            self._land(account, outcome)
             yield account
 
-    def wait(self) -> Listing:
-        for _ in self.pump():
-            pass
+    def _land(self, account: AccountId, outcome: Models | ExarchError) -> None:
+        if isinstance(outcome, ExarchError):
+            self.failures[account] = outcome
+        else:
+            self.models[account] = outcome
+
+    def wait(self, *, for_all: bool = False) -> Listing:
+        """Give every account a few seconds. A slow one gets longer only while there is nothing else, or `for_all`."""
+        if len(self.models) + len(self.failures) < len(self.accounts):
+            for _ in self.pump(PATIENCE):
+                pass
+            if for_all or not any(self.entries()):
+                for _ in self.pump():
+                    if not for_all and any(self.entries()):
+                        break
         return self
 
     def entries(self) -> Iterator[tuple[Account, Listed]]:
@@ -97,27 +83,33 @@ class Listing:
                 yield from ((account, listed) for listed in models.by_id.values())
 
     def troubles(self) -> list[str]:
-        """A sentence for each account that could not be listed."""
+        """A sentence for each account that could not be listed just now."""
         found = []
         for account in self.accounts:
-            failure, models = self.failures.get(account.id), self.models.get(account.id)
-            if models is None or models.listed is None:
-                why = failure.summary if isinstance(failure, ProviderError) else failure or "it did not answer in time"
-                why = why if models is None else "it has no listing, so name it with --provider"
-                found.append(one_line(f"{self._catalog.store.label(account)} could not be listed: {why}."))
+            models, shelf = self.models.get(account.id), self._shelves[account.id]
+            failure = self.failures.get(account.id) or shelf.failure
+            why = failure.summary if isinstance(failure, ProviderError) else str(failure or "it did not answer in time")
+            why = one_line(why).rstrip(".")
+            if models and models.listed is None:
+                why = "it has no listing route, so name it with --provider"
+            elif models and (failure or not shelf.current()):
+                why += f". Its listing of {local_time(instant(models.fetched_at))} stands in"
+            elif models:
+                continue
+            found.append(f"{self._catalog.store.label(account)} could not be listed: {why}.")
         return found
 
     def rows(self, wanted: str = "") -> ModelRows:
         """The models whose name or account holds every word of `wanted`."""
-        catalog, words, rows = self._catalog, wanted.casefold().split(), ModelRows()
+        catalog, rows = self._catalog, ModelRows()
         labels = {account.id: catalog.store.label(account) for account in self.accounts}
+        give_up = time.monotonic() + _PRICES_PATIENCE
         for account in self.accounts:
-            catalog.prime_prices(account.service, wait=_PRICES_PATIENCE)
+            catalog.prime_prices(account.service, wait=max(give_up - time.monotonic(), 0))
         for account, listed in self.entries():
             service, label = account.service, labels[account.id]
-            if all(word in f"{listed.id} {label}".casefold() for word in words):
-                window = listed.context_window or (catalog.entry(service, listed.id) or listed).context_window
-                prices = per_million(catalog.rates(service, listed))
+            if holds_every_word(f"{listed.id} {label}", wanted):
+                window, prices = catalog.window(service, listed), per_million(catalog.rates(service, listed))
                 rows.append(
                     ModelRow(account.id, label, listed.id, window, *prices, service.billing is Billing.FLAT_RATE)
                 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -51,13 +52,15 @@ class Price:
         """The rates for a prompt of this length. None if they cannot be known."""
         rates = self.rates
         if self.quoted_at is not None:
+            # A negative rate is the source's own way of saying "unknown".
             stale = (o for o in self.overrides if o.is_timed and o.holds(0, self.quoted_at) and not o.holds(0, now))
             if unknown := {name for override in stale for name in override.rates}:
                 rates = {name: -1 if name in unknown else rate for name, rate in rates.items()}
         for override in self.overrides:
             if override.holds(prompt, now):
                 rates = rates | override.rates
-        return rates if "input" in rates and "output" in rates and min(rates.values()) >= 0 else None
+        whole = "input" in rates and "output" in rates
+        return rates if whole and all(0 <= rate < math.inf for rate in rates.values()) else None
 
 
 def bill(tally: Tally, rates: Rates | None) -> Usage:

@@ -12,24 +12,30 @@ from pathlib import Path
 from exarch import files, jsonio
 from exarch.catalog.listed import Listed, Models
 from exarch.clock import Clock
-from exarch.errors import ConfigError, ExarchError, TransientError
+from exarch.errors import ConfigError, ExarchError, ProviderError, TransientError
 from exarch.threads import Guarded, in_background
 
 log = logging.getLogger("exarch")
-FRESH_FOR = 86400.0
-_FAILURE_REMEMBERED_FOR = 60.0
+PATIENCE, LONG_PATIENCE = 5.0, 20.0
+"""The seconds that a listing is waited for: when the caller can do without it, and when it cannot."""
 _WAIT_WHEN_STALE = 2.0
+_DAWDLING = PATIENCE - 1
+_RETRY_INTERVAL = 60.0
+
+Fetch = Callable[[float], list[Listed] | None]
 
 
 class Shelf(Guarded):
-    def __init__(self, fetch: Callable[[float], list[Listed] | None], path: Path | None, clock: Clock) -> None:
+    def __init__(self, fetch: Fetch, path: Path | None, clock: Clock, fresh_for: float) -> None:
         super().__init__()
-        self._fetch, self._path, self._clock = fetch, path, clock
+        self._fetch, self._path, self._clock, self._fresh_for = fetch, path, clock, fresh_for
         self._fetching: Future[Models] | None = None
         self._started = 0.0
         self._retry_at = 0.0
         self.models = self._load()
         """The last listing that was read, however old."""
+        self.failure: ExarchError | None = None
+        """Why the last fetch failed, if it did."""
 
     def after_fork(self) -> None:
         super().after_fork()
@@ -37,25 +43,21 @@ class Shelf(Guarded):
 
     def current(self) -> Models | None:
         models = self.models
-        return models if models and 0 <= self._clock.now() - models.fetched_at < FRESH_FOR else None
+        return models if models and 0 <= self._clock.now() - models.fetched_at < self._fresh_for else None
 
-    def fetched_since(self, since: float) -> bool:
-        """Whether the last fetch began after `since`, by the monotonic clock, so that another would only repeat it."""
-        return self._started >= since
-
-    def find(self, wanted: Callable[[Models], object], patience: float) -> Models:
-        """The listing, fetched afresh once if it lacks what is wanted."""
-        since = time.monotonic()
-        models = self.get(patience)
-        return models if wanted(models) or self.fetched_since(since) else self.get(patience, fresh=True)
-
-    def peek(self, patience: float) -> None:
-        """Give the fetch in progress a moment to land."""
-        with suppress(ExarchError):
-            self.get(patience)
+    def at_hand(self) -> Models | ExarchError | None:
+        """The answer, unless a fetch is worth waiting for. Once a server has failed or dawdled, none is."""
+        if models := self.current():
+            return models
+        fetching = self._fetching
+        dawdling = fetching and not fetching.done() and time.monotonic() > self._started + _DAWDLING
+        if (failure := self.failure or (_overdue() if dawdling else None)) is None:
+            return None
+        self.refresh()
+        return self.models or failure
 
     def refresh(self, *, insist: bool = False) -> Future[Models]:
-        """Join the fetch in progress, or start one. A recent failure stands unless the caller insists."""
+        """Join the fetch in progress, or start one. A recent outcome stands unless the caller insists."""
         with self._lock:
             last = self._fetching
             if last is None or (last.done() and (insist or self._clock.now() >= self._retry_at)):
@@ -63,40 +65,65 @@ class Shelf(Guarded):
                 last = self._fetching = in_background(self._fetch_and_keep)
             return last
 
-    def get(self, patience: float, *, fresh: bool = False) -> Models:
-        """The listing, fetched if need be. A stale one serves if the fetch fails or is slow."""
+    def fetch(self, patience: float, *, fresh: bool = False) -> Models:
+        """The listing from the server. An older one serves if that fails, or is slow and need not be `fresh`."""
         if not fresh and (models := self.current()):
             return models
-        fetching = self.refresh(insist=fresh)
+        fetching = self.refresh(insist=True)
         if self.models and not fresh:
             patience = min(patience, _WAIT_WHEN_STALE)
         try:
             # Counted from the fetch's start, so that a dead server costs each later caller nothing more.
             failure = fetching.exception(max(self._started + patience - time.monotonic(), 0))
         except TimeoutError:
-            failure = TransientError(f"its listing did not come within {patience:g} s", remedy="Try again later.")
+            failure = _overdue()
         if failure is None:
             return fetching.result()
         if self.models is None or not isinstance(failure, ExarchError):
-            raise failure.with_traceback(None)
+            raise _for_one_caller(failure)
         log.info("Using an older listing: %s", failure)
         return self.models
+
+    def find(self, wanted: Callable[[Models], object], *, needed: bool) -> Models:
+        """The listing, fetched afresh once if it lacks what is wanted. One that is `needed` is tried harder."""
+        since, patience = time.monotonic(), LONG_PATIENCE if needed else PATIENCE
+        known = self.at_hand()
+        if isinstance(known, ExarchError) and not needed:
+            raise _for_one_caller(known)
+        models = known if isinstance(known, Models) else self.fetch(patience)
+        return models if wanted(models) or self.fetched_since(since) else self.fetch(patience, fresh=True)
+
+    def fetched_since(self, since: float) -> bool:
+        """Whether the last fetch began after `since`, by the monotonic clock, and is over: another would repeat it."""
+        return self._started >= since and self._fetching is not None and self._fetching.done()
 
     def _fetch_and_keep(self) -> Models:
         now = self._clock.now()
         try:
             listed = self._fetch(now)
-        except ExarchError:
-            self._retry_at = self._clock.now() + _FAILURE_REMEMBERED_FOR
+        except ExarchError as error:
+            self.failure = error
             raise
-        models = self.models = Models(None if listed is None else tuple(listed), now)
+        finally:
+            self._retry_at = self._clock.now() + _RETRY_INTERVAL
+        models = Models(None if listed is None else tuple(listed), now)
         if self._path:
             with suppress(ConfigError):  # a cache that cannot be written is only slower
                 stored = {"version": models.version, "fetched_at": now, "listed": listed}
                 files.write_private(self._path, jsonio.encode(stored))
+        self.models, self.failure = models, None
         return models
 
     def _load(self) -> Models | None:
         with suppress(ConfigError):
             return files.read_document(self._path, Models, Models.version, "") if self._path else None
         return None
+
+
+def _overdue() -> TransientError:
+    return TransientError("its listing did not come in time", remedy="Try again later.")
+
+
+def _for_one_caller(failure: BaseException) -> BaseException:
+    """Raising the shared object would let its traceback grow, and keep every caller's frames alive."""
+    return failure.detached() if isinstance(failure, ProviderError) else failure.with_traceback(None)

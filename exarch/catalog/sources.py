@@ -18,6 +18,7 @@ from exarch.jsonio import dig
 
 MOST_PAGES = 100
 MOST_MODELS = 100_000
+LONGEST_NAME = 500
 _LONGEST = 60.0
 # llama.cpp's `n_ctx_train` is left out on purpose: it is not the size that is served.
 _WINDOWS = (
@@ -35,16 +36,28 @@ _PAGE_SIZES = {"anthropic": {"limit": "1000"}, "gemini": {"pageSize": "1000"}}
 _NO_SUCH_ROUTE = (404, 405, 501)
 
 
-def fetch_models(store: CredentialStore, account: Account, now: float, *, public: bool = False) -> list[Listed] | None:
+def fetch_models(store: CredentialStore, account: Account, now: float) -> list[Listed] | None:
     """Every model that the account lists, or None if its server has no listing route."""
     service = account.service
     try:
-        entries = list(_entries(store, account, public or service.listing_is_public))
+        entries = list(_entries(store, account, service.listing_is_public))
     except ApiError as error:
         if error.status in _NO_SUCH_ROUTE and service.declared:
             return None
         raise
     return [model for entry in entries if (model := _model(entry, account, now))]
+
+
+def fetch_prices(store: CredentialStore, router: Account, now: float) -> list[Listed]:
+    """The router's public listing, as a source of prices and windows for models bought from their makers."""
+    found = []
+    for entry in _entries(store, router, public=True):
+        if model := _model(entry, router, now):
+            # Anyone may host open weights, so such a price is some host's and not the maker's.
+            found.append(
+                Listed(model.id, model.context_window, price=None if entry.get("hugging_face_id") else model.price)
+            )
+    return found
 
 
 def _entries(store: CredentialStore, account: Account, public: bool) -> Iterator[Any]:
@@ -54,27 +67,30 @@ def _entries(store: CredentialStore, account: Account, public: bool) -> Iterator
     for _ in range(MOST_PAGES):
         query = urlencode(_PAGE_SIZES.get(service.protocol, {}) | cursor)
         page = get_json(store, account, service.listing_path + (query and f"?{query}"), public=public)
-        entries = page if isinstance(page, list) else page.get("data", page.get("models"))
+        entries = page if isinstance(page, list) else page.get("data", page.get("models", page))
+        entries = [] if entries is None else entries  # Ollama's, before any model is pulled
         if not isinstance(entries, list):
             raise ApiError(site.summary(message="its listing holds no list of models"), remedy=site.address_remedy)
+        if (count := count + len(entries)) > MOST_MODELS:
+            break
         yield from entries
-        count += len(entries)
         if token := dig(page, "nextPageToken"):
             following = {"pageToken": str(token)}
         elif dig(page, "has_more") and entries:
             following = {"after_id": str(dig(page, "last_id") or dig(entries[-1], "id"))}
         else:
             return
-        if following == cursor or count > MOST_MODELS or time.monotonic() > give_up:
+        if following == cursor or time.monotonic() > give_up:
             break
         cursor = following
-    raise ApiError(site.summary(message=f"its listing does not end within {MOST_PAGES} pages or {MOST_MODELS} models"))
+    limits = f"{MOST_PAGES} pages, {MOST_MODELS:,} models or {_LONGEST:g} s"
+    raise ApiError(site.summary(message=f"its listing does not end within {limits}"))
 
 
 def _model(entry: Any, account: Account, now: float) -> Listed | None:
     service = account.service
     name = dig(entry, "id") or dig(entry, "slug") or dig(entry, "name")
-    if not (isinstance(name, str) and name.isprintable()):
+    if not (isinstance(name, str) and name.isprintable() and 0 < len(name.strip()) <= LONGEST_NAME):
         return None
     methods = _names(entry.get("supportedGenerationMethods"))
     if (methods is not None and "generateContent" not in methods) or (
@@ -99,7 +115,7 @@ def fetch_upstreams(store: CredentialStore, account: Account, model: str, now: f
     entries = dig(get_json(store, account, f"/models/{quote(model, safe='/:~')}/endpoints"), "data", "endpoints")
     found: dict[str, Listed] = {}
     for entry in entries if isinstance(entries, list) else ():
-        if isinstance(tag := dig(entry, "tag"), str) and tag.isprintable():
+        if isinstance(tag := dig(entry, "tag"), str) and tag.strip() and tag.isprintable():
             window = _count(entry, ("context_length",))
             if tag not in found or 0 < (window or 0) < (found[tag].context_window or 1e18):
                 found[tag] = Listed(tag, window, price=catalog_price(entry.get("pricing"), now))
@@ -108,7 +124,7 @@ def fetch_upstreams(store: CredentialStore, account: Account, model: str, now: f
 
 def _count(entry: Any, paths: tuple[str, ...]) -> int | None:
     values = (dig(entry, *path.split(".")) for path in paths)
-    return next((value for value in values if type(value) is int and value > 0), None)
+    return next((value for value in values if type(value) is int and 0 < value < 1e12), None)
 
 
 def _names(value: Any) -> tuple[str, ...] | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import date
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -46,25 +46,31 @@ _DEEPSEEK_PEAK_HOURS = frozenset((*range(1, 4), *range(6, 10)))
 def deepseek_rates(model: str, now: float) -> Rates | None:
     if (card := _DEEPSEEK_CARD.get(model)) is None:
         return None
-    time = instant(now)
+    time = instant(now)  # in the peak hours it is the same day in China
     peak = (
         time.hour in _DEEPSEEK_PEAK_HOURS
         and WEEKDAYS[time.weekday()] not in ("saturday", "sunday")
-        and (time + timedelta(hours=8)).date() not in _chinese_holidays()
+        and time.date() not in _chinese_holidays(time.year)
     )
     return {name: rate * (2 if peak else 1) / 1e6 for name, rate in card.items()}
 
 
 @cache
-def _chinese_holidays() -> Any:
+def _chinese_holidays(year: int) -> frozenset[date]:
     import holidays
 
-    return holidays.country_holidays("CN")
+    return frozenset(holidays.country_holidays("CN", years=year))
 
 
 def catalog_price(pricing: Any, now: float) -> Price | None:
-    """From a `pricing` object in OpenRouter's catalog."""
+    """From a `pricing` object in OpenRouter's catalog. None unless all of it is understood."""
     try:
+        if pricing.get("discount"):  # it is not said whether the rates include it
+            return None
+        for override in pricing.get("overrides") or ():
+            # Rates are decimal text, so anything else is a new kind of condition.
+            if not all(_is_decimal(override[name]) for name in override.keys() - {*_CONDITIONS, *_CATALOG_RATES}):
+                return None
         overrides = [
             {"rates": _renamed(override, _CATALOG_RATES), **{name: override.get(name) for name in _CONDITIONS}}
             for override in pricing.get("overrides") or ()
@@ -74,6 +80,10 @@ def catalog_price(pricing: Any, now: float) -> Price | None:
         )
     except (AttributeError, TypeError, ValueError):
         return None
+
+
+def _is_decimal(value: object) -> bool:
+    return isinstance(value, str) and value.replace(".", "", 1).isdecimal()
 
 
 @cache

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 
 from exarch.accounts.identity import Account
 from exarch.catalog.catalog import Catalog
-from exarch.catalog.choosing import options
+from exarch.catalog.choosing import without_routing_suffix
 from exarch.catalog.listed import Listed, Models
+from exarch.catalog.rows import UpstreamRow, UpstreamRows, per_million
+from exarch.catalog.shelf import LONG_PATIENCE, Shelf
 from exarch.errors import ConfigError
 
-PATIENCE = 20.0
+# A bare tag does not reach these, which have to be asked for by name.
+_SERVICE_TIERS = ("flex", "priority")
 
 
 class Via(tuple[str, ...]):
@@ -19,27 +23,47 @@ class Via(tuple[str, ...]):
     __slots__ = ()
 
     def __new__(cls, tags: str | Iterable[str]) -> Via:
+        if isinstance(tags, set | frozenset) or not isinstance(tags, Iterable):
+            raise ConfigError("A via is text or a list, with the most preferred upstream first.")
         listed = [str(tag).strip() for tag in (tags.split(",") if isinstance(tags, str) else tags)]
         if not listed or not all(listed):
             raise ConfigError("A via names one or more upstreams, none of them blank, such as deepinfra/fp8,together.")
-        if twice := next((tag for tag in listed if listed.count(tag) > 1), None):
+        if twice := next((tag for tag, count in Counter(listed).items() if count > 1), None):
             raise ConfigError(f"The via names {twice!r} twice.")
         return super().__new__(cls, listed)
 
 
 def window_via(catalog: Catalog, account: Account, model: Listed, via: Via) -> int | None:
     """Check `via` against the model's upstreams, and give the least window that they hold."""
-    if not account.service.routes:
-        raise ConfigError(f"{catalog.store.label(account)} serves its models itself, so it takes no via. Leave it out.")
-    upstreams = catalog.upstreams(account, model.id).find(lambda got: all(_matching(got, t) for t in via), PATIENCE)
+    upstreams = _shelf(catalog, account, model).find(lambda got: all(_matching(got, tag) for tag in via), needed=True)
     if unknown := [tag for tag in via if not _matching(upstreams, tag)]:
-        raise ConfigError(
-            f"{model.id} is not served via {', '.join(unknown)}. Its upstreams: {options(upstreams.by_id)}."
-        )
+        tags = ", ".join(upstreams.by_id) or "none"
+        raise ConfigError(f"{model.id} is not served via {', '.join(unknown)}. Its upstreams: {tags}.")
     windows = (each.context_window or model.context_window for tag in via for each in _matching(upstreams, tag))
     return min(filter(None, windows), default=None)
 
 
+def upstream_rows(catalog: Catalog, account: Account, model: Listed, *, fresh: bool) -> UpstreamRows:
+    rows, now = UpstreamRows(), catalog.clock.now()
+    for each in _shelf(catalog, account, model).fetch(LONG_PATIENCE, fresh=fresh).by_id.values():
+        rates = each.price.at(0, now) if each.price else None
+        rows.append(UpstreamRow(each.id, each.context_window or model.context_window, *per_million(rates)))
+    return rows
+
+
+def require_router(catalog: Catalog, account: Account) -> None:
+    if not account.service.routes:
+        raise ConfigError(f"{catalog.store.label(account)} serves its models itself, so it takes no via. Leave it out.")
+
+
+def _shelf(catalog: Catalog, account: Account, model: Listed) -> Shelf:
+    return catalog.upstreams(account, without_routing_suffix(model.id))
+
+
 def _matching(upstreams: Models, tag: str) -> list[Listed]:
     """A tag without a suffix stands for all of that provider's variants and regions."""
-    return [each for name, each in upstreams.by_id.items() if name == tag or name.startswith(f"{tag}/")]
+    return [
+        each
+        for name, each in upstreams.by_id.items()
+        if name == tag or (name.startswith(f"{tag}/") and name.rpartition("/")[2] not in _SERVICE_TIERS)
+    ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import cache, wraps
 from typing import TYPE_CHECKING, Any
@@ -14,12 +14,14 @@ from exarch.tuning import EFFORT_LADDER, Effort
 
 if TYPE_CHECKING:
     from exarch.bureau import Bureau
+    from exarch.completer import Choice
     from exarch.provider import Provider
     from exarch.roles import Roles
+    from exarch.state import UnchosenError
 
 Command = Callable[..., Any]
-CHOICE_FLAGS = (
-    click.option("-m", "--model", help="The model. Without it, the one that `exarch use` chose for this project."),
+_CHOICE_FLAGS = (
+    click.option("-m", "--model", help="The model. `exarch use` sets this project's default."),
     click.option("-p", "--provider", "account", metavar="ACCOUNT", help="The account, or `embedded`."),
     click.option("--via", metavar="TAGS", help="A router's upstreams, separated by commas, most preferred first."),
 )
@@ -39,6 +41,17 @@ def bureau() -> Bureau:
     from exarch.bureau import Bureau
 
     return Bureau.open(scrub=True)
+
+
+def pick_or_raise(error: UnchosenError, account: str | None, via: str | None, *, quiet: bool = False) -> Choice:
+    """Ask the person at the terminal, if there is one."""
+    if not output.interactive():
+        raise error
+    from exarch.cli.picker import pick
+
+    if not quiet:
+        output.tell(error.reason)
+    return pick(bureau(), account, via)
 
 
 @dataclass(frozen=True)
@@ -63,14 +76,11 @@ class Selected:
         try:
             return bureau().connect(self.model, account=self.account, via=self.via, **self._tuning)
         except UnchosenError as error:
-            if not (output.interactive() and bureau().available()):
-                raise
-            output.tell(str(error).partition(" Name one with")[0])
-        from exarch.cli.picker import pick
-
-        choice = pick(bureau())
+            choice = pick_or_raise(error, self.account, self.via)
         provider = bureau().connect(choice.model, account=choice.account, via=choice.via, **self._tuning)
-        bureau().remember(provider.choice)
+        if self.account is None and self.via is None:  # flags are for one run
+            bureau().remember(provider.choice)
+            output.tell("Remembered for this project. `exarch use` changes it.")
         return provider
 
     def roles(self) -> Roles:
@@ -86,7 +96,15 @@ def selecting(command: Command) -> Command:
     def gathered(**options: Any) -> Any:
         return command(selected=Selected(*(options.pop(flag.name) for flag in fields(Selected))), **options)
 
-    flagged: Command = gathered
-    for flag in reversed((*CHOICE_FLAGS, *_OTHER_FLAGS)):
-        flagged = flag(flagged)
-    return flagged
+    return choosing(_flagged(gathered, _OTHER_FLAGS))
+
+
+def choosing(command: Command) -> Command:
+    """Give a command the `model`, `account` and `via` flags."""
+    return _flagged(command, _CHOICE_FLAGS)
+
+
+def _flagged(command: Command, flags: Sequence[Callable[[Command], Command]]) -> Command:
+    for flag in reversed(flags):
+        command = flag(command)
+    return command

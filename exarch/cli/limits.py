@@ -1,0 +1,25 @@
+"""`exarch limits`."""
+
+from __future__ import annotations
+
+import click
+
+from exarch.cli import output
+from exarch.cli.selecting import bureau
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON array, with one object for each account.")
+def limits(as_json: bool) -> None:
+    """Show what is left of each account.
+
+    Balances are read now. Rate limits and refusals are the last that exarch saw on this computer. No model is called.
+    """
+    from exarch.catalog.choosing import require_accounts
+
+    require_accounts(bureau().holdings.store)
+    cards = bureau().limits()
+    if as_json:
+        output.show_json([card.to_json() for card in cards])
+    else:
+        output.show(cards)
