@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,7 +17,6 @@ from exarch.errors import ConfigError
 
 T = TypeVar("T")
 LOCK_WAIT = 60.0
-_writes = 0
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,8 @@ def open_private(path: Path, flags: int) -> int:
 
 def write_private(path: Path, data: bytes) -> None:
     """Replace `path` with an owner-only file. Whatever goes wrong, the old file or the new one is there, whole."""
-    global _writes
-    path = path.resolve()  # keeps a dotfile manager's symlink
-    draft = draft_of(path)
+    path = real(path)
+    draft = path.with_name(f"{path.name}.{os.urandom(6).hex()}.draft")
     with explained(f"write {path}"):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
@@ -64,15 +64,38 @@ def write_private(path: Path, data: bytes) -> None:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            os.replace(draft, path)
+            # The kernel's own stamp is too coarse for Watched to tell two quick writes apart.
+            with suppress(OSError):
+                os.utime(draft, ns=(time.time_ns(),) * 2)
+            _replace(draft, path)
         finally:
-            with suppress(FileNotFoundError):
-                draft.unlink()
-    _writes += 1
+            draft.unlink(missing_ok=True)
 
 
-def draft_of(path: Path, tag: str = "") -> Path:
-    return path.with_name(f"{path.name}.{tag or os.urandom(6).hex()}.draft")
+def _replace(draft: Path, path: Path) -> None:
+    if sys.platform == "win32":
+        for _ in range(50):
+            with suppress(PermissionError):  # somebody is reading it
+                return os.replace(draft, path)
+            time.sleep(0.02)
+    os.replace(draft, path)
+    with suppress(OSError):  # not every system can flush a directory
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def real(path: Path) -> Path:
+    """Where the bytes are. Writing there keeps a dotfile manager's symlink."""
+    return Path(os.path.realpath(path))
+
+
+def drafts_of(path: Path) -> list[Path]:
+    """The copies of `path` that are being written, or that a killed writer left."""
+    path = real(path)
+    return sorted(path.parent.glob(f"{glob.escape(path.name)}.*.draft"))
 
 
 @contextmanager
@@ -89,12 +112,13 @@ def locked(path: Path) -> Iterator[None]:
     """Exclude other threads and processes from changing `path`."""
     from filelock import FileLock
 
+    path = real(path)
     lock = FileLock(f"{path}.lock", timeout=LOCK_WAIT, mode=0o600)
     with explained(f"lock {path}"):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock.acquire()
     try:
-        for orphan in path.parent.glob(draft_of(path, "*").name):  # a killed writer's, which may hold secrets
+        for orphan in drafts_of(path):  # which may hold secrets
             orphan.unlink(missing_ok=True)
         yield
     finally:
@@ -130,7 +154,7 @@ class Watched(Generic[T]):
         if os.access(self._path, os.F_OK):
             with suppress(OSError):
                 stat = os.stat(self._path)
-                stamp = (stat.st_mtime_ns, stat.st_size, stat.st_ino, _writes)
+                stamp = (stat.st_mtime_ns, stat.st_size, stat.st_ino)
         seen = self._seen
         if seen is None or seen[0] != stamp:
             seen = self._seen = (stamp, self._load())

@@ -16,7 +16,9 @@ from exarch.accounts.table import BUILT_IN, declared_service
 from exarch.errors import ConfigError
 
 VERSION = 1
-LARGEST = 1024 * 1024
+LARGEST = 256 * 1024
+MOST_ENDPOINTS = 200
+_MOST_DOTS = 64  # in one line: tomllib takes quadratic time over a dotted name
 _FIELDS = ("url", "protocol", "key")
 
 
@@ -28,7 +30,7 @@ def read_text(path: Path) -> str:
         except (FileNotFoundError, NotADirectoryError):
             return ""
     if len(data) > LARGEST:
-        raise ConfigError(f"{path} is larger than {LARGEST >> 20} MB, so it is not a list of endpoints.")
+        raise ConfigError(f"{path} is larger than {LARGEST >> 10} KB, so it is not a list of endpoints.")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -39,7 +41,7 @@ def read_text(path: Path) -> str:
 def load_declared(path: Path) -> tuple[Service, ...]:
     text = read_text(path)
     try:
-        return _services(_parsed(text))
+        return services_in(text)
     except ConfigError as error:
         raise ConfigError(f"{path}: {error}") from None
 
@@ -50,7 +52,7 @@ def declare(name: str, url: object, protocol: object, *, keyless: bool, among: I
     for other in (*BUILT_IN, *among):
         if other.name.casefold() == name.casefold():
             raise ConfigError(f"There is already an endpoint named {other.name!r}. Remove it, or choose another name.")
-        if not keyless and isinstance(other.auth, Key) and variable in other.auth.variables:
+        if not keyless and variable in other.variables:
             raise ConfigError(
                 f"The name {name!r} would read its key from {variable}, which holds {other.name}'s. Choose another."
             )
@@ -59,6 +61,9 @@ def declare(name: str, url: object, protocol: object, *, keyless: bool, among: I
 
 
 def _parsed(text: str) -> dict[str, Any]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.count(".") > _MOST_DOTS and not line.lstrip().startswith("#"):
+            raise ConfigError(f"line {number} has more than {_MOST_DOTS} dots, so it is nested too deeply.")
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -78,16 +83,20 @@ def _folded(table: Mapping[str, Any], allowed: Iterable[str], where: str) -> dic
     return folded
 
 
-def _services(document: dict[str, Any]) -> tuple[Service, ...]:
-    document = _folded(document, ("services", "version"), "the file")
+def services_in(text: str) -> tuple[Service, ...]:
+    document = _folded(_parsed(text), ("services", "version"), "the file")
     if document.get("version", VERSION) != VERSION:
-        raise ConfigError(f"its version is not {VERSION}, the only one that this exarch reads. Upgrade exarch.")
+        raise ConfigError(f"this exarch reads only version = {VERSION}. Correct that line, or upgrade exarch.")
     tables = document.get("services", {})
     if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
         raise ConfigError("each endpoint needs its own heading, such as [services.lab].")
+    if len(tables) > MOST_ENDPOINTS:
+        raise ConfigError(f"there may be at most {MOST_ENDPOINTS} endpoints.")
     services: list[Service] = []
     for name, table in tables.items():
         try:
+            if any(isinstance(value, dict) for field, value in table.items() if field.lower() not in _FIELDS):
+                raise ConfigError('it has a table inside it. A name with a dot needs quotes: [services."llama3.1"].')
             services.append(_service(name, _folded(table, _FIELDS, "it"), services))
         except ConfigError as error:
             raise ConfigError(f"in the service {name!r}: {error}") from None
@@ -102,42 +111,3 @@ def _service(name: str, fields: dict[str, Any], among: list[Service]) -> Service
             f'key may only be "none". Delete the line, then set {key_variable(name)} or run `exarch providers set-key`.'
         )
     return declare(name, fields["url"], fields.get("protocol", "openai"), keyless="key" in fields, among=among)
-
-
-def with_service(text: str, service: Service) -> str:
-    """The file's text with one more declaration, and every comment kept."""
-    import tomlkit
-
-    document = tomlkit.parse(text or f"version = {VERSION}\n")
-    heading = _services_heading(document)
-    inline = isinstance(document.setdefault(heading, tomlkit.table(is_super_table=True)), tomlkit.items.InlineTable)
-    table = tomlkit.inline_table() if inline else tomlkit.table()
-    table.update({"url": service.url, "protocol": service.protocol})
-    if isinstance(service.auth, Keyless):
-        table["key"] = "none"
-    document[heading][service.name] = table
-    return _verified(tomlkit.dumps(document))
-
-
-def without_service(text: str, name: str) -> str:
-    import tomlkit
-
-    document = tomlkit.parse(text)
-    # To tomlkit, the comments above the next heading are the tail of this table, and would go with it.
-    tail = re.search(
-        r"(?:^[ \t]*(?:#.*)?\r?\n)*\Z", document[_services_heading(document)][name].as_string(), re.MULTILINE
-    )
-    if tail and "#" in tail[0] and (place := text.find(tail[0], text.find(name))) > 0:
-        before, after = text[:place], text[place:]
-        return _verified(without_service(before, name) + after)
-    del document[_services_heading(document)][name]
-    return _verified(tomlkit.dumps(document))
-
-
-def _services_heading(document: Iterable[str]) -> str:
-    return next((key for key in document if key.lower() == "services"), "services")
-
-
-def _verified(text: str) -> str:
-    _services(_parsed(text))
-    return text

@@ -22,8 +22,8 @@ def declared_name(name: str) -> ServiceName:
         raise ConfigError(f"The name {name!r} holds a colon, which is kept for the ids of logins.")
     if not name.isprintable():
         raise ConfigError(f"The name {name!r} holds a control character.")
-    if name != name.strip() or any(mark in name for mark in "\"'·"):
-        raise ConfigError(f"The name {name!r} holds a quote, a · or outer spaces. Was it pasted with its surroundings?")
+    if name != " ".join(name.split()) or any(mark in name for mark in "\"'·"):
+        raise ConfigError(f"The name {name!r} holds a quote, a · or stray spaces. Was it pasted with its surroundings?")
     if name.lower() in RESERVED_NAMES:
         raise ConfigError(f"The name {name!r} belongs to the built-in service {name.lower()}. Choose another.")
     return ServiceName(name)

@@ -43,7 +43,7 @@ class Keychain:
         except ManagerError as error:
             return str(error)
         if name:
-            return f"Saved keys are kept in this computer's credential manager ({name})."
+            return f"Saved keys are kept in this computer's credential manager ({name}). {self.trouble()}".strip()
         return f"This computer has no credential manager: saved keys are kept unencrypted in {self.path}, owner-only."
 
     def trouble(self) -> str:
@@ -61,6 +61,10 @@ class Keychain:
             managed[service.name] = Secret.read(self._manager.read(service.name))
         return managed[service.name]
 
+    def saved_elsewhere(self, service: Service) -> bool:
+        """Whether a key was saved under this endpoint's name when it had another address."""
+        return self._state.get()[0].addresses.get(service.name, "") not in ("", service.url)
+
     def write(self, service: Service, key: Secret) -> None:
         with self._changing() as document:
             if self._manager.name():
@@ -71,10 +75,13 @@ class Keychain:
             if service.declared:
                 document.addresses[service.name] = service.url
 
-    def forget(self, service: Service) -> None:
+    def forget(self, service: Service) -> bool:
+        """Whether there was a key to forget."""
         with self._changing() as document:
-            self._manager.delete(service.name)
-            document.keys.pop(service.name, None)
+            managed = self._manager.delete(service.name)
+            if service.declared:  # a manager that this session cannot see, as over SSH, may still hold one
+                document.addresses[service.name] = ""
+            return document.keys.pop(service.name, None) is not None or managed
 
     def disown(self, name: str) -> None:
         """Make any key saved under `name` useless to every endpoint, without needing the credential manager."""

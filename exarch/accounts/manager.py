@@ -30,7 +30,9 @@ class CredentialManager:
     def name(self) -> str | None:
         """What this computer's manager is called, or None if it has none."""
         if self._backend is None:
-            self._backend = self._bounded(_discover, HEADLESS_WAIT)
+            import keyring  # outside the deadline, which importing could use up on a busy machine
+
+            self._backend = self._bounded(lambda: _if_real(keyring.get_keyring()), HEADLESS_WAIT)
         return self._backend.name if self._backend else None
 
     def read(self, entry: str) -> str | None:
@@ -39,9 +41,10 @@ class CredentialManager:
     def write(self, entry: str, value: str) -> None:
         self._call(lambda: self._backend.set_password(self._app, entry, value))
 
-    def delete(self, entry: str) -> None:
-        if self.read(entry) is not None:
+    def delete(self, entry: str) -> bool:
+        if found := self.read(entry) is not None:
             self._call(lambda: self._backend.delete_password(self._app, entry))
+        return found
 
     def _call(self, work: Callable[[], T]) -> T:
         attended = False
@@ -66,8 +69,5 @@ class CredentialManager:
         return f"The credential manager {self._trouble[1]}. Unlock it, or give the key in its environment variable."
 
 
-def _discover() -> Any:
-    import keyring
-
-    backend = keyring.get_keyring()
+def _if_real(backend: Any) -> Any:
     return backend if backend.priority > 0 else False

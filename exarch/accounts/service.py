@@ -108,11 +108,15 @@ class Service:
     def declared(self) -> bool:
         return self.pricing is None
 
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return self.auth.variables if isinstance(self.auth, Key) else ()
+
     def base_url(self, protocol: Protocol) -> str:
         return self.url + dict(self.wire_paths).get(protocol, "")
 
     def how_to_give_key(self) -> str:
-        variables = " or ".join(self.auth.variables) if isinstance(self.auth, Key) else ""
+        variables = " or ".join(self.variables)
         return f"Set {variables}, or run `exarch providers set-key {shlex.quote(self.name)}`."
 
     def auth_headers(self, protocol: Protocol, key: str) -> dict[str, str]:

@@ -33,7 +33,8 @@ def config_path(app: files.App) -> Path:
 
 def credential_files(*apps: files.App) -> list[Path]:
     """Every file that can hold a secret of exarch's, or of these other apps, for a sandbox to deny."""
-    return [*map(keys_path, dict.fromkeys((files.EXARCH, *apps))), tokens_path()]
+    paths = (*map(keys_path, (files.EXARCH, *apps)), tokens_path())
+    return list(dict.fromkeys(file for path in paths for file in (path, files.real(path), *files.drafts_of(path))))
 
 
 class CredentialStore:
@@ -52,8 +53,7 @@ class CredentialStore:
 
     def _sweep(self) -> dict[str, str]:
         """Take the keys out of the environment, so that no child process inherits them."""
-        auths = (account.service.auth for account in (*self._keyed, *self._declared.get()))
-        variables = {variable for auth in auths if isinstance(auth, Key) for variable in auth.variables}
+        variables = {name for account in (*self._keyed, *self._declared.get()) for name in account.service.variables}
         return {variable: os.environ.pop(variable) for variable in variables if variable in os.environ}
 
     def known(self) -> list[Account]:
@@ -77,10 +77,9 @@ class CredentialStore:
 
     def from_environment(self, service: Service) -> tuple[str, Secret] | None:
         """The variable that holds this service's key, and the key."""
-        if isinstance(service.auth, Key):
-            for variable in service.auth.variables:
-                if (text := self._environment.get(variable)) and (key := Secret.read(text)):
-                    return variable, key
+        for variable in service.variables:
+            if (text := self._environment.get(variable)) and (key := Secret.read(text)):
+                return variable, key
         return None
 
     def secret(self, account: Account, cancel: Cancel) -> Secret:
@@ -99,7 +98,13 @@ class CredentialStore:
             return found[1]
         if key := self.keychain.read(service):
             return key
-        raise ConfigError(f"{service.name} has no key. {service.how_to_give_key()}")
+        raise ConfigError(f"{service.name} has no key{self._why_no_key(service)}. {service.how_to_give_key()}")
+
+    def _why_no_key(self, service: Service) -> str:
+        for variable in service.variables:
+            if variable in self._environment:
+                return f": {variable} is blank, or holds a control or non-ASCII character"
+        return ": the saved one was for another address" if self.keychain.saved_elsewhere(service) else ""
 
     def renew(self, account: Account, refused: Secret, cancel: Cancel) -> bool:
         """After a 401: whether there is now another credential to try."""

@@ -5,8 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from exarch import files
-from exarch.accounts import declarations
-from exarch.accounts.identity import Account, find
+from exarch.accounts import declarations, rewrite
 from exarch.accounts.keychain import Keychain
 from exarch.accounts.manager import ManagerError
 from exarch.accounts.service import Key, OAuth, Service
@@ -41,9 +40,9 @@ class Wallet:
         with files.locked(self._path):
             self._keychain.write(self.keyed(name), secret)
 
-    def forget_key(self, name: str) -> None:
-        """Delete the saved key. One in the environment stays in force."""
-        self._keychain.forget(self.keyed(name))
+    def forget_key(self, name: str) -> bool:
+        """Delete the saved key, and say whether there was one. One in the environment stays in force."""
+        return self._keychain.forget(self.keyed(name))
 
     def add_endpoint(
         self, name: str, url: str, protocol: str = "openai", *, key: str | None = None, keyless: bool = False
@@ -54,7 +53,7 @@ class Wallet:
         with files.locked(self._path):
             among = declarations.load_declared(self._path)
             service = declarations.declare(name, url, protocol, keyless=keyless, among=among)
-            text = declarations.with_service(declarations.read_text(self._path), service)
+            text = rewrite.with_service(declarations.read_text(self._path), service)
             if secret:
                 self._keychain.write(service, secret)
             else:
@@ -62,17 +61,24 @@ class Wallet:
             files.write_private(self._path, text.encode())
         return service
 
-    def forget_endpoint(self, name: str) -> None:
+    def forget_endpoint(self, name: str) -> Service:
         """Withdraw a declaration, and its saved key with it."""
         with files.locked(self._path):
             service = self._service(name)
             if not service.declared:
                 raise ConfigError(f"{service.name} is built in. To stop using it, forget its key or sign out.")
-            text = declarations.without_service(declarations.read_text(self._path), service.name)
+            text = rewrite.without_service(declarations.read_text(self._path), service.name)
             files.write_private(self._path, text.encode())
             self._keychain.disown(service.name)
             with suppress(ManagerError):  # disowned, so no endpoint can use it even if it stays
                 self._keychain.forget(service)
+        return service
 
     def _service(self, name: str) -> Service:
-        return find(name, [Account.of(s) for s in (*BUILT_IN, *declarations.load_declared(self._path))]).service
+        services = (*BUILT_IN, *declarations.load_declared(self._path))
+        for service in services:
+            if service.name.casefold() == name.strip().casefold():
+                return service
+        names = ", ".join(service.name for service in services)
+        # Not quoted, since a key may have been put where its service's name goes.
+        raise ConfigError(f"No service has that name. There are: {names}. `exarch providers add` declares another.")

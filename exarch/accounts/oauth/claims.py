@@ -39,4 +39,5 @@ def check_sign_in(claims: dict[str, Any], login: Login, nonce: str, now: float) 
 
 def email(claims: dict[str, Any]) -> str | None:
     address = claims.get("email")
-    return address if isinstance(address, str) and address.strip() and address.isprintable() else None
+    # A table closes up runs of spaces, after which two labels could read the same.
+    return " ".join(address.split()) or None if isinstance(address, str) and address.isprintable() else None

@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
+import inspect
+import os
+import select
 import sys
 import webbrowser
+from collections.abc import Iterator
+from contextlib import suppress
 
 from exarch.accounts.identity import Account
 from exarch.accounts.oauth.sign_in import SignIn
+
+_PASTE = "On another computer, the browser ends on a 127.0.0.1 page that does not load. Paste that page's address here."
+_LONGEST_LINE = 64 * 1024
 
 
 def converse(attempt: SignIn, *, browser: bool) -> Account:
@@ -18,17 +26,28 @@ def converse(attempt: SignIn, *, browser: bool) -> Account:
 
 
 def _take_pasted_redirect(attempt: SignIn) -> None:
-    _tell(
-        "On another computer, the browser ends on a 127.0.0.1 page that does not load. Paste that page's address here."
-        "\nIf the page did load, press Enter."
-    )
+    _tell(_PASTE)
+    # A notebook replaces input(), and Windows cannot poll a console.
+    pollable = os.name == "posix" and inspect.isbuiltin(input) and sys.stdin and sys.stdin is sys.__stdin__
+    with suppress(EOFError, OSError, RuntimeError):  # nobody can type, so only the listener can finish it
+        for pasted in _polled_lines(attempt) if pollable else _typed_lines(attempt):
+            if not attempt.offer(pasted) and not attempt.answered:
+                _tell("That is not this sign-in's address. Paste all of it, with its code and state.")
+
+
+def _polled_lines(attempt: SignIn) -> Iterator[str]:
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin:  # select() cannot see into a buffer
+        while not attempt.answered:
+            if select.select([stdin], [], [], 0.05)[0]:
+                if not (line := stdin.readline(_LONGEST_LINE)):
+                    return
+                yield line.decode(errors="replace")
+
+
+def _typed_lines(attempt: SignIn) -> Iterator[str]:
+    _tell("If the page did load, press Enter.")
     while not attempt.answered:
-        try:
-            pasted = input()
-        except (EOFError, NotImplementedError):  # nobody can type, so only the listener can finish it
-            return
-        if not attempt.offer(pasted) and not attempt.answered:
-            _tell("That is not this sign-in's address. Paste all of it, with its code and state.")
+        yield input()
 
 
 def _tell(text: str) -> None:

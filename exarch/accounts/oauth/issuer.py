@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import requests
+from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.requests_client import OAuth2Session
 
 from exarch import jsonio
@@ -15,6 +16,7 @@ from exarch.errors import ConfigError, TransientError
 from exarch.faults.fault import Fault
 from exarch.faults.reset import moment
 from exarch.faults.verdict import Site, verdict
+from exarch.secret import Secret
 
 PLAN_SCOPE = "chatgpt.tokens.use.direct"
 SCOPE = f"openid profile email offline_access resource.invoke {PLAN_SCOPE}"
@@ -22,6 +24,8 @@ RESOURCE = "https://api.openai.com/v1"
 DYNAMIC_CLIENT = "dynamic_agent_client"
 _TIMEOUT = 20
 _REFRESH_MARGIN = 300.0
+_USUAL_LIFETIME = 3600.0
+_TEXT_FIELDS = ("access_token", "refresh_token", "id_token", "scope")
 _DEAD_GRANT = {
     "invalid_grant",
     "invalid_refresh_token",
@@ -42,18 +46,24 @@ class _Session(OAuth2Session):  # type: ignore[misc]
             client_id, token_endpoint_auth_method="none", revocation_endpoint_auth_method="none", **settings
         )
         self.default_timeout = _TIMEOUT
-        for hook in ("access_token_response", "refresh_token_response"):
-            self.register_compliance_hook(hook, _require_tokens)
+
+    def parse_response_token(self, response: requests.Response) -> Any:
+        """authlib's own takes any JSON for a token, and would throw a good one away over an odd field beside it."""
+        self.token = _token_reply(response)
+        return self.token
 
     def get_redirect_target(self, response: requests.Response) -> None:
         """A redirect would carry the refresh token to wherever it pointed."""
 
 
-def _require_tokens(response: requests.Response) -> requests.Response:
-    # authlib takes any JSON for a token. Nothing of the body is quoted but a plain code, since it may hold tokens.
+def _token_reply(response: requests.Response) -> dict[str, Any]:
     body, status = jsonio.decode_or_text(response.content), response.status_code
-    if status == 200 and isinstance(jsonio.dig(body, "access_token"), str):
-        return response
+    if status == 200 and isinstance(access := jsonio.dig(body, "access_token"), str) and Secret.read(access):
+        reply = {name: body[name].strip() for name in _TEXT_FIELDS if isinstance(body.get(name), str)}
+        seconds = re.fullmatch(r"-?\d{1,9}(\.\d*)?", str(body.get("expires_in")))
+        lifetime = float(seconds[0]) if seconds else _USUAL_LIFETIME
+        return reply | {"expires_in": lifetime, "earliest_refresh_at": body.get("earliest_refresh_at")}
+    # Nothing of the body is quoted but a plain code, since it may hold tokens.
     named = jsonio.dig(body, "error", "code") or jsonio.dig(body, "error")
     code = named if isinstance(named, str) and re.fullmatch(r"[a-z_]{1,40}", named) else "no code"
     if status in (400, 401) and code in _DEAD_GRANT:
@@ -85,6 +95,8 @@ class Issuer:
         return self._ask(client_id, lambda s: s.fetch_token(self._token_url, redirect_uri=redirect_uri, **fields))
 
     def refresh(self, client_id: str, tokens: Tokens) -> dict[str, Any]:
+        if not tokens.refresh:
+            raise DeadGrantError("The login has run out, and came with no refresh token. Run `exarch login` again.")
         return self._ask(client_id, lambda s: s.refresh_token(self._token_url, tokens.refresh, resource=RESOURCE))
 
     def revoke(self, client_id: str, tokens: Tokens) -> bool:
@@ -98,7 +110,7 @@ class Issuer:
                 return bool(
                     session.revoke_token(url, tokens.refresh, token_type_hint="refresh_token").status_code == 200
                 )
-        except OSError:
+        except (OSError, AuthlibBaseError):
             return False
 
     def _ask(self, client_id: str, call: Callable[[Any], Any]) -> dict[str, Any]:
@@ -117,7 +129,7 @@ def _no_auth(request: requests.PreparedRequest) -> requests.PreparedRequest:
 
 def tokens_from(reply: dict[str, Any], now: float, old: Tokens | None = None) -> Tokens:
     """The tokens in the issuer's reply. Those that a refresh leaves out stay as they were."""
-    lifetime = float(reply.get("expires_in") or 3600)
+    lifetime = reply["expires_in"]
     due = now + lifetime - min(_REFRESH_MARGIN, lifetime / 4)
     earliest = moment(reply.get("earliest_refresh_at"), now) or due
     return Tokens(

@@ -1,18 +1,18 @@
-"""The signed-in accounts: their live tokens, refreshing and signing out."""
+"""The signed-in accounts: their live tokens, when to refresh them, and signing out."""
 
 from __future__ import annotations
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from exarch.accounts.identity import Account, AccountId
-from exarch.accounts.oauth import claims
-from exarch.accounts.oauth.tokens import Login, TokenFile, Tokens
+from exarch.accounts.oauth.tokens import Ledger, Login, TokenFile, Tokens, tokens_path
 from exarch.accounts.service import Service
 from exarch.cancel import Cancel
 from exarch.clock import Clock
-from exarch.errors import ConfigError, ProviderError
+from exarch.errors import ConfigError, ProviderError, TransientError
 from exarch.secret import Secret
 from exarch.threads import Guarded, in_background
 
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
 log = logging.getLogger("exarch")
+EARLY_PATIENCE = 5.0
 _PAUSE_AFTER_FAILURE = 30.0
+_BACKOFF = (1.0, 2.0)
 
 
 class Logins(Guarded):
@@ -29,9 +31,9 @@ class Logins(Guarded):
         self.service = service
         self.issuer = issuer
         self.clock = clock
-        self.file = TokenFile()
-        self._refreshing: dict[AccountId, Future[Tokens]] = {}
-        self._paused_until = 0.0
+        self.file = TokenFile(tokens_path())
+        self._refreshing: dict[AccountId, tuple[Tokens, Future[None]]] = {}
+        self._paused_until: dict[AccountId, float] = {}
 
     def after_fork(self) -> None:
         super().after_fork()
@@ -49,58 +51,54 @@ class Logins(Guarded):
 
     def access_token(self, account: Account, cancel: Cancel, refused: Secret | None = None) -> Secret:
         """The live token, refreshed first if it is due or is the one that was just `refused`."""
-        tokens, now = _tokens_of(self.file.current().logins.get(account.id)), self.clock.now()
-        usable = now < tokens.expires_at and Secret(tokens.access) != refused
-        if usable and now < max(tokens.refresh_at, self._paused_until):
+        key = account.id
+        tokens, now = _tokens_of(self.file.current(), key), self.clock.now()
+        if now >= tokens.expires_at or Secret(tokens.access) == refused:
+            self._refresh_or_fail(key, tokens, cancel)
+        elif now >= max(tokens.refresh_at, self._paused_until.get(key, 0)):
+            self._refresh_early(key, tokens, cancel)
+        else:
             return Secret(tokens.access)
-        with self._lock:
-            refresh = self._refreshing.get(account.id)
-            if refresh is None or refresh.done():
-                # Not a daemon: once the issuer has rotated the token, neither Ctrl-C nor exit may lose the new one.
-                refresh = in_background(lambda: self._refresh(account.id, tokens), daemon=False)
-                self._refreshing[account.id] = refresh
+        return Secret(_tokens_of(self.file.current(), key).access)
+
+    def _refresh_or_fail(self, key: AccountId, stale: Tokens, cancel: Cancel) -> None:
+        for wait in _BACKOFF:
+            with suppress(TransientError):
+                return cancel.result(self._refresh(key, stale))
+            self.clock.sleep(wait, cancel)
+        return cancel.result(self._refresh(key, stale))
+
+    def _refresh_early(self, key: AccountId, stale: Tokens, cancel: Cancel) -> None:
+        """The old token still works, so trouble at the issuer need not stop the call."""
         try:
-            return Secret(cancel.result(refresh).access)
-        except ProviderError as error:
-            if not usable:
-                raise
-            log.info("Could not refresh the login yet: %s", error.summary)
-            self._paused_until = now + _PAUSE_AFTER_FAILURE
-            return Secret(tokens.access)
+            cancel.result(self._refresh(key, stale), EARLY_PATIENCE)
+        except (ProviderError, ConfigError, TimeoutError) as error:
+            log.info("Could not refresh the login yet. %s", error)
+            self._paused_until[key] = self.clock.now() + _PAUSE_AFTER_FAILURE
 
-    def _refresh(self, key: AccountId, stale: Tokens) -> Tokens:
-        from exarch.accounts.oauth.issuer import DeadGrantError, Issuer, tokens_from
+    def _refresh(self, key: AccountId, stale: Tokens) -> Future[None]:
+        """The refresh of these tokens that is under way, or a new one."""
+        from exarch.accounts.oauth.refresh import Refresh
 
-        with self.file.changing() as ledger:
-            tokens = _tokens_of(ledger.logins.get(key))
-            if tokens != stale:  # another process was first, and a refresh token works only once
-                return tokens
-            login = ledger.logins[key]
-            self.file.save(ledger)  # a disk that cannot take the new token must fail before the old one is spent
-            try:
-                reply = Issuer(self.issuer).refresh(login.client_id, tokens)
-                fresh = claims.payload(reply.get("id_token"))
-                if fresh.get("sub", login.sub) != login.sub:
-                    raise DeadGrantError("The refreshed login is for a different user. Run `exarch login` again.")
-            except DeadGrantError:
-                ledger.logins[key] = replace(login, tokens=None)
-                self.file.save(ledger)
-                raise
-            tokens = tokens_from(reply, self.clock.now(), tokens)
-            ledger.logins[key] = replace(login, email=claims.email(fresh) or login.email, tokens=tokens)
-            return tokens
+        with self._lock:
+            under_way = self._refreshing.get(key)
+            if under_way is None or under_way[0] != stale or under_way[1].done():
+                refresh = Refresh(str(self.file.path), key, stale.fingerprint, self.clock.now())
+                under_way = self._refreshing[key] = (stale, in_background(refresh.run))
+            return under_way[1]
 
     def sign_out(self, account: Account) -> bool:
         """Remove the tokens and revoke them. False if the issuer did not confirm. The registration stays."""
         from exarch.accounts.oauth.issuer import Issuer
 
         with self.file.changing() as ledger:
-            tokens = _tokens_of(ledger.logins.get(account.id))
+            tokens = _tokens_of(ledger, account.id)
             login = ledger.logins[account.id] = replace(ledger.logins[account.id], tokens=None)
         return Issuer(self.issuer).revoke(login.client_id, tokens)
 
 
-def _tokens_of(login: Login | None) -> Tokens:
+def _tokens_of(ledger: Ledger, key: AccountId) -> Tokens:
+    login = ledger.logins.get(key)
     if login is None or login.tokens is None:
         raise ConfigError("This ChatGPT account is signed out. Run `exarch login`.")
     return login.tokens

@@ -23,10 +23,10 @@ from exarch.text import one_line
 def returning_login(logins: Logins, wanted: str | None) -> Login | None:
     """The registration to use again, so that exarch is not registered twice. None if there is none yet."""
     known = logins.registrations()
-    if wanted is None:
-        candidates = [login for login in known if not login.tokens] or known
-        if len(candidates) <= 1:
-            return next(iter(candidates), None)
+    if wanted in (None, logins.service.name):
+        known = [login for login in known if not login.tokens] or known
+        if len(known) <= 1:
+            return next(iter(known), None)
     try:
         chosen = find(wanted or logins.service.name, [logins.account(login) for login in known])
     except ConfigError as error:
@@ -69,7 +69,7 @@ class SignIn:
             hints = {
                 "login_hint": login.email,
                 "id_token_hint": login.tokens.id_token if with_id_token and login.tokens else None,
-                "prompt": None if login.sub else "consent",  # the last try may have declined the use of the plan
+                "prompt": "consent" if login.declined else None,
             }
         client_id = login.client_id if login else DYNAMIC_CLIENT
         return self._issuer.authorize_url(client_id, self._redirect_uri, self._verifier, **self._query, **hints)
@@ -104,11 +104,13 @@ class SignIn:
         reply = self._issuer.exchange(login.client_id, self._redirect_uri, self._callback["code"], self._verifier)
         found, now = claims.payload(reply.get("id_token")), self._logins.clock.now()
         claims.check_sign_in(found, login, self._nonce, now)
-        if PLAN_SCOPE not in str(reply.get("scope")).split():
-            raise ConfigError(f"The use of your plan ({PLAN_SCOPE}) was not granted. Run `exarch login` and allow it.")
-        login = replace(login, sub=found["sub"], email=claims.email(found), tokens=tokens_from(reply, now))
+        declined = PLAN_SCOPE not in reply.get("scope", "").split()
         with self._logins.file.changing() as ledger:
+            tokens = ledger.logins.get(login.id, login).tokens if declined else tokens_from(reply, now)
+            login = replace(login, sub=found["sub"], email=claims.email(found), tokens=tokens, declined=declined)
             ledger.logins[login.id] = login
+        if declined:
+            raise ConfigError(f"The use of your plan ({PLAN_SCOPE}) was not granted. Run `exarch login` and allow it.")
         return self._logins.account(login)
 
     def _register(self) -> Login:

@@ -12,6 +12,7 @@ from typing import Any
 from exarch import files, jsonio
 from exarch.accounts.identity import AccountId, account_id
 from exarch.accounts.service import ServiceName
+from exarch.secret import Secret
 from exarch.text import one_line
 
 VERSION = 1
@@ -30,6 +31,10 @@ class Tokens:
     expires_at: float
     refresh_at: float
 
+    @property
+    def fingerprint(self) -> str:
+        return Secret(f"{self.access} {self.refresh} {self.expires_at}").fingerprint
+
 
 @dataclass(frozen=True)
 class Login:
@@ -41,6 +46,8 @@ class Login:
     sub: str | None = None
     email: str | None = None
     tokens: Tokens | None = field(default=None, repr=False)
+    declined: bool = False
+    """The user last withheld the use of the plan, and the issuer will not ask again unless told to."""
 
     @property
     def id(self) -> AccountId:
@@ -61,8 +68,9 @@ class Ledger:
 
 
 class TokenFile:
-    def __init__(self) -> None:
-        self.path = tokens_path()
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._warned_of: set[str] = set()
         self.current = files.Watched(self.path, self._load).get
 
     @contextmanager
@@ -90,6 +98,7 @@ class TokenFile:
                 login = None
             if login and login.id == key:
                 logins[login.id] = login
-            else:
+            elif key not in self._warned_of:
+                self._warned_of.add(key)
                 log.warning("Dropped the login %s in %s: its fields do not match its key.", one_line(key), self.path)
         return Ledger(stored.host_id, logins)

@@ -1,0 +1,108 @@
+import errno
+import os
+import signal
+import stat
+
+import pytest
+
+from exarch import App, ConfigError, files
+from tests.support.command import python
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs modes, symlinks and signals")
+
+
+@pytest.fixture
+def path(home):
+    files.write_private(home / "a[1].json", b"old")
+    return home / "a[1].json"
+
+
+@posix
+def test_a_file_is_owner_only_from_its_first_moment(path, monkeypatch):
+    modes, create = [], os.open
+
+    def watched(name, flags, *mode):
+        descriptor = create(name, flags, *mode)
+        if flags & os.O_CREAT:
+            modes.append(stat.S_IMODE(os.fstat(descriptor).st_mode))
+        return descriptor
+
+    path.chmod(0o666)
+    monkeypatch.setattr(os, "open", watched)
+    umask = os.umask(0)
+    try:
+        files.write_private(path, b"new")
+        files.write_private(path.parent / "folder" / "file", b"new")
+    finally:
+        os.umask(umask)
+    assert modes == [0o600, 0o600]
+    assert [stat.S_IMODE(made.stat().st_mode) for made in (path, path.parent / "folder")] == [0o600, 0o700]
+
+
+@pytest.mark.parametrize("step", ["open", "fsync", "replace"])
+def test_a_failed_write_keeps_the_old_file_and_leaves_no_draft(path, monkeypatch, step):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(ConfigError, match=r"Cannot write .*: No space left"):
+        patch.setattr(os, step, full)
+        files.write_private(path, b"new")
+    assert {file: file.read_bytes() for file in path.parent.iterdir()} == {path: b"old"}
+
+
+KILLED = """
+import os, pathlib, signal, sys
+from exarch import files
+os.replace = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+with files.locked(path := pathlib.Path(sys.argv[1])):
+    files.write_private(path, b"new")
+"""
+
+
+@posix
+def test_a_killed_writer_leaves_the_old_file_and_the_next_one_tidies_up(path):
+    assert python(KILLED, path).returncode == -signal.SIGKILL
+    assert (path.read_bytes(), len(files.drafts_of(path))) == (b"old", 1)
+    with files.locked(path):
+        assert files.drafts_of(path) == []
+
+
+@posix
+def test_a_symlink_is_written_through_and_shares_its_targets_lock(path, tmp_path, monkeypatch):
+    (link := tmp_path / "link").symlink_to(path)
+    files.write_private(link, b"new")
+    assert link.is_symlink() and path.read_bytes() == b"new"
+    monkeypatch.setattr(files, "LOCK_WAIT", 0.01)
+    with files.locked(path), pytest.raises(ConfigError, match="Cannot lock"), files.locked(link):
+        pass
+
+
+def test_a_file_in_place_of_the_folder_is_named(path):
+    with pytest.raises(ConfigError, match="Cannot write"):
+        files.write_private(path / "inside", b"new")
+
+
+def test_a_watched_file_is_loaded_once_for_each_change(path):
+    loads = []
+    watched = files.Watched(path, lambda: loads.append(1) or (path.exists() and path.read_bytes()))
+    for count in range(20):
+        files.write_private(path, b"...")  # so that the inode may come round again
+        files.write_private(path, b"%03d" % count)
+        assert watched.get() == watched.get() == b"%03d" % count
+    files.write_private(path.with_name("other"), b"")
+    watched.get()
+    assert len(loads) == 20
+    path.unlink()
+    assert watched.get() is False
+
+
+@pytest.mark.parametrize("name", ["", "../other", "a b"])
+def test_an_apps_name_cannot_leave_its_directory(name):
+    with pytest.raises(ConfigError, match="An app's name"):
+        App(name)
+
+
+def test_without_exarch_home_each_app_has_the_platforms_directories(monkeypatch):
+    monkeypatch.delenv("EXARCH_HOME")
+    assert "exarch" in App().directory("config").parts
+    assert "synod" in App("synod").directory("config").parts
