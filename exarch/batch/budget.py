@@ -1,0 +1,90 @@
+"""The caps on a job's cost and tokens. Nobody knows a row's cost before its reply, so it goes by the dearest so far."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from typing import Literal
+
+from exarch.batch.outcome import Outcome
+from exarch.batch.spending import Sample, Spending
+from exarch.errors import ConfigError
+from exarch.usage import dollars
+
+_MARGIN = 4
+"""A request in flight is allowed this many times its estimate, so that the run narrows to one as it nears a cap."""
+_CHARACTERS_PER_TOKEN = 3
+_MOST_UNMEASURED = 3
+_ROUNDING = 1 + 1e-9
+_GO_ON = "Raise it and run again to go on."
+
+
+class Budget:
+    """Its caller holds a lock."""
+
+    def __init__(self, max_cost: float | None, max_total_tokens: int | None) -> None:
+        for name, cap in (("max_cost", max_cost), ("max_total_tokens", max_total_tokens)):
+            if cap is not None and (
+                isinstance(cap, bool) or not isinstance(cap, int | float) or not 0 < cap < math.inf
+            ):
+                raise ConfigError(f"{name} must be a number above 0, not {cap!r}.")
+        self._max_cost, self._max_tokens = max_cost, max_total_tokens
+        self._capped = bool(max_cost or max_total_tokens)
+        self._in_flight: dict[int, tuple[str | None, int]] = {}
+        self._measured = Counter[str | None]()
+        self._unmeasured = 0
+
+    def admit(self, spent: Spending, row: int, role: str | None, size: int) -> bool | str:
+        """True takes the row on, False means after another has settled, and a string says why never."""
+        if not self._capped:
+            return True
+        if objection := self._objection(spent, size):
+            return False if self._in_flight else objection
+        # A model's first row goes alone, and each that is measured lets two more go.
+        if sum(busy == role for busy, _ in self._in_flight.values()) >= max(2 * self._measured[role], 1):
+            return False
+        self._in_flight[row] = role, size
+        return True
+
+    def settle(self, row: int, outcome: Outcome) -> None:
+        if self._capped:
+            role, _ = self._in_flight.pop(row)
+            if outcome.usage.input or outcome.usage.output:
+                self._measured[role] += outcome.error is None
+            elif outcome.usage.unreported:
+                self._unmeasured += 1 if outcome.error else _MOST_UNMEASURED
+
+    def _objection(self, spent: Spending, size: int) -> str | None:
+        usage = spent.usage
+        if spent.longest is None and self._unmeasured >= _MOST_UNMEASURED:
+            return "The service reports no usage, so a cap cannot be kept. Run again without one to go on."
+        if self._max_cost:
+            if spent.unpriced or (spent.longest and not spent.dearest):
+                return (
+                    "The cost cannot be known, because the model has no price, so the cap on it cannot be kept. "
+                    "Cap the tokens instead, with --max-total-tokens (max_total_tokens in code)."
+                )
+            if self._exposure(spent, spent.dearest, "cost", size) + usage.known_cost > self._max_cost * _ROUNDING:
+                so_far = f"{dollars(usage.known_cost)} is spent{_besides(usage.unreported)}"
+                return f"{so_far}, and another row could pass the cap of {dollars(self._max_cost)}. {_GO_ON}"
+        tokens = usage.input + usage.output
+        if self._max_tokens and self._exposure(spent, spent.longest, "tokens", size) + tokens > self._max_tokens:
+            so_far = f"{tokens:,} tokens are spent{_besides(usage.unreported)}"
+            return f"{so_far}, and another row could pass the cap of {self._max_tokens:,}. {_GO_ON}"
+        return None
+
+    def _exposure(self, spent: Spending, worst: Sample | None, unit: Literal["cost", "tokens"], size: int) -> float:
+        """What may be owed beyond what is known: for unreported turns, the requests in flight, and one more."""
+        if worst is None:
+            return 0
+
+        def estimate(size: int) -> float:
+            longer_by = max(size - worst.size, 0) / _CHARACTERS_PER_TOKEN
+            return float(getattr(worst, unit) * (1 + longer_by / max(worst.tokens, 1)))
+
+        in_flight = sum(estimate(size) for _, size in self._in_flight.values())
+        return spent.usage.unreported * estimate(0) + _MARGIN * in_flight + estimate(size)
+
+
+def _besides(unreported: int) -> str:
+    return f", besides {unreported} unreported turn{'s' * (unreported != 1)}" if unreported else ""

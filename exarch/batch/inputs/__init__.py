@@ -1,0 +1,1 @@
+"""Where rows come from: Python objects, and files as people save them."""

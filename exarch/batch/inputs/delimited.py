@@ -1,0 +1,80 @@
+"""CSV and TSV."""
+
+from __future__ import annotations
+
+import csv
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from exarch.batch.inputs import table
+from exarch.batch.inputs.record import LARGEST_ROW, Record
+from exarch.batch.inputs.table import Line, Wanted
+from exarch.batch.inputs.text import TextFile
+from exarch.errors import InputError
+
+_DELIMITERS = "\t;,|"
+_ONE_COLUMN = "\x1f"  # which no text holds, so that `1,50` stays one cell
+
+
+@dataclass(frozen=True)
+class Delimited:
+    file: TextFile
+    delimiter: str
+    header_line: int | None
+    quoted: bool = True
+    padded: bool = False
+    """A space follows each delimiter, and is no part of the cell."""
+
+    @classmethod
+    def of(cls, file: TextFile, wanted: Wanted, header_line: int | None) -> Delimited:
+        """Split the way that finds the wanted columns in the widest header."""
+        csv.field_size_limit(max(csv.field_size_limit(), LARGEST_ROW))
+        ways = [cls(file, delimiter, header_line, padded=True) for delimiter in (_ONE_COLUMN, *_DELIMITERS)]
+
+        def merit(way: Delimited) -> tuple[bool, bool, int, int]:
+            head = way.head()
+            found = table.find_header(head, wanted)
+            number, cells = found or (table.likeliest_header(head) if head else (0, []))
+            return bool(found), bool(found) or table.width(cells) > 1, -number * (not found), len(cells)
+
+        best = max(ways, key=merit)
+        exact = replace(best, padded=False)
+        header = table.find_header(exact.head(), wanted)
+        pads = header is None or (len(header[1]) > 1 and all(cell.startswith(" ") for cell in header[1][1:]))
+        return best if pads else exact
+
+    def head(self) -> list[Line]:
+        return table.head_of(self._lines(strict=False), self.header_line)
+
+    def records(self, wanted: Wanted) -> Iterator[Record]:
+        way = self if self.delimiter != "\t" or self._quotes_hold() else replace(self, quoted=False)
+        return table.records(way._lines(strict=True), way.head(), wanted, self.file.place)
+
+    def _quotes_hold(self) -> bool:
+        """A spreadsheet's TSV quotes its cells as CSV does. Other programs' has no quoting, and a quote is text."""
+        with suppress(InputError):
+            deque(self._lines(strict=True), maxlen=0)
+            return True
+        return False
+
+    def _lines(self, *, strict: bool) -> Iterator[Line]:
+        reader = csv.reader(
+            self.file,
+            delimiter=self.delimiter,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            skipinitialspace=self.padded,
+            strict=strict,
+        )
+        number = 1
+        try:
+            for cells in reader:
+                yield number, cells
+                number = reader.line_num + 1
+        except csv.Error as error:
+            if strict:
+                raise InputError(
+                    f"{self.file.place(number)} has a quoted cell that does not end as one should ({error}). "
+                    'Close the quote, and write a quote inside a cell as "".'
+                ) from None

@@ -1,0 +1,81 @@
+"""Rows from Python: any iterable, or a pandas or polars frame."""
+
+from __future__ import annotations
+
+import dataclasses
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from exarch.batch.inputs.record import Record, unique
+from exarch.errors import InputError
+from exarch.messages import Request
+
+
+def _is(rows: object, library: str, *kinds: str) -> bool:
+    module = sys.modules.get(library)
+    return module is not None and isinstance(rows, tuple(getattr(module, kind) for kind in kinds))
+
+
+def index_of(rows: Any) -> Any:
+    """A pandas object's index, which the results line up with."""
+    return rows.index.copy() if _is(rows, "pandas", "DataFrame", "Series") else None
+
+
+def read_objects(rows: Any) -> Iterator[Record]:
+    for number, row in enumerate(_each(rows)):
+        place = f"Row {number}"
+        yield Record(place, _content(row, place))
+
+
+def _each(rows: Any) -> Iterable[Any]:
+    if _is(rows, "pandas", "DataFrame"):
+        return _pandas_rows(rows)
+    if _is(rows, "polars", "DataFrame"):
+        return rows.iter_rows(named=True)  # type: ignore[no-any-return]
+    if _is(rows, "pandas", "Series") or _is(rows, "polars", "Series"):
+        return ("" if _missing(cell) else str(cell) if isinstance(cell, int | float) else cell for cell in rows)
+    if _is(rows, "polars", "LazyFrame"):
+        raise InputError("map takes a polars DataFrame, not a LazyFrame. Call .collect() first.")
+    if isinstance(rows, str | bytes | Mapping | Request) or not isinstance(rows, Iterable):
+        raise InputError(
+            f"map takes many rows, not one {type(rows).__name__}: a list or other iterable, a frame, or a file's Path."
+        )
+    return rows
+
+
+def _pandas_rows(frame: Any) -> Iterator[dict[str, Any]]:
+    names = list(map(str, frame.columns))
+    if len(set(names)) < len(names):
+        twice = next(name for name, free in zip(names, unique(names), strict=True) if name != free)
+        raise InputError(f"The frame has more than one column called {twice!r}. Rename all but one.")
+    # Unlike iterrows, itertuples does not turn a whole number into a float to match its neighbours.
+    for cells in frame.itertuples(index=False, name=None):
+        yield dict(zip(names, cells, strict=True))
+
+
+def _missing(cell: Any) -> bool:
+    if cell is None or isinstance(cell, float):
+        return cell is None or cell != cell
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and (cell is pandas.NA or cell is pandas.NaT)
+
+
+def _content(row: Any, place: str) -> Any:
+    if isinstance(row, str | Request):
+        return row
+    if dataclasses.is_dataclass(row):
+        row = {field.name: getattr(row, field.name) for field in dataclasses.fields(row)}
+    elif hasattr(row, "_asdict"):
+        row = row._asdict()
+    elif hasattr(row, "model_dump"):
+        row = row.model_dump()
+    if not isinstance(row, Mapping):
+        raise InputError(f"{place} is a {type(row).__name__}. A row is a string, a dict or an exarch.Request.")
+    return {str(name): cell if type(cell) is str else _plain(cell) for name, cell in row.items()}
+
+
+def _plain(cell: Any) -> Any:
+    if type(cell).__module__ == "numpy":
+        cell = cell.tolist()
+    return None if _missing(cell) else cell
