@@ -21,7 +21,7 @@ from exarch.tuning import Effort, RetryPolicy, Timeouts
 
 if TYPE_CHECKING:
     from exarch.accounts.entries import Entries
-    from exarch.catalog.listing import ModelRows
+    from exarch.catalog.rows import ModelRows
     from exarch.rations.allowance import Allowance
     from exarch.rations.survey import Survey
 

@@ -51,8 +51,8 @@ class _Tool:
         try:
             signature = inspect.signature(function, eval_str=True)
             kept = [parameter for name, parameter in signature.parameters.items() if name not in bound]
-            self._signature = signature.replace(parameters=kept, return_annotation=signature.empty)
-            self._adapter: TypeAdapter[inspect.BoundArguments] = TypeAdapter(_binder(self._signature))
+            signature = signature.replace(parameters=kept, return_annotation=signature.empty)
+            self._adapter: TypeAdapter[inspect.BoundArguments] = TypeAdapter(_binder(signature))
             parameters = self._adapter.json_schema()
         except (PydanticUserError, NameError, TypeError, ValueError) as error:
             reason = str(error).partition("\n")[0]
@@ -86,7 +86,7 @@ class _Tool:
             return f"Error: {type(error).__name__}: {error}"
 
 
-def _binder(signature: inspect.Signature) -> Function:
+def _binder(signature: inspect.Signature) -> Any:
     """A function with this signature that only returns its arguments, so that checking them runs nothing."""
 
     def bind(*args: Any, **kwargs: Any) -> inspect.BoundArguments:

@@ -50,8 +50,8 @@ def ask(
     from exarch.cli.schemas import load_schema
 
     wanted = None if schema is None else load_schema(schema)
-    parts: list[Part] = [*filter(None, (" ".join(prompt).strip(), _piped())), *attach]
-    if not parts:
+    given: list[Part] = [" ".join(prompt).strip(), _piped(), *attach]
+    if not (parts := [part for part in given if part]):
         raise click.UsageError("Give a prompt, as an argument or on stdin.")
     chat = _provider(selected, record, as_role).chat(system=system, record=record)
     # An answer that must be checked first is not streamed, so a retry or a repair can replace it.

@@ -1,0 +1,146 @@
+"""A provider that plays a script. It needs no litellm, network or home directory."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from exarch import api, jsonio
+from exarch.bureau import Bureau
+from exarch.cancel import Cancel
+from exarch.completer import Audience, Choice, Playback
+from exarch.deltas import Say, Think
+from exarch.errors import CancelledError, ConfigError
+from exarch.messages import Message, Request
+from exarch.provider import Provider
+from exarch.rations.allowance import Allowance
+from exarch.reply import CutKind, CutShort, Reply, StopReason, ToolCall
+from exarch.selection import Selection
+from exarch.tuning import Tuning
+from exarch.usage import Usage
+
+_CUT_BY: dict[str, CutKind] = {"length": "length", "stalled": "stalled", "refusal": "filtered", "other": "unfinished"}
+_WORD = re.compile(r"\s*\S+|\s+")
+
+
+@dataclass(frozen=True)
+class Step:
+    """One reply. Text and reasoning stream word by word."""
+
+    text: str = ""
+    reasoning: str = ""
+    tool_calls: Sequence[ToolCall] = ()
+    usage: Usage = field(default_factory=lambda: Usage(cost=0.0))
+    stop_reason: StopReason | str = StopReason.end
+
+
+def call(name: str, /, **arguments: Any) -> Step:
+    """A reply that calls one tool."""
+    return Step(tool_calls=[ToolCall("", name, arguments)])
+
+
+def stall(text: str) -> Step:
+    """A reply that breaks off after `text`."""
+    return Step(text, usage=Usage(unreported=1), stop_reason=StopReason.stalled)
+
+
+class _Script:
+    label = "scripted"
+
+    def __init__(self, steps: Sequence[object], then: object, window: int | None) -> None:
+        self._steps, self._then, self.window = deque(steps), then, window
+        self.requests: list[Request] = []
+
+    def play(self, request: Request, cancel: Cancel | None, audience: Audience) -> Playback:
+        cancel = cancel or Cancel()
+        cancel.check()
+        self.requests.append(kept := replace(request, transcript=copy.deepcopy(list(request.transcript))))
+        step, said = self._next_step(kept), ""
+        deltas: list[Say | Think] = [*map(Think, _WORD.findall(step.reasoning)), *map(Say, _WORD.findall(step.text))]
+        for delta in deltas if audience is not Audience.NOBODY else ():
+            yield delta
+            said += delta.text if isinstance(delta, Say) else ""
+            if cancel.cancelled:
+                error = CancelledError()
+                error.usage = Usage(unreported=1)
+                error.reply = Reply.partial(said, "", error.usage, CutShort("stalled", str(error)))
+                raise error
+        return _reply(step, len(request.transcript))
+
+    def _next_step(self, request: Request) -> Step:
+        try:
+            step = self._steps.popleft()
+        except IndexError:
+            if (step := self._then) is None:
+                count = len(self.requests)
+                raise ConfigError(f"The script has no reply for request {count}. Add one, or give then=.") from None
+        if callable(step):
+            step = step() if isinstance(step, type) else step(request)
+        if isinstance(step, BaseException):
+            raise step
+        if isinstance(step, ToolCall):
+            return Step(tool_calls=[step])
+        return step if isinstance(step, Step) else Step(step if isinstance(step, str) else jsonio.encode(step).decode())
+
+    def allowances(self) -> list[Allowance]:
+        return []
+
+    def held_until(self) -> float | None:
+        return None
+
+
+def _reply(step: Step, position: int) -> Reply[Any]:
+    stop = StopReason(step.stop_reason)
+    message: Message = {"role": "assistant", "content": step.text}
+    if kind := _CUT_BY.get(stop):
+        cut_short = CutShort(kind, f"the script stopped it ({stop})")
+        return Reply(step.text, message, stop, step.usage, None, step.reasoning, cut_short=cut_short)
+    calls = [replace(each, id=each.id or f"call_{position}_{index}") for index, each in enumerate(step.tool_calls)]
+    for each in calls:
+        arguments = jsonio.encode(each.arguments).decode()
+        message.setdefault("tool_calls", []).append(
+            {"id": each.id, "type": "function", "function": {"name": each.name, "arguments": arguments}}
+        )
+    return Reply(step.text, message, StopReason.tool_calls if calls else stop, step.usage, None, step.reasoning, calls)
+
+
+class ScriptedProvider(Provider):
+    _backend: _Script
+
+    @property
+    def requests(self) -> list[Request]:
+        """Each request that it got, as it was at the time."""
+        return self._backend.requests
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ScriptedProvider, (self._backend, self.selection)
+
+
+def scripted(
+    *steps: str | Step | BaseException | Callable[[Request], object] | object,
+    then: object = None,
+    model: str = "scripted",
+    window: int | None = None,
+    max_tokens: int | None = None,
+) -> ScriptedProvider:
+    """An ordinary Provider that gives one step for each request, and `then` ever after.
+
+    A step is text, a Step, an exception to raise, a value to send as JSON, or a function from the Request to one.
+    """
+    selection = Selection(Choice("scripted", model), Tuning(max_tokens=max_tokens))
+    return ScriptedProvider(_Script(steps, then, window), selection)
+
+
+@contextmanager
+def using(provider: Provider | Bureau) -> Iterator[None]:
+    """Within the block, `exarch.ask`, `connect` and `completion` get this provider, or go through this bureau."""
+    api.stand_ins.append(bureau := provider if isinstance(provider, Bureau) else Bureau.scripted(provider))
+    try:
+        yield
+    finally:
+        api.stand_ins.remove(bureau)

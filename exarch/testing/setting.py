@@ -1,0 +1,131 @@
+"""What a recording depended on besides its traffic, and a stand-in for that on a machine that has none of it."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import time
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict
+from typing import Any
+from unittest import mock
+
+from exarch import state
+from exarch.accounts.identity import Account
+from exarch.accounts.oauth.tokens import Login, Tokens
+from exarch.accounts.service import Key
+from exarch.accounts.store import CredentialStore
+from exarch.accounts.table import BUILT_IN, EMBEDDED
+from exarch.accounts.wallet import Wallet
+from exarch.cancel import Cancel
+from exarch.catalog.listed import Listed
+from exarch.clock import Clock
+from exarch.completer import Choice
+from exarch.embedded import server
+from exarch.embedded.weights import canonical
+from exarch.errors import ExarchError
+from exarch.files import EXARCH
+from exarch.secret import Secret
+from exarch.testing.tape import Exchange
+
+_STAND_IN = "replayed"
+_FOR_EVER = 1e11
+
+
+def _store() -> CredentialStore:
+    return CredentialStore(EXARCH, {}, Clock(), scrub=False)
+
+
+def begin() -> dict[str, Any]:
+    return {"recorded_at": int(time.time())}
+
+
+def describe(begun: dict[str, Any], exchanges: list[Exchange], secrets: Collection[Secret]) -> dict[str, Any]:
+    """The accounts that were used, by service alone, and the project's remembered choice."""
+    store, places = _store(), {each.place for each in exchanges}
+    used = [account for account in store.known() if _was_used(store, account, places, secrets)]
+    services = {account.service.name: account.service for account in used}.values()
+    setting = begun | {
+        "services": [
+            {"name": each.name} | ({"url": each.url, "protocol": each.protocol} if each.declared else {})
+            for each in services
+        ]
+    }
+    with suppress(ExarchError):
+        names = {EMBEDDED: EMBEDDED} | {str(account.id): account.service.name for account in used}
+        if (saved := state.remembered(EXARCH)) and saved.account in names:
+            setting["remembered"] = asdict(saved) | {"account": names[saved.account]}
+    return setting
+
+
+def _was_used(store: CredentialStore, account: Account, places: set[str], secrets: Collection[Secret]) -> bool:
+    address = Exchange("GET", f"{account.service.url}/", None).place
+    if not any(place.startswith(address) for place in places):
+        found = store.from_environment(account.service)  # a bureau may have pointed the service elsewhere
+        return bool(found and found[1] in secrets)
+    with suppress(ExarchError):
+        return store.secret(account, Cancel()) in secrets
+    return False
+
+
+@contextmanager
+def restored(setting: dict[str, Any]) -> Iterator[None]:
+    """An empty home with only the recording's accounts, on a clock that starts when it did and never waits."""
+    ahead = setting["recorded_at"] - time.time()
+
+    def sleep(_: Clock, seconds: float, cancel: Cancel) -> None:
+        nonlocal ahead
+        cancel.check()
+        ahead += seconds
+
+    def serve(model: str) -> tuple[Account, Listed]:
+        return server.account_at("http://localhost", _STAND_IN), Listed(canonical(model))
+
+    with ExitStack() as stack:
+        home = stack.enter_context(tempfile.TemporaryDirectory())
+        stack.enter_context(_variables(_environment(home, {service["name"] for service in setting["services"]})))
+        stack.enter_context(mock.patch.multiple(Clock, now=lambda _: time.time() + ahead, sleep=sleep))
+        stack.enter_context(mock.patch.object(server, "serve", serve))
+        stack.enter_context(mock.patch("exarch.accounts.keychain.Keychain.read", return_value=None))
+
+        _furnish(setting)
+        yield
+
+
+def _environment(home: str, used: set[str]) -> dict[str, str | None]:
+    keyed = [(service.name, service.auth.variables) for service in BUILT_IN if isinstance(service.auth, Key)]
+    unset: dict[str, str | None] = {variable: None for _, variables in keyed for variable in variables}
+    return unset | {variables[0]: _STAND_IN for name, variables in keyed if name in used} | {"EXARCH_HOME": home}
+
+
+@contextmanager
+def _variables(wanted: dict[str, str | None]) -> Iterator[None]:
+    def apply(values: dict[str, str | None]) -> None:
+        for name, value in values.items():
+            os.environ.pop(name, None)
+            os.environ.update({} if value is None else {name: value})
+
+    before = {name: os.environ.get(name) for name in wanted}
+    apply(wanted)
+    try:
+        yield
+    finally:
+        apply(before)
+
+
+def _furnish(setting: dict[str, Any]) -> None:
+    store = _store()
+    for service in setting["services"]:
+        if "url" in service:
+            Wallet().add_endpoint(service["name"], service["url"], service["protocol"], keyless=True)
+        elif service["name"] == store.logins.service.name:
+            tokens = Tokens(
+                access=_STAND_IN, refresh=_STAND_IN, id_token="", expires_at=_FOR_EVER, refresh_at=_FOR_EVER
+            )
+            login = Login(store.logins.service.name, store.logins.issuer, _STAND_IN, sub=_STAND_IN, tokens=tokens)
+            with store.logins.file.changing() as ledger:
+                ledger.logins[login.id] = login
+    if saved := setting.get("remembered"):
+        account = state.account_named(store, saved["account"])
+        state.remember(EXARCH, Choice(account.id, saved["model"], saved["via"]))
