@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -63,14 +64,14 @@ def _attachment(data: bytes, name: str | None) -> str | dict[str, Any]:
             return {"type": "file", "file": {"filename": name or "attachment.pdf", "file_data": url}}
         return {"type": "image_url", "image_url": {"url": url}}
     if kind or (text := _decoded(data)) is None or "\0" in text:
-        what = kind or "binary data, or text in an unknown encoding"
-        raise InputError(f"{called} is {what}, which cannot be sent. Attach an image, a PDF or UTF-8 text.")
+        what = kind or "binary data, or text in an encoding other than Unicode's"
+        raise InputError(f"{called} is {what}, which cannot be sent. Attach an image, a PDF, or text saved as UTF-8.")
     text = text.replace("\r\n", "\n")
     return f'<file name="{name}">\n{text.rstrip()}\n</file>' if name else text
 
 
 def _decoded(data: bytes) -> str | None:
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
-    return None if best is None else str(best)
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        return None

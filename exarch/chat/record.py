@@ -36,6 +36,12 @@ class Past:
 
 
 @dataclass
+class _Message:
+    role: str
+    content: str | list[dict[str, Any]] | None = None
+
+
+@dataclass
 class _Event:
     type: str
     version: int = VERSION
@@ -144,6 +150,7 @@ def _replay(past: Past, event: _Event) -> Past:
     if event.type in (*_OPENINGS, "system_changed"):
         past.system, past.session = event.system, past.session or event.session
     if event.type in ("started", "turn"):
+        jsonio.parse(list[_Message], event.messages)
         past.transcript += event.messages
     elif event.type == "shed":
         past.transcript = shed(past.transcript, max(event.count, 0))

@@ -15,7 +15,7 @@ _BOUND_TO_THE_PAST = ("native", "reasoning_content")
 def weight(message: Any) -> int:
     content = message.get("content")
     if isinstance(content, list):
-        size = sum(len(part["text"]) if part.get("type") == "text" else _ATTACHMENT_WEIGHT for part in content)
+        size = sum(len(part.get("text", "")) or _ATTACHMENT_WEIGHT for part in content)
     else:
         size = len(content or "")
     return size + len(jsonio.encode(message.get("tool_calls") or ""))

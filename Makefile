@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint test-embedded test-system cassettes bench matrix
+
+demo: $(VENV)/with-embedded
+	$(BIN)/exarch ask --provider embedded --max-tokens 300 "Why is the sky blue?" < /dev/null
+
+test: $(VENV)/with-test
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: $(VENV)/with-test $(VENV)/with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-embedded: $(VENV)/with-test $(VENV)/with-embedded
+	$(BIN)/pytest -q -m embedded
+
+# Needs dbus and gnome-keyring, and installs the project afresh.
+test-system: $(VENV)/with-test $(VENV)/with-lint
+	$(BIN)/pytest -q -m "secret_service or packaging or typing"
+
+cassettes: $(VENV)/with-test $(VENV)/with-embedded
+	$(BIN)/pytest -q tests/embedded/test_recorded.py --exarch-record=all
+
+# Both ends of the litellm range, on the oldest Python and on NEWEST.
+NEWEST ?= python3.13
+LITELLM := $(shell sed -n 's/^ *litellm>=\(.*\),<=\(.*\)/\1 \2/p' setup.cfg)
+matrix:
+	$(MAKE) test VENV=.venv-oldest PYTHON=python3.11 PIN=litellm==$(firstword $(LITELLM))
+	$(MAKE) test VENV=.venv-newest PYTHON=$(NEWEST) PIN=litellm==$(lastword $(LITELLM))
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+
+$(VENV)/with-%: setup.cfg pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[$*]" $(PIN)
+	@touch $@

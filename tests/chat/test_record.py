@@ -1,0 +1,180 @@
+import json
+import stat
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import exarch
+from exarch.testing import scripted
+from tests.support.vendor import KEY, failure, overflow, stall
+from tests.support.wires import Turn
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "talks" / "record.jsonl"
+
+
+def events(path, kind=None):
+    found = map(json.loads, path.read_bytes().splitlines())
+    return [event for event in found if kind in (None, event["type"])]
+
+
+def recorded(path, *questions):
+    chat = scripted(then="Fine \u2028 é.").chat(record=path)
+    for question in questions:
+        chat.ask(question)
+    return chat
+
+
+def test_resumes_with_its_transcript_system_prompt_and_usage(vendor, any_provider, path):
+    vendor.answer(Turn("Hello Ada.", reasoning="Greet.", cost=0.5))
+    first = any_provider.chat(system="Be brief.", record=path)
+    first.ask("I am Ada.")
+    second = any_provider.chat(record=path)
+    assert (second.transcript, second.usage, second.system) == (first.transcript, first.usage, "Be brief.")
+    second.ask("Who am I?")
+    assert [event["type"] for event in events(path)] == ["started", "turn", "resumed", "turn"]
+
+
+def test_is_owner_only_even_if_it_was_made_beforehand(path):
+    path.parent.mkdir()
+    path.touch(0o644)
+    recorded(path)
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+def test_keeps_retries_and_whole_fault_bodies_but_no_key(vendor, provider, path):
+    chat = provider.chat(record=path)
+    vendor.answer(failure(503, "Busy.", detail={"region": "north"}), stall("Hel"), "Hello.", failure(400, f"Bad {KEY}"))
+    chat.ask("Hi")
+    with pytest.raises(exarch.ApiError):
+        chat.ask("Again")
+    busy, stalled = events(path, "retried")
+    assert (busy["cause"]["body"]["error"]["detail"], busy["lost"]) == ({"region": "north"}, None)
+    assert stalled["lost"]["unreported_turns"] == 1
+    (fault,) = events(path, "fault")
+    assert (fault["error"]["status"], fault["messages"][0]["content"]) == (400, "Again")
+    assert KEY not in path.read_text()
+    resumed = provider.chat(record=path)
+    assert (resumed.transcript, resumed.usage) == (chat.transcript, chat.usage)
+
+
+def test_shedding_removes_nothing_and_the_window_is_learned_for_that_model(vendor, bureau, provider, path):
+    vendor.models.append({"id": "other"})
+    chat = provider.chat(record=path)
+    for number in range(4):
+        chat.ask(f"question {number}")
+    before = path.read_bytes()
+    vendor.answer(overflow(limit=4096))
+    chat.ask("more")
+    assert path.read_bytes().startswith(before)
+    resumed = vendor.connect(bureau=bureau).chat(record=path)
+    assert (resumed.transcript, resumed.provider.window) == (chat.transcript, 4096)
+    assert vendor.connect(model="other", bureau=bureau).chat(record=path).provider.window is None
+
+
+def test_changes_of_model_and_system_prompt_are_recorded(path):
+    chat = recorded(path, "one")
+    chat.provider, chat.system = scripted("Hi", model="other", window=1000), "Be brief."
+    chat.ask("two")
+    (changed,) = events(path, "model_changed")
+    assert (changed["model"], changed["window"]) == ("other", 1000)
+    assert recorded(path).system == "Be brief."
+
+
+def test_a_cut_at_any_byte_resumes_with_the_whole_turns_before_it(path):
+    recorded(path, "one", "two")
+    whole = path.read_bytes()
+    for size in range(len(whole)):
+        path.write_bytes(whole[:size])
+        turns = max(whole[: size + 1].count(b"\n") - 1, 0)
+        recorded(path, "three")
+        assert [m["content"] for m in recorded(path).transcript[::2]] == [*["one", "two"][:turns], "three"]
+        assert path.read_bytes().startswith(whole[:size])
+
+
+def test_two_chats_on_one_record_see_each_others_turns(path):
+    first, second = recorded(path), recorded(path)
+    first.ask("one")
+    second.ask("two")
+    first.ask("three")
+    assert [message["content"] for message in first.transcript[::2]] == ["one", "two", "three"]
+
+
+def test_a_record_saved_by_an_editor_still_opens(path):
+    chat = recorded(path, "one")
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n\r\n"))
+    assert recorded(path).transcript == chat.transcript
+
+
+@pytest.mark.parametrize("data", [b"My diary", b'{"row": 0}\n', b"{}\n", b"[]", '{"type":"started"}'.encode("utf-16")])
+def test_a_file_that_is_no_record_is_left_alone(tmp_path, data):
+    (path := tmp_path / "notes").write_bytes(data)
+    with pytest.raises(exarch.ConfigError, match="not a record"):
+        recorded(path)
+    assert path.read_bytes() == data
+
+
+@pytest.mark.parametrize(
+    "line", [b"{oops", b'{"type":"turn","messages":3}', b'{"type":"turn","messages":[{"content":1}]}']
+)
+def test_damage_in_the_middle_is_reported_with_its_line(path, line):
+    recorded(path, "one", "two")
+    lines = path.read_bytes().split(b"\n")
+    path.write_bytes(b"\n".join([lines[0], line, *lines[2:]]))
+    with pytest.raises(exarch.ConfigError, match="Line 2"):
+        recorded(path)
+
+
+def test_a_newer_format_is_refused(path):
+    recorded(path)
+    path.write_text(path.read_text().replace('"version":1', '"version":2'))
+    with pytest.raises(exarch.ConfigError, match="newer exarch"):
+        recorded(path)
+
+
+def test_version_1_keeps_opening(tmp_path):
+    (path := tmp_path / "v1.jsonl").write_text(
+        '{"type":"started","version":1,"account":"scripted","model":"scripted","via":null,"system":"Be brief."}\n'
+        '{"type":"window_narrowed","window":4096}\n'
+        '{"type":"turn","messages":[{"role":"user","content":"Hi"},{"role":"assistant","content":"Hello"}],'
+        '"usage":{"input":3,"output":1,"cache_read":0,"cache_write":0,"unreported_turns":0,"cost":0.5,'
+        '"known_cost":0.5,"subscription":false}}\n'
+    )
+    chat = recorded(path)
+    assert (len(chat.transcript), chat.system, chat.provider.window) == (2, "Be brief.", 4096)
+    assert chat.usage == exarch.Usage(3, 1, cost=0.5)
+
+
+def test_a_paid_reply_outlives_a_record_that_cannot_be_written(path):
+    def break_the_record(request):
+        path.unlink()
+        path.mkdir()
+        return "Precious."
+
+    with pytest.raises(exarch.ConfigError, match="Cannot write the record") as caught:
+        scripted(break_the_record).chat(record=path).ask("Hi")
+    assert caught.value.reply.text == "Precious."
+
+
+JSON = st.recursive(
+    st.none() | st.integers() | st.sampled_from(["turn", "shed", "user", "resumed"]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["type", "messages", "usage", "count", "role", "content", "input"]), inner)
+    ),
+)
+
+
+@given(lines=st.lists(JSON, max_size=3))
+def test_any_lines_open_or_give_a_clear_error(tmp_path_factory, lines):
+    recorded(path := tmp_path_factory.mktemp("any") / "record.jsonl", "one")
+    with path.open("a") as file:
+        file.writelines(json.dumps(line) + "\n" for line in lines)
+    before = path.read_bytes()
+    with suppress(exarch.ConfigError):
+        recorded(path, "two")
+    assert path.read_bytes().startswith(before)

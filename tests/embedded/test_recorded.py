@@ -1,0 +1,51 @@
+"""Replays what the embedded model really said, on llama.cpp's three wires. `make cassettes` records it again."""
+
+from typing import Literal
+
+import pytest
+from pydantic import BaseModel
+
+import exarch
+
+pytestmark = pytest.mark.parametrize("wire", ["openai", "openai-responses", "anthropic"])
+
+
+class Capital(BaseModel):
+    city: Literal["Berlin", "Paris", "Rome"]
+
+
+def connect(wire, max_tokens=60):
+    return exarch.connect(account="embedded", protocol=wire, temperature=0, max_tokens=max_tokens)
+
+
+def test_stream(exarch_cassette, wire):
+    with connect(wire).stream("What is the capital of France?") as stream:
+        pieces = list(stream)
+    assert len(pieces) > 3
+    assert "".join(pieces) == stream.reply.text
+    assert "Paris" in stream.reply.text
+    assert stream.reply.stop_reason == "end"
+    assert stream.reply.usage.input > stream.reply.usage.output > 3
+
+
+def test_chat(exarch_cassette, wire):
+    chat = connect(wire).chat(system="Answer in one sentence.")
+    first = chat.ask("My name is Ada. Say hello.")
+    second = chat.ask("What is my name?")
+    assert "Ada" in second.text
+    assert second.usage.input > first.usage.input
+
+
+def test_schema(exarch_cassette, wire):
+    assert connect(wire).ask("What is the capital of France?", schema=Capital).value == Capital(city="Paris")
+
+
+def test_length(exarch_cassette, wire):
+    reply = connect(wire, max_tokens=5).ask("Tell me a long story.")
+    assert (reply.stop_reason, reply.usage.output) == ("length", 5)
+
+
+def test_overflow(exarch_cassette, wire):
+    with pytest.raises(exarch.ContextOverflowError) as caught:
+        connect(wire).ask("1" * 8200)
+    assert caught.value.sent > caught.value.limit == 8192

@@ -1,0 +1,198 @@
+import json
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+import vcr
+
+import exarch
+from exarch.testing import CassetteMissError, use_cassette
+from tests.support.command import run
+from tests.support.vendor import KEY, MODEL, Answer, Vendor, failure, stall
+from tests.support.wires import Turn, frames
+
+
+@pytest.fixture
+def tape(tmp_path):
+    return tmp_path / "tapes" / "test.yaml"
+
+
+@pytest.fixture
+def another_machine(monkeypatch, tmp_path, vendor):
+    """No key, no configuration and no cache. The server is sent nothing more."""
+
+    def move():
+        for name in [name for name in os.environ if name.endswith("_API_KEY")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("EXARCH_HOME", str(tmp_path / "elsewhere"))
+        counts.append(len(vendor.posts + vendor.gets))
+
+    counts = []
+    yield move
+    assert counts == [len(vendor.posts + vendor.gets)]
+
+
+@pytest.fixture
+def lab(vendor, home, monkeypatch, protocol="openai"):
+    (home / "config.toml").write_text(f'[services.lab]\nurl = "{vendor.url}"\nprotocol = "{protocol}"\n')
+    monkeypatch.setenv("LAB_API_KEY", KEY)
+
+
+def test_replays_on_a_machine_with_nothing(vendor, home, monkeypatch, protocol, tape, another_machine):
+    def lookup(user_id: str):
+        return f"found {user_id}"
+
+    def program():
+        reply = exarch.ask("Find 42", model=MODEL, tools=[lookup])
+        return reply.text, reply.usage
+
+    (home / "config.toml").write_text(f'[services.lab]\nurl = "{vendor.url}"\nprotocol = "{protocol}"\n')
+    monkeypatch.setenv("LAB_API_KEY", KEY)
+    exarch.ask("This warms the pool and the cache", model=MODEL)
+    vendor.answer(Turn(reasoning="Hmm", calls=[("lookup", {"user_id": "42"})]), Turn("Trouvé \u2028 😀", cost=0.5))
+    with use_cassette(tape):
+        recorded = program()
+    another_machine()
+    with use_cassette(tape):
+        assert program() == recorded
+
+
+def test_a_built_in_service_replays_with_the_same_price(vendor, monkeypatch, tape, another_machine):
+    def program():
+        bureau = exarch.Bureau.open(services={"deepseek": vendor.url, "openrouter": vendor.url})
+        return bureau.connect("deepseek-flash").ask("Hi").usage.cost
+
+    vendor.models = [{"id": "deepseek-flash"}]
+    monkeypatch.setenv("DEEPSEEK_API_KEY", KEY)
+    monkeypatch.delenv("EXARCH_OFFLINE")
+    with use_cassette(tape):
+        assert (cost := program()) > 0
+    assert [request.path for request in vendor.gets] == ["/v1/models"]
+    another_machine()
+    with use_cassette(tape):
+        assert program() == cost
+
+
+def test_the_remembered_model_replays(lab, tape, another_machine):
+    exarch.Bureau.open().remember(exarch.Choice("lab", MODEL))
+    with use_cassette(tape):
+        exarch.ask("Hi")
+    another_machine()
+    with use_cassette(tape):
+        assert exarch.ask("Hi").text == "Hello there."
+
+
+def test_retries_replay_without_sleeping(vendor, bureau, lab, tape, another_machine):
+    vendor.answer(failure(429, headers={"retry-after": "50"}), *[failure(503, headers={"retry-after": "50"})] * 2)
+    vendor.answer(stall("Hel", then="reset"))
+    with use_cassette(tape):
+        bureau.connect(MODEL).ask("Hi")
+    another_machine()
+    with use_cassette(tape):  # on the shared bureau, whose own clock would outlast this test's time limit
+        reply = exarch.ask("Hi", model=MODEL, timeouts=exarch.Timeouts(deadline=100))
+    assert reply.text == "Hello there."
+
+
+def test_threads_record_and_replay_in_any_order(vendor, lab, tape, another_machine):
+    def program(prompts):
+        with ThreadPoolExecutor(8) as pool:
+            return list(pool.map(lambda prompt: exarch.ask(prompt, model=MODEL).text, prompts))
+
+    vendor.default = lambda request: request.body["messages"][0]["content"].upper()
+    prompts = [f"row {number}" for number in range(24)]
+    with use_cassette(tape):
+        program(prompts)
+    another_machine()
+    with use_cassette(tape):
+        assert program(prompts[::-1]) == [prompt.upper() for prompt in prompts[::-1]]
+
+
+def test_a_changed_request_fails_with_the_difference_even_if_swallowed(lab, tape, another_machine):
+    with use_cassette(tape):
+        exarch.ask("Hi", model=MODEL)
+    another_machine()
+    with pytest.raises(CassetteMissError, match=r'(?s)-.*"Hi".*\+.*"Ho"'), use_cassette(tape), suppress(Exception):
+        exarch.ask("Ho", model=MODEL)
+
+
+def test_nothing_that_identifies_the_account_reaches_the_file(vendor, home, lab, tape):
+    planted = ["cookie-jar", "org-AbCdEfGhIjKlMnOpQrSt", "user_2abcDEF345", "ft:private-model", "ada@example.org", KEY]
+    headers = {"set-cookie": planted[0], "openai-organization": planted[1]}
+    vendor.models = [{"id": MODEL, "owned_by": planted[1]}, {"id": planted[3]}]
+    echoing = [b'data: {"user_id": "%b", "choices": []}\n\n' % planted[2].encode(), *frames("openai", Turn("Hi"))]
+    refusal = {"error": {"message": f"{planted[1]} of {planted[4]} used {KEY}"}, "user_id": planted[2]}
+    vendor.answer(Answer(echoing, headers=headers), Answer(refusal, 400, headers))
+    with Vendor() as unused, use_cassette(tape):
+        unused.models = [{"id": "unused-model"}]
+        unused.declare(home, "unused")
+        exarch.ask(f"My key is {KEY}", model=MODEL)
+        with pytest.raises(exarch.ApiError):
+            exarch.ask("Again", model=MODEL)
+    with vcr.use_cassette(tape) as loaded:
+        kept = repr([loaded.responses, [(each.uri, each.body, each.headers) for each in loaded.requests]])
+    assert "Again" in kept
+    assert [secret for secret in (*planted, "unused") if secret in kept] == []
+
+
+def test_a_failed_recording_is_not_kept(lab, tape):
+    with pytest.raises(ZeroDivisionError), use_cassette(tape):
+        len(exarch.ask("Hi", model=MODEL).text) / 0
+    assert not tape.exists()
+    with pytest.raises(CassetteMissError, match="no cassette"), use_cassette(tape, "none"):
+        pass
+
+
+def test_a_damaged_cassette_says_what_to_do(tmp_path):
+    (tape := tmp_path / "bad.yaml").write_text("<<<<<<< HEAD\n: [")
+    with pytest.raises(exarch.ConfigError, match="Delete it"), use_cassette(tape):
+        pass
+
+
+def test_the_pytest_plugin(vendor, lab, tmp_path, another_machine):
+    (tmp_path / "test_app.py").write_text(f"""
+import sys, pytest
+
+def test_inert():
+    assert not {{"litellm", "vcr", "exarch.bureau"}} & sys.modules.keys()
+
+@pytest.mark.parametrize("prompt", ["a/b", "a?b"])
+def test_greets(exarch_cassette, prompt):
+    import exarch
+    assert exarch.ask(prompt, model="{MODEL}").text == "Hello there."
+
+def test_fails(exarch_cassette):
+    assert False
+""")
+
+    def outcome():
+        return run("-m", "pytest", "-q", program=[sys.executable], cwd=tmp_path).stdout.splitlines()[-1]
+
+    assert outcome().startswith("1 failed, 3 passed")
+    assert len(list((tmp_path / "cassettes" / "test_app").iterdir())) == 2
+    another_machine()
+    assert outcome().startswith("1 failed, 3 passed")
+
+
+def test_plain_vcrpy_works_after_a_connection_was_pooled_outside_it(vendor, any_provider, tape):
+    any_provider.ask("Outside")
+    with vcr.use_cassette(tape):
+        vendor.answer("Inside.")
+        any_provider.ask("Hi")
+    with vcr.use_cassette(tape, record_mode="none"):
+        assert any_provider.ask("Hi").text == "Inside."
+    assert (len(vendor.posts), any_provider.ask("Outside again").text) == (2, "Hello there.")
+
+
+def test_a_plain_vcrpy_miss_surfaces_at_once(vendor, provider, clock, tape):
+    with vcr.use_cassette(tape, record_mode="none"), pytest.raises(vcr.errors.CannotOverwriteExistingCassetteException):
+        provider.ask("Hi")
+    assert (clock.slept, vendor.posts) == ([], [])
+
+
+def test_the_format_has_a_version(lab, tape):
+    with use_cassette(tape):
+        exarch.ask("Hi", model=MODEL)
+    with vcr.use_cassette(tape) as loaded:
+        assert json.loads(loaded.responses[0]["body"]["string"])["version"] == 1
