@@ -69,6 +69,10 @@ class Bureau:
         return cls(None, provider)
 
     @property
+    def is_scripted(self) -> bool:
+        return self._holdings is None
+
+    @property
     def holdings(self) -> Holdings:
         if self._holdings is None:
             raise ConfigError("A scripted bureau has no accounts. Give it a scripted provider, or use Bureau.open().")

@@ -23,4 +23,4 @@ class Holdings:
         self.addresses = tuple(sorted(addresses.items()))
         self.store = CredentialStore(app, addresses, clock, scrub=scrub)
         self.catalog = Catalog(self.store, app.directory("cache"), clock)
-        self.rations = Rations(clock)
+        self.rations = Rations(app.directory("cache") / "limits", clock)

@@ -21,7 +21,7 @@ def humanize_tokens(count: int | None) -> str:
 def dollars(amount: float) -> str:
     """Four decimals, or as many more as keep a real charge from reading as zero."""
     if 0 < amount < 0.0001:
-        return f"${amount:.10f}".rstrip("0")
+        return f"${max(amount, 1e-10):.10f}".rstrip("0")
     return f"${amount:,.4f}"
 
 
@@ -62,8 +62,8 @@ class Usage:
     def __add__(self, other: Usage) -> Usage:
         if not isinstance(other, Usage):
             return NotImplemented
-        if not self or not other:
-            return self or other
+        if not self or not other:  # what consumed nothing leaves the other's cost as it is
+            return self or other or (other if self.cost is None else self)
         return Usage(
             self.input + other.input,
             self.output + other.output,

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Any, Literal
 
 from exarch.clock import local_time
 from exarch.text import span
@@ -12,7 +12,9 @@ from exarch.usage import humanize_tokens
 
 Unit = Literal["USD", "CNY", "requests", "tokens", "input tokens", "output tokens"]
 _MONEY = ("USD", "CNY")
-_PERIODS = {timedelta(days=1): "daily", timedelta(days=7): "weekly", timedelta(days=30): "monthly"}
+WINDOWS = {"daily": timedelta(days=1), "weekly": timedelta(days=7), "monthly": timedelta(days=30)}
+_PERIODS = {window: name for name, window in WINDOWS.items()}
+_FIGURES_LAST, _BOUNDS_LAST = 60.0, 7 * 86400.0
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,9 @@ class Count:
     bound: float | None = None
 
     def amount(self, value: float) -> str:
-        return f"{value:,.2f}" if self.unit in _MONEY else humanize_tokens(int(value))
+        if self.unit in _MONEY:
+            return f"{value:,.2f}"
+        return f"{int(value):,}" if self.unit == "requests" else humanize_tokens(int(value))
 
 
 Consumption = Proportion | Count
@@ -45,6 +49,17 @@ class Allowance:
     resets_at: datetime | None = None
     scope: str | None = None
     """The part of the account that it bounds: one model, or the key."""
+    seen_at: datetime | None = None
+    """When a reply's headers stated it. None for a meter's reading."""
+
+    def aged(self, now: float) -> Allowance | None:
+        """What is still worth showing of a rate limit. Once it has refilled, that is only its size."""
+        if self.seen_at is None or now < (self.resets_at or self.seen_at).timestamp() + _FIGURES_LAST:
+            return self
+        count = self.consumption
+        if isinstance(count, Count) and count.bound is not None and now < self.seen_at.timestamp() + _BOUNDS_LAST:
+            return replace(self, consumption=Count(count.unit, bound=count.bound), resets_at=None)
+        return None
 
     @property
     def percent(self) -> float | None:
@@ -54,7 +69,8 @@ class Allowance:
             return used.percent
         if used.bound is None or used.used is None:
             return None
-        return min(max(100 * used.used / used.bound, 0), 100) if used.bound else 100
+        # Rounded, or 0.90 spent of 1.00 could come out just short of the rung at 90.
+        return min(max(round(100 * used.used / used.bound, 6), 0), 100) if used.bound else 100
 
     @property
     def label(self) -> str:
@@ -70,6 +86,21 @@ class Allowance:
                 parts.append(f"{count.amount(count.left)}{bound} {count.unit} left")
             elif count.used is not None:
                 parts.append(f"{count.amount(count.used)}{bound} {count.unit} used")
+            elif count.bound is not None:
+                parts.append(f"a limit of {count.amount(count.bound)}")
         if self.resets_at:
             parts.append(f"resets at {local_time(self.resets_at)}")
+        if self.seen_at:
+            parts.append(f"seen at {local_time(self.seen_at)}")
         return f"{self.label}: {' · '.join(parts)}"
+
+    def to_json(self) -> dict[str, Any]:
+        count = self.consumption if isinstance(self.consumption, Count) else None
+        return {
+            "label": self.label,
+            "percent": self.percent,
+            **{name: getattr(count, name, None) for name in ("unit", "used", "left", "bound")},
+            "window_seconds": self.window and self.window.total_seconds(),
+            "resets_at": self.resets_at and self.resets_at.isoformat(),
+            "seen_at": self.seen_at and self.seen_at.isoformat(),
+        }

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
-from typing import Any, Literal, assert_never
+from typing import Any, ClassVar, Literal, assert_never
 
 from exarch import jsonio
 from exarch.accounts.identity import Account
@@ -14,9 +13,7 @@ from exarch.accounts.lookup import get_json
 from exarch.accounts.service import Meter
 from exarch.accounts.store import CredentialStore
 from exarch.errors import ApiError, ProviderError
-from exarch.rations.allowance import Allowance, Count
-
-_WINDOWS = {"daily": timedelta(days=1), "weekly": timedelta(days=7), "monthly": timedelta(days=30)}
+from exarch.rations.allowance import WINDOWS, Allowance, Count
 
 
 def read_meter(store: CredentialStore, account: Account) -> list[Allowance]:
@@ -37,8 +34,12 @@ def read_meter(store: CredentialStore, account: Account) -> list[Allowance]:
         raise ApiError(store.site(account).summary(message=f"its meter's answer is unreadable ({error})")) from None
 
 
+class _Figures:
+    __pydantic_config__: ClassVar = {"allow_inf_nan": False}
+
+
 @dataclass
-class _Key:
+class _Key(_Figures):
     usage: float | None = None
     limit: float | None = None
     limit_remaining: float | None = None
@@ -46,7 +47,7 @@ class _Key:
 
 
 @dataclass
-class _Credits:
+class _Credits(_Figures):
     total_credits: float
     total_usage: float
 
@@ -56,20 +57,21 @@ def _openrouter(get: Callable[[str], Any]) -> list[Allowance]:
     found = []
     if key.limit is not None and key.limit_remaining is not None:
         # `usage` is for the key's whole life, whereas the cap may renew.
-        count = Count("USD", key.limit - key.limit_remaining, key.limit_remaining, key.limit)
-        found.append(Allowance(count, _WINDOWS.get(key.limit_reset or ""), scope="key's"))
+        count = Count("USD", round(key.limit - key.limit_remaining, 9), key.limit_remaining, key.limit)
+        found.append(Allowance(count, WINDOWS.get(key.limit_reset or ""), scope="key's"))
     elif key.usage is not None:
         found.append(Allowance(Count("USD", used=key.usage), scope="key's"))
     with suppress(ProviderError, ValueError):  # an ordinary key may be refused here, or be told two false zeros
         purse = jsonio.parse(_Credits, jsonio.dig(get("/credits"), "data"))
         if purse.total_credits:
             # The total is every purchase ever made, so it is no bound to measure against.
-            found.append(Allowance(Count("USD", left=purse.total_credits - purse.total_usage), scope="account's"))
+            left = round(purse.total_credits - purse.total_usage, 9)
+            found.append(Allowance(Count("USD", left=left), scope="account's"))
     return found
 
 
 @dataclass
-class _Balance:
+class _Balance(_Figures):
     currency: Literal["USD", "CNY"]
     total_balance: float
 

@@ -4,52 +4,82 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 from exarch.accounts.identity import Account
-from exarch.clock import Clock
+from exarch.clock import Clock, instant
 from exarch.errors import ExarchError
+from exarch.rations import sightings
 from exarch.rations.allowance import Allowance
-from exarch.rations.gate import AccountHold, Gate, Hold
+from exarch.rations.gate import Gate
+from exarch.rations.holds import Scope
+from exarch.rations.sightings import Held, Sighting
 from exarch.threads import Guarded, in_background
+from exarch.transport.cassette import interceptor
 
 log = logging.getLogger("exarch")
 METER_INTERVAL = 120.0
 RUNGS = (75, 90, 100)
 
 
-@dataclass
-class Ration(AccountHold):
-    """One account under one key. Another key may have other limits, so it starts afresh."""
+class Ration(Scope):
+    """One account at one address under one key. Another key may have other limits, so it starts afresh."""
 
-    gates: dict[str, Gate] = field(default_factory=dict)
-    reading: list[Allowance] = field(default_factory=list)
-    meter_due: float = 0.0
-    rungs_told: dict[str, int] = field(default_factory=dict)
+    def __init__(self, account: Account, folder: Path | None, clock: Clock) -> None:
+        super().__init__()
+        self.account, self._folder, self._clock = account, folder, clock
+        self.gates: dict[str, Gate] = {}
+        self.reading: list[Allowance] = []
+        self.meter_due = 0.0
+        self.rungs_told: dict[str, int] = {}
 
     def allowances(self) -> list[Allowance]:
         """The meter's last reading, and the buckets that replies have stated."""
-        return [*self.reading, *(each for model, gate in self.gates.copy().items() for each in gate.allowances(model))]
+        stated = (each for model, gate in self.gates.copy().items() for each in gate.allowances(model))
+        return [*self.reading, *filter(None, (each.aged(self._clock.now()) for each in stated))]
 
-    def holds(self, now: float) -> dict[str | None, Hold]:
-        """The holds in force, by model. None stands for the whole account."""
-        by_model = {model: gate.latest_hold() for model, gate in self.gates.copy().items()}
-        found = [(None, self.hold), *((model, hold) for model, hold in by_model.items() if hold is not self.hold)]
-        return {scope: hold for scope, hold in found if hold and hold.until > now}
+    def sightings(self) -> list[Sighting]:
+        """For each model, what this process knows, or else what another last saw. The newest is last."""
+        found = {each.model: each for each in sightings.load(self._folder)} if self._folder else {}
+        for model in self.gates.copy():
+            if (ours := self._sighting(model)).allowances or ours.held:
+                found[model] = ours
+        return sorted(found.values(), key=lambda each: each.seen_at)
+
+    def report(self, model: str) -> None:
+        if self._folder and not interceptor():  # a replayed answer says nothing of today's limits
+            sightings.store(self._folder, self._sighting(model))
+
+    def _sighting(self, model: str) -> Sighting:
+        gate, now, held = self.gates[model], self._clock.now(), None
+        if (hold := gate.latest_hold()) and hold.until > now:
+            held = Held(None if hold is self.hold else model, hold.limit, instant(hold.until), hold.named)
+        return Sighting(model, now, tuple(gate.allowances(model)), held)
 
 
 class Rations(Guarded):
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, directory: Path, clock: Clock) -> None:
         super().__init__()
-        self.clock = clock
-        self._rations: dict[tuple[str, str], Ration] = {}
+        self._directory, self.clock = directory, clock
+        self._rations: dict[tuple[str, str, str], Ration] = {}
 
     def of(self, account: Account, fingerprint: str) -> Ration:
-        key = (account.id, fingerprint)
-        return self._rations.get(key) or self._rations.setdefault(key, Ration())
+        key = (account.id, account.service.url, fingerprint)
+        if ration := self._rations.get(key):
+            return ration
+        folder = None if account.given else self._directory / sightings.name_for(*key)
+        return self._rations.setdefault(key, Ration(account, folder, self.clock))
+
+    def under_given_keys(self) -> list[Ration]:
+        """Those that came from `url=` or `key=`, which no store knows."""
+        return [ration for ration in self._rations.copy().values() if ration.account.given]
 
     def gate(self, ration: Ration, model: str) -> Gate:
-        return ration.gates.get(model) or ration.gates.setdefault(model, Gate(ration, self.clock))
+        if gate := ration.gates.get(model):
+            return gate
+        return ration.gates.setdefault(model, Gate(ration, self.clock, partial(ration.report, model)))
 
     def read_when_due(self, ration: Ration, label: str, read: Callable[[], list[Allowance]]) -> None:
         """Read the meter in the background, so that it neither delays nor fails a call."""
@@ -66,9 +96,11 @@ class Rations(Guarded):
             else:
                 self._climb(ration, label)
 
-        in_background(land)
+        with suppress(RuntimeError):  # no thread is to be had
+            in_background(land)
 
     def _climb(self, ration: Ration, label: str) -> None:
+        """A rung is told again only after the allowance has been renewed."""
         for allowance in ration.reading:
             rung = max((rung for rung in RUNGS if (allowance.percent or 0) >= rung), default=0)
             with self._lock:

@@ -1,23 +1,24 @@
-"""Reading every account's limits at once. Nothing is cached: a stale figure would mislead just when it matters."""
+"""Reading every account's limits at once. No meter is cached: a stale figure would mislead just when it matters."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from exarch.accounts.identity import Account
 from exarch.accounts.service import Meter
 from exarch.accounts.store import CredentialStore
-from exarch.clock import instant, local_time
 from exarch.display import Table
 from exarch.errors import ExarchError, ProviderError
 from exarch.rations.allowance import Allowance
 from exarch.rations.meters import read_meter
-from exarch.rations.record import Rations
+from exarch.rations.record import Ration, Rations
+from exarch.rations.sightings import Held
 from exarch.text import one_line
 from exarch.transport.fetches import Fetches
 
-_PATIENCE = 12.0
+PATIENCE = 8.0
 
 
 @dataclass
@@ -27,20 +28,27 @@ class Card:
     published: bool
     """The account has a meter."""
     allowances: list[Allowance] = field(default_factory=list)
-    holds: list[str] = field(default_factory=list)
+    holds: list[Held] = field(default_factory=list)
     error: str | None = None
     usage_page: str | None = None
 
     def lines(self) -> list[str]:
-        lines = [*self.holds, *map(str, self.allowances)]
+        lines = [str(each) for each in (*self.holds, *self.allowances)]
         if self.error:
             lines.append(f"could not be read: {self.error}")
         elif not self.published:
-            lines.append("publishes no allowance" + (f"; see {self.usage_page}" if self.usage_page else ""))
+            lines.append("allowance unpublished" + (f"; see {self.usage_page}" if self.usage_page else ""))
         return [one_line(line) for line in lines or ["states no limit"]]
 
     def cells(self) -> tuple[str, ...]:
         return self.label, "\n".join(self.lines())
+
+    def to_json(self) -> dict[str, Any]:
+        holds = [
+            {"model": held.model, "limit": held.limit, "resets_at": held.until.isoformat() if held.named else None}
+            for held in self.holds
+        ]
+        return vars(self) | {"allowances": [each.to_json() for each in self.allowances], "holds": holds}
 
 
 class Survey(Table[Card]):
@@ -51,21 +59,34 @@ class Survey(Table[Card]):
 
 
 def survey(store: CredentialStore, rations: Rations, accounts: list[Account]) -> Survey:
-    metered = [account for account in accounts if account.service.meter is not Meter.UNPUBLISHED]
-    fetches = Fetches[str, list[Allowance]]()
-    for account in metered:
-        fetches.start(account.id, partial(read_meter, store, account))
-    landed = dict(fetches.landed(_PATIENCE))
+    surveyed = {rations.of(account, store.fingerprint(account)): account for account in accounts}
+    surveyed = surveyed | {ration: ration.account for ration in rations.under_given_keys()}
+    fetches = Fetches[Ration, list[Allowance]]()
+    for ration, account in surveyed.items():
+        if account.service.meter is not Meter.UNPUBLISHED:
+            fetches.start(ration, partial(read_meter, store, account))
+    landed = dict(fetches.landed(PATIENCE))
     cards = Survey()
-    for account in accounts:
-        ration = rations.of(account, store.fingerprint(account))
-        card = Card(account.id, store.label(account), account in metered, usage_page=account.service.usage_page)
-        reading = landed.get(account.id, ExarchError("it did not answer in time") if card.published else [])
+    for ration, account in surveyed.items():
+        service = account.service
+        card = Card(account.id, store.label(account), service.meter is not Meter.UNPUBLISHED)
+        card.usage_page = service.usage_page
+        reading = landed.get(ration, ExarchError("it did not answer in time") if card.published else [])
         if isinstance(reading, ExarchError):
-            card.error, reading = reading.summary if isinstance(reading, ProviderError) else str(reading), []
-        ration.reading = reading
-        card.allowances = ration.allowances()
-        for model, hold in ration.holds(rations.clock.now()).items():
-            card.holds.append(f"{model or 'the account'} is held until {local_time(instant(hold.until))}")
+            card.error = reading.summary if isinstance(reading, ProviderError) else str(reading)
+        else:
+            ration.reading = reading
+            card.allowances += reading
+        _add_sightings(card, ration, rations.clock.now())
         cards.append(card)
     return cards
+
+
+def _add_sightings(card: Card, ration: Ration, now: float) -> None:
+    seen = ration.sightings()
+    for sighting in seen:
+        card.allowances += filter(None, (each.aged(now) for each in sighting.allowances))
+        held = sighting.held
+        # Only the newest speaks for the whole account: a later answer for any model shows that its hold was lifted.
+        if held and held.until.timestamp() > now and (held.model or sighting is seen[-1]):
+            card.holds.append(held)
