@@ -53,8 +53,11 @@ def open_private(path: Path, flags: int) -> int:
     return os.open(path, flags | os.O_CREAT, 0o600)
 
 
-def write_private(path: Path, data: bytes) -> None:
-    """Replace `path` with an owner-only file. Whatever goes wrong, the old file or the new one is there, whole."""
+def write_private(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Replace `path` with an owner-only file. Whatever goes wrong, the old file or the new one is there, whole.
+
+    Without `durable` it does not wait for the disk, so that promise stops short of a power cut. That suits a cache.
+    """
     path = real(path)
     draft = path.with_name(f"{path.name}.{os.urandom(6).hex()}.draft")
     with explained(f"write {path}"):
@@ -62,14 +65,17 @@ def write_private(path: Path, data: bytes) -> None:
         try:
             with open(open_private(draft, os.O_WRONLY | os.O_EXCL), "wb") as file:
                 file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
             # The kernel's own stamp is too coarse for Watched to tell two quick writes apart.
             with suppress(OSError):
                 os.utime(draft, ns=(time.time_ns(),) * 2)
             _replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
+    if durable:
+        _flush_folder(path.parent)
 
 
 def _replace(draft: Path, path: Path) -> None:
@@ -79,8 +85,11 @@ def _replace(draft: Path, path: Path) -> None:
                 return os.replace(draft, path)
             time.sleep(0.02)
     os.replace(draft, path)
-    with suppress(OSError):  # not every system can flush a directory
-        folder = os.open(path.parent, os.O_RDONLY)
+
+
+def _flush_folder(path: Path) -> None:
+    with suppress(OSError):  # not every system can
+        folder = os.open(path, os.O_RDONLY)
         try:
             os.fsync(folder)
         finally:

@@ -50,6 +50,15 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_no_draft(path, monkeypatch
     assert {file: file.read_bytes() for file in path.parent.iterdir()} == {path: b"old"}
 
 
+def test_only_a_durable_write_waits_for_the_disk(path, monkeypatch):
+    flushed = []
+    monkeypatch.setattr(os, "fsync", flushed.append)
+    files.write_private(path, b"new", durable=False)
+    assert (path.read_bytes(), flushed) == (b"new", [])
+    files.write_private(path, b"newer")
+    assert flushed
+
+
 KILLED = """
 import os, pathlib, signal, sys
 from exarch import files

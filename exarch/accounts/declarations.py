@@ -20,6 +20,14 @@ LARGEST = 256 * 1024
 MOST_ENDPOINTS = 200
 _MOST_DOTS = 64  # in one line: tomllib takes quadratic time over a dotted name
 _FIELDS = ("url", "protocol", "key")
+# What to say of a line that tomllib refuses, since its own message may quote the line.
+_SLIPS = {
+    r"\r": "Its lines end in CR alone. Save it with LF or CRLF.",
+    r"^\s*```": "Remove the Markdown fence.",
+    r"[^\S \t]|[\u200b\ufeff]": "It holds a no-break or invisible space. Type the line again.",
+    r"^\s*\[": 'A heading reads [services.lab], or with other characters [services."my lab"].',
+    r"": 'A setting reads url = "http://…", with its text in straight quotes.',
+}
 
 
 def read_text(path: Path) -> str:
@@ -67,10 +75,13 @@ def _parsed(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        place = re.search(r"\((at [\w, ]+)\)$", str(error))
-        twice = re.match(r"Cannot (?:declare|overwrite)", str(error))
-    cause = "Something is set twice." if twice else 'Put text in straight quotes, as in url = "http://…".'
-    raise ConfigError(f"it is not valid TOML {place[1] if place else 'as written'}. {cause}")
+        complaint = str(error)
+    place = re.search(r"\(at line (\d+), column \d+\)$", complaint)
+    lines = text.split("\n")
+    number = int(place[1]) if place else len(lines)
+    causes = (cause for pattern, cause in _SLIPS.items() if re.search(pattern, lines[number - 1].removesuffix("\r")))
+    cause = "Something is set twice." if re.match("Cannot (?:declare|overwrite)", complaint) else next(causes)
+    raise ConfigError(f"it is not valid TOML at line {number}. {cause}")
 
 
 def _folded(table: Mapping[str, Any], allowed: Iterable[str], where: str) -> dict[str, Any]:

@@ -32,7 +32,7 @@ class CredentialManager:
         if self._backend is None:
             import keyring  # outside the deadline, which importing could use up on a busy machine
 
-            self._backend = self._bounded(lambda: _if_real(keyring.get_keyring()), HEADLESS_WAIT)
+            self._backend = self._bounded(lambda: _discover(keyring), HEADLESS_WAIT)
         return self._backend.name if self._backend else None
 
     def read(self, entry: str) -> str | None:
@@ -69,5 +69,8 @@ class CredentialManager:
         return f"The credential manager {self._trouble[1]}. Unlock it, or give the key in its environment variable."
 
 
-def _if_real(backend: Any) -> Any:
+def _discover(keyring: Any) -> Any:
+    if sys.platform != "darwin":  # the import would fail anyway, but only after running the linker and a compiler
+        sys.modules.setdefault("keyring.backends.macOS.api", None)  # type: ignore[arg-type]
+    backend = keyring.get_keyring()
     return backend if backend.priority > 0 else False

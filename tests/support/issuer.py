@@ -7,9 +7,9 @@ import re
 import secrets
 import threading
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 from urllib.parse import parse_qsl, urlencode, urlsplit
-
-import requests
 
 from tests.support.vendor import MODEL, Answer, Vendor, failure
 
@@ -163,11 +163,15 @@ def _offender(body):
 
 
 def browse(url, *, follow=True):
-    """What a browser does. Without `follow`, it is on another computer, and stops at the address to paste."""
-    with requests.Session() as browser:
-        browser.trust_env = False
-        page = browser.get(url, allow_redirects=follow, timeout=30)
-    return page if follow else page.headers["location"]
+    """The status that a browser ends on. Without `follow` it is on another computer, and gives the address to paste."""
+    address = urlsplit(url)
+    with closing(HTTPConnection(address.netloc, timeout=30)) as connection:
+        connection.request("GET", f"{address.path}?{address.query}".removesuffix("?"))
+        with connection.getresponse() as page:
+            page.read()
+    if not (target := page.getheader("location")):
+        return page.status
+    return browse(target) if follow else target
 
 
 def sign_in(bureau, account=None, *, new=False):

@@ -39,7 +39,7 @@ class Refresh:
         """On return, the file no longer holds the stale tokens."""
         try:
             failure = self._run_detached()
-        except (OSError, subprocess.CalledProcessError, pickle.UnpicklingError, EOFError) as error:
+        except Exception as error:  # it could not start, or gave no verdict. Trying again here is harmless
             log.debug("Refreshing the login in this process, for want of another (%s).", type(error).__name__)
             # Not a daemon, so that at least Ctrl-C and an ordinary exit wait for the new token.
             failure = in_background(self.run_here, daemon=False).result()

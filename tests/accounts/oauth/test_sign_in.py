@@ -147,9 +147,9 @@ def test_stray_requests_do_not_end_the_attempt(bureau, capfd):
         address = ("127.0.0.1", urlsplit(callback).port)
         with socket.create_connection(address), socket.create_connection(address) as noisy:
             noisy.sendall(b"\x16\x03\x01 not HTTP\r\n\r\n")
-            for stray in ("/../../favicon.ico", "", "?code=x&state=%C3%A9", "?error=access_denied", f"?state={state}"):
-                assert browse(callback + stray).status_code == 400
-            assert browse(attempt.url).status_code == 200
+            for stray in ("/favicon.ico", "", "?code=x&state=%C3%A9", "?error=access_denied", f"?state={state}"):
+                assert browse(callback + stray) == 400
+            assert browse(attempt.url) == 200
             assert attempt.finish().id == "chatgpt:oaiapp_1"
     assert capfd.readouterr() == ("", "")
 
