@@ -82,7 +82,8 @@ def _replace(draft: Path, path: Path) -> None:
     if sys.platform == "win32":
         for _ in range(50):
             with suppress(PermissionError):  # somebody is reading it
-                return os.replace(draft, path)
+                os.replace(draft, path)
+                return
             time.sleep(0.02)
     os.replace(draft, path)
 
