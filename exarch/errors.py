@@ -55,6 +55,8 @@ class ProviderError(ExarchError):
     """The service failed the call. `summary` holds its facts; `str()` adds the remedy."""
 
     retryable = False
+    connection: tuple[str, str] | None = None
+    """The kind and detail of the connection's failure, when there was no answer."""
 
     def __init__(
         self,
@@ -132,6 +134,7 @@ class TruncatedError(ProviderError):
         error.reply, error.cut_short, error.usage = reply, cut_short, reply.usage
         if cause := cut_short.cause:
             error.status, error.headers, error.body = cause.status, cause.headers, cause.body
+            error.connection = cause.connection
         return error
 
 

@@ -10,14 +10,15 @@ from exarch.errors import ConfigError
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 EFFORT_LADDER: tuple[Effort, ...] = get_args(Effort)
+_LONGEST_TIMEOUT = 7 * 86400
 
 
 def _require(settings: object, name: str, low: float, high: float = math.inf, *, whole: bool = False) -> None:
     value = getattr(settings, name)
-    if value is None:
+    if value is None and (isinstance(settings, Tuning) or name == "deadline"):
         return
     is_number = isinstance(value, int if whole else int | float) and not isinstance(value, bool)
-    if not (is_number and math.isfinite(value) and low <= value <= high):
+    if not (is_number and low <= value <= high and value != math.inf):
         bounds = f"from {low:g} to {high:g}" if high < math.inf else f"of at least {low:g}"
         raise ConfigError(f"{name} must be a {'whole ' if whole else ''}number {bounds}, not {value!r}.")
 
@@ -69,4 +70,4 @@ class Timeouts:
 
     def __post_init__(self) -> None:
         for name in ("connect", "header", "read", "deadline"):
-            _require(self, name, 0.001)
+            _require(self, name, 0.001, _LONGEST_TIMEOUT)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Generator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from exarch import jsonio
 from exarch.cancel import Cancel
 from exarch.deltas import Delta
 from exarch.engine.events import BrokenOff, Malformed, read_events
-from exarch.errors import ApiError, ProviderError, RefusedError, TransientError
+from exarch.errors import ApiError, ProviderError, RefusedError
 from exarch.faults.fault import Fault
 from exarch.faults.verdict import verdict
 from exarch.messages import Request
@@ -18,7 +18,7 @@ from exarch.rations.gate import Gate
 from exarch.reply import Reply
 from exarch.transport.route import NETWORK_ERRORS, Answer
 from exarch.usage import Usage
-from exarch.wire.decoder import ErrorFrame
+from exarch.wire.decoder import MISSHAPEN, ErrorFrame
 
 if TYPE_CHECKING:
     from exarch.engine.link import Link
@@ -36,14 +36,14 @@ class Attempt:
         self.sent = False
         self.spent = _NOTHING
         self._headers: dict[str, str] = {}
-        self._outside = sys.exception()
 
     def run(self, request: Request, *, again: bool) -> Generator[Delta, None, None]:
         """Yield the deltas. It returns only after the wire's terminal event, and otherwise raises a typed error."""
         link, cancel, decoder = self._link, self._cancel, self.decoder
         cancel.check()
         headers, body = link.door.manufacture(request).open()
-        gate = self.gate = link.gate(link.store.secret(link.account, cancel))
+        self._secret = link.store.secret(link.account, cancel)
+        gate = self.gate = link.gate(self._secret)
         ticket = gate.admit(len(body), link.site, link.retry.rate_ceiling, cancel, again=again)
         failure: ProviderError | None = None
         try:
@@ -55,7 +55,7 @@ class Attempt:
                     failure = self._refused(answer)
                 else:
                     gate.accepted(ticket, answer.headers)
-                    yield from read_events(answer, decoder, cancel, heard=self._heard)
+                    yield from read_events(answer, decoder, cancel, link.timeouts.read, heard=self._heard)
         except (ErrorFrame, BrokenOff, Malformed, *NETWORK_ERRORS) as error:
             failure = self._explain(error)
         finally:
@@ -72,7 +72,7 @@ class Attempt:
     def reply(self, position: int) -> Reply[Any]:
         try:
             return self.decoder.reply(self.spent, self._link.target.origin, position)
-        except (KeyError, TypeError, AttributeError, ValueError) as error:
+        except MISSHAPEN as error:
             raise self._explain(
                 Malformed(f"its turn lacks what the protocol requires ({type(error).__name__})")
             ) from None
@@ -86,24 +86,27 @@ class Attempt:
         return link.route.open("POST", link.url, headers | auth, body, link.timeouts, self._cancel)
 
     def _refused(self, answer: Answer) -> ProviderError:
-        try:
-            data = answer.read_up_to(LARGEST_ERROR_BODY, min(_ERROR_BODY_PATIENCE, self._link.timeouts.read))
-        except NETWORK_ERRORS:  # the status still stands
-            data = b""
+        data = bytearray()
+        with suppress(*NETWORK_ERRORS):  # the status still stands, and so does what has come
+            answer.read_into(data, LARGEST_ERROR_BODY, min(_ERROR_BODY_PATIENCE, self._link.timeouts.read))
         text = self._secret.redact(data.decode(errors="replace"))
         typed = self._link.door.typed_error(answer.status, self._secret.redact_headers(answer.headers), text)
-        return verdict(Fault.of(typed, outside=self._outside), self._link.site, self._link.clock.now())
+        return verdict(Fault.of(typed), self._link.site, self._link.clock.now())
 
     def _explain(self, error: Exception) -> ProviderError:
-        site, redact = self._link.site, self._secret.redact
+        site, now = self._link.site, self._link.clock.now()
+        headers = self._secret.redact_headers(self._headers)
         if isinstance(error, BrokenOff):
-            return TransientError(site.summary(message="the stream ended before the reply did"), remedy="Try again.")
-        if isinstance(error, Malformed):
-            summary = site.summary(message=redact(f"the answer is not a reply on this wire: {error}"))
-            return ApiError(summary, remedy=site.address_remedy, blocker="address" if error.wholly else None)
+            return verdict(Fault.Transport("broken", "the stream ended before the reply did"), site, now)
         if isinstance(error, ErrorFrame):
-            body = jsonio.decode_or_text(redact(jsonio.encode(error.args[0]).decode()))
-            return verdict(
-                Fault.Response(None, self._secret.redact_headers(self._headers), body), site, self._link.clock.now()
-            )
-        return verdict(Fault.of(error, outside=self._outside), site, self._link.clock.now())
+            return verdict(Fault.Response(None, headers, self._redacted(error.args[0])), site, now)
+        if not isinstance(error, Malformed):
+            return verdict(Fault.of(error), site, now)
+        summary = site.summary(message=f"the answer is not a reply on this wire: {error}")
+        if error.body is None:
+            return ApiError(summary, remedy=f"Check that {site.url} speaks this protocol.", headers=headers)
+        body = self._redacted(error.body)
+        return ApiError(summary, remedy=site.address_remedy, blocker="address", headers=headers, body=body)
+
+    def _redacted(self, body: Any) -> Any:
+        return jsonio.decode_or_text(self._secret.redact(jsonio.encode(body).decode()))

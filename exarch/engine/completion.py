@@ -76,7 +76,7 @@ def play(link: Link, request: Request, cancel: Cancel, audience: Audience) -> Pl
                 raise error
             if error.retryable and audience is Audience.READER and attempt.decoder.said:
                 return error.reply  # sending again would double text that has been read
-            if error.status == 401 and not (renewed or attempt.decoder.said) and attempt.renew_credential():
+            if error.status == 401 and not (renewed or attempt.decoder.produced_output) and attempt.renew_credential():
                 renewed, wait = True, 0
                 continue
             if not (error.retryable and attempt.sent):

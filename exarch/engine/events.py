@@ -14,13 +14,14 @@ from exarch.deltas import Delta, Say
 from exarch.errors import CancelledError
 from exarch.transport.route import NETWORK_ERRORS, Answer
 from exarch.transport.sse import Framer, OversizedError
-from exarch.wire.decoder import Decoder, ErrorFrame
+from exarch.wire.decoder import MISSHAPEN, Decoder, ErrorFrame
 from exarch.wire.events import SurrogateMender
 
 LARGEST_STREAM = 1024**3
 # After the terminal event: the wait for usage that is still due, and for the body's end, which frees the connection.
 _WAIT_FOR_USAGE, _WAIT_FOR_END = 5.0, 0.25
-_DONE = object()
+_ERROR_KEYS = {"code", "detail", "message", "errors", "base_resp"}
+_FIELDS = (b"data:", b"event:", b"id:", b"retry:")
 
 
 class BrokenOff(Exception):
@@ -28,15 +29,19 @@ class BrokenOff(Exception):
 
 
 class Malformed(Exception):
-    def __init__(self, reason: str, *, wholly: bool = False) -> None:
+    """`body` is given when none of the answer was an event stream."""
+
+    def __init__(self, reason: str, body: Any = None) -> None:
         super().__init__(reason)
-        self.wholly = wholly
+        self.body = body
 
 
-def read_events(answer: Answer, decoder: Decoder, cancel: Cancel, *, heard: bool) -> Generator[Delta, None, None]:
+def read_events(
+    answer: Answer, decoder: Decoder, cancel: Cancel, read_timeout: float, *, heard: bool
+) -> Generator[Delta, None, None]:
     framer, mender = Framer(), SurrogateMender()
     shortcut, keep, pending = decoder.shortcut, decoder.said.append, decoder.pending
-    size, events, done, give_up = 0, 0, False, 0.0
+    size, events, give_up = 0, 0, 0.0
     try:
         while True:
             chunk = answer.read()
@@ -46,12 +51,9 @@ def read_events(answer: Answer, decoder: Decoder, cancel: Cancel, *, heard: bool
                 try:
                     event = from_json(data)
                 except ValueError:
-                    event = _reparsed(data, mender, torn=not chunk)
-                    if event is _DONE:
-                        decoder.read_done()
-                        done = True
-                    if event is _DONE or event is None:
-                        continue
+                    event = _reparsed(data, decoder, mender, torn=not chunk)
+                if event is None:
+                    continue
                 events += 1
                 if text := shortcut(event):
                     keep(text)
@@ -67,39 +69,48 @@ def read_events(answer: Answer, decoder: Decoder, cancel: Cancel, *, heard: bool
                 break
             if (size := size + len(chunk)) > LARGEST_STREAM:
                 raise OversizedError(f"it is larger than {LARGEST_STREAM >> 30} GB")
-            if decoder.finished or done:
-                patience = _WAIT_FOR_END if decoder.usage or done else _WAIT_FOR_USAGE
+            if decoder.closed or (decoder.finished and not decoder.outran_its_finish):
+                patience = _WAIT_FOR_END if decoder.usage or decoder.closed else _WAIT_FOR_USAGE
                 now = time.monotonic()
                 if now > (give_up := min(give_up or now + patience, now + patience)):
                     break
                 answer.set_timeout(patience)
-    except (ErrorFrame, BrokenOff, CancelledError, *NETWORK_ERRORS):
-        if not decoder.finished:
-            raise
-    except OversizedError as error:
-        raise Malformed(str(error)) from None
-    except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
-        raise Malformed(f"an event does not have the protocol's shape ({type(error).__name__})") from None
+            elif give_up:
+                give_up = 0.0
+                answer.set_timeout(read_timeout)
+    except (ErrorFrame, BrokenOff, Malformed, CancelledError, *NETWORK_ERRORS, *MISSHAPEN) as error:
+        # What goes wrong after the ending cannot spoil the reply.
+        if decoder.finished and (decoder.closed or not decoder.outran_its_finish):
+            return
+        decoder.finished = False
+        if isinstance(error, OversizedError):
+            raise Malformed(str(error)) from None
+        if isinstance(error, MISSHAPEN) and not isinstance(error, NETWORK_ERRORS):
+            raise Malformed(f"an event does not have the protocol's shape ({type(error).__name__})") from None
+        raise
     if not decoder.finished:
-        raise _no_ending(bytes(framer.stray).strip() if not events else b"")
+        raise _no_ending(bytes(framer.stray).strip(), after_events=events > 0)
+    if decoder.outran_its_finish and not decoder.closed:
+        cancel.check()  # cancelling looks like the body's end
 
 
-def _reparsed(data: bytes, mender: SurrogateMender, *, torn: bool) -> Any:
+def _reparsed(data: bytes, decoder: Decoder, mender: SurrogateMender, *, torn: bool) -> Any:
+    """The event in data that the quick parse refused, if it holds one."""
     if (data := data.strip()) == b"[DONE]":
-        return _DONE
+        return decoder.read_done()
     try:
         return mender.parse(data) if data else None
     except ValueError:
         raise BrokenOff if torn else Malformed("an event is not JSON, or is nested too deeply") from None
 
 
-def _no_ending(stray: bytes) -> Exception:
-    """`stray` is a body that held no event at all."""
-    if b"data:".startswith(stray) or b"event:".startswith(stray):  # nothing, or the torn start of a first line
-        return BrokenOff()
+def _no_ending(stray: bytes, *, after_events: bool) -> Exception:
+    """`stray` is the part of the body that was not SSE. Gemini, for one, ends a stream with an error in plain JSON."""
     body = jsonio.decode_or_text(stray)
     first = body[0] if isinstance(body, list) and body else body
-    if isinstance(first, dict) and (first.get("error") or first.keys() & {"code", "detail", "message"}):
+    if isinstance(first, dict) and (first.get("error") or first.keys() & _ERROR_KEYS):
         return ErrorFrame(first)
+    if after_events or any(field.startswith(stray) for field in _FIELDS):  # or the torn start of a first line
+        return BrokenOff()
     kind = "an HTML page" if stray.startswith(b"<") else "text" if isinstance(body, str) else "one JSON document"
-    return Malformed(f"it is {kind}, not an event stream", wholly=True)
+    return Malformed(f"it is {kind}, not an event stream", body)

@@ -50,8 +50,7 @@ class Link:
 
     @property
     def window(self) -> int | None:
-        listed = self._listed
-        return listed.context_window or (self._catalog.entry(self.account.service, listed.id) or listed).context_window
+        return self._catalog.window(self.account.service, self._listed)
 
     def allowances(self) -> list[Allowance]:
         return self._ration().allowances()

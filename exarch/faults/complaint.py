@@ -10,6 +10,8 @@ from typing import Any
 from exarch.jsonio import decode_or_text, dig
 
 _NAME_FIELDS = ("code", "type", "status", "error_type", "error_code", "limit_source", "reason")
+_MESSAGE_FIELDS = ("message", "raw", "msg", "error_message", "status_msg", "detail", "error")
+_STATUS_FIELDS = ("code", "status", "status_code", "statusCode", "http_status_code", "http_code")
 _MOST_TEXT = 8000
 _MOST_NODES = 200
 _HTML_TITLE = re.compile(r"<title>([^<]{0,200})", re.IGNORECASE)
@@ -37,17 +39,16 @@ class Complaint:
         error = dig(body, "response", "error") or dig(body, "error") or dig(body, "detail") or body
         fields = error if isinstance(error, dict) else body if isinstance(body, dict) else {}
         objects = tuple(_objects(error if isinstance(error, dict) else body))
+        if isinstance(body, dict) and fields is not body:  # a status or a wait may stand beside the error
+            objects += ({key: value for key, value in body.items() if isinstance(value, str | int | float)},)
         messages = [error] if isinstance(error, str) else []
-        for node in objects:
-            messages += [
-                text for key in ("message", "raw", "msg", "error_message") if isinstance(text := node.get(key), str)
-            ]
+        messages += [text for node in objects for key in _MESSAGE_FIELDS if isinstance(text := node.get(key), str)]
         messages = [text[:_MOST_TEXT] for text in dict.fromkeys(messages)]
         message = " — ".join(messages[:2])
         if message.lstrip().startswith("<") and (title := _HTML_TITLE.search(message)):
             message = f"an HTML page: {title[1]}"
         kind, code = (_word(fields.get(key)) for key in ("type", "code"))
-        statuses = (_word(fields.get(key)) or "" for key in ("code", "status", "status_code"))
+        statuses = (_word(node.get(key)) or "" for node in objects for key in _STATUS_FIELDS)
         return cls(
             type=None if kind == "error" else kind or _word(fields.get("status")),
             code=code,
@@ -73,8 +74,9 @@ def _objects(root: Any) -> Iterator[dict[str, Any]]:
     for node in queue:
         if isinstance(node, dict):
             yield node
-            raw = node.get("raw")  # a router passes on its upstream's body as a string
-            children = [*node.values(), decode_or_text(raw) if isinstance(raw, str) else None]
+            # A router passes on its upstream's body as a string.
+            quoted = (text for key in _MESSAGE_FIELDS if isinstance(text := node.get(key), str))
+            children = [*node.values(), *(decode_or_text(text[text.find("{") :]) for text in quoted if "{" in text)]
         else:
             children = node if isinstance(node, list) else []
         queue += [child for child in children if isinstance(child, dict | list)][: _MOST_NODES - len(queue)]

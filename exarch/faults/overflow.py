@@ -6,19 +6,28 @@ import re
 
 from exarch.faults.complaint import Complaint
 
-_NAMES = {
-    "context_length_exceeded",
-    "context_window_exceeded",
-    "exceed_context_size_error",
-    "model_context_window_exceeded",
-}
+_NAMES = re.compile(
+    r"context_?(?:length|window|size|limit)_?(?:exceeded|overflow)|exceed_context|context_(?:overflow|too_large)"
+    r"|(?:prompt|input)_(?:tokens_exceeded|too_long)"
+)
 _WINDOW = r"(?:context|prompt|input|sequence|model)[ _](?:length|window|size|limit|len\b|token limit|tokens? limit)"
+_SUBJECT = r"(?:input|prompt|context|conversation|messages?|request|text)"
+_TOKENS = r"(?<![a-z_])(?<!max )(?<!output )(?<!completion )token(?:s| count| length)"
+_TOO_MANY = r"(?:exceed|(?:more|greater|larger) than|too (?:long|large|many|high))"
 _PHRASES = re.compile(
     "|".join(
         (
             rf"maximum {_WINDOW} (?:is|of) ",  # OpenAI, OpenRouter, vLLM, xAI
-            rf"(?:exceed|longer than|greater than|larger than|over )\w*[^.\n]{{0,50}}{_WINDOW}",
-            rf"{_WINDOW}[^.\n]{{0,30}} exceed",
+            rf"(?:exceed|longer than|greater than|larger than|\bover |beyond )\w{{0,4}}[^.\n]{{0,50}}{_WINDOW}",
+            rf"{_WINDOW}[^.\n]{{0,30}} (?:exceed|(?:is )?(?:full|too (?:long|small)))",
+            rf"(?:not|n't) fit[^.\n]{{0,30}}(?:context|{_WINDOW})",
+            rf"\b{_SUBJECT}\b[^.\n]{{0,40}}{_TOKENS}[^.\n]{{0,40}}{_TOO_MANY}",
+            rf"{_TOKENS} (?:in|of) [^.\n]{{0,25}}\b{_SUBJECT}\b[^.\n]{{0,25}}{_TOO_MANY}",
+            r"(?:prompt|input|conversation) exceeds? [^.\n]{0,30}(?:max(?:imum)? length|token)",  # Z.ai
+            r"input token count is \d+ but",  # Vertex
+            r"`inputs` must have less than \d+ tokens",
+            r"too large for [^\n]{0,60}max size: \d+ tokens",  # GitHub Models
+            r"(?:输入|上下文|prompt ?)[^。\n]{0,12}(?:超长|过长|长度超)",
             r"(?:prompt|input|context|conversation|messages?) (?:is |was |are )?too long",  # Anthropic, Bedrock
             r"input token count[^\n]{0,30} exceeds",  # Gemini
             r"input tokens exceed",
@@ -29,14 +38,19 @@ _PHRASES = re.compile(
             r"exceeded model token limit",  # Moonshot
             r"reduce the length of the (?:messages|input|prompt)",  # Groq, Cerebras
             r"`inputs` tokens \+ `max_new_tokens` must be",  # Text Generation Inference
-            r"too many (?:input |prompt )?tokens in|too many input tokens",
+            r"too many (?:input |prompt )?tokens(?: in|:)|too many (?:input|prompt) tokens",
         )
     )
 )
 # An output cap that is too high is cured by lowering it, not by shortening the conversation.
 _OUTPUT_CAP = re.compile(r"^\W*max_(?:completion_|output_|new_)?tokens\b[^\n]{0,30}(?:too large|cannot be|must be|>)")
+# A limit on tokens over time is not the window, though its advice is often to shorten the prompt.
+_OVER_TIME = re.compile(
+    r"rate.?limit|per.(?:sec|min|hour|day|week|month)|\b[tr]p[mdh]\b|quota|daily|monthly|usage limit"
+)
 
 _N = r"(\d{1,3}(?:,\d{3}){1,3}(?!\d)|\d{1,12})"
+_GREATER = r"\)?(?: tokens\)?)? (?:has |is |which )?(?:too long and )?(?:exceed\w{0,3}|(?:longer|greater|more) than)"
 _LIMITS = tuple(
     re.compile(pattern)
     for pattern in (
@@ -51,6 +65,8 @@ _LIMITS = tuple(
         rf"(?: is| of|:| =)?(?: only)? \(?{_N}",
         rf"context (?:length|window|size)(?: is| of|:)(?: only)? {_N}",
         rf"limit (?:is|of) {_N}",
+        rf"(?:supports up to|must have less than|cannot exceed|max size:) {_N}",
+        rf"\d{_GREATER}(?:(?! by )[^\d\n]){{0,70}}{_N}",
     )
 )
 _SENT = tuple(
@@ -65,15 +81,17 @@ _SENT = tuple(
         rf"(?:request|input|prompt)(?: length)? \((?:length )?{_N}",
         rf"keep the first {_N}|n_keep\W{{1,3}}{_N}",
         rf"(?:current|input|prompt) length(?: is| of|:)? {_N}",
-        rf"given: {_N}",
+        rf"(?:given:|received|too long:) {_N}",
+        rf"{_N}{_GREATER}",
     )
 )
 
 
 def is_overflow(complaint: Complaint) -> bool:
-    if _NAMES.intersection(complaint.names):
+    if any(map(_NAMES.search, complaint.names)):
         return True
-    return bool(_PHRASES.search(complaint.text)) and not _OUTPUT_CAP.search(complaint.text)
+    text = complaint.text
+    return bool(_PHRASES.search(text)) and not (_OUTPUT_CAP.search(text) or _OVER_TIME.search(text))
 
 
 def counts(complaint: Complaint) -> tuple[int | None, int | None]:
@@ -81,7 +99,7 @@ def counts(complaint: Complaint) -> tuple[int | None, int | None]:
 
     def stated(field: str, patterns: tuple[re.Pattern[str], ...]) -> int | None:
         if type(value := complaint.field(field)) is int:
-            return value
+            return value if value > 0 else None
         found = next(filter(None, (pattern.search(complaint.text) for pattern in patterns)), None)
         return int(found[found.lastindex or 0].replace(",", "")) if found else None
 

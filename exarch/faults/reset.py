@@ -33,13 +33,23 @@ _PIECE = (
 _PIECES = re.compile(_PIECE)
 _DURATION = re.compile(rf"(?:{_PIECE}(?:,? (?:and )?)?){{1,4}}")
 _WAIT_IN_TEXT = re.compile(
-    r"(?:(?:again|retry|retrying|resets?|available|renews?) (?:in|after)|wait(?: for)?):? (?:about |approximately |~)?"
+    r"(?:(?:again|retry|retrying|resets?|available|renews?|refresh(?:es)?)[ -](?:in|after)|wait(?: for)?):? "
+    r"(?:about |approximately |at least |another |~)?"
     rf"({_DURATION.pattern})"
 )
 _INSTANT_IN_TEXT = re.compile(
-    r"(?:access|resets?|again|retry|until) (?:on |at |after )?(\d{4}-\d\d-\d\d)(?: at |t| )(\d\d:\d\d(?::\d\d)?)"
-    r"(?:\.\d+)? ?(utc|z|[+-]\d\d:?\d\d)"
+    r"(?:access|resets?|renews?|again|retry|until)(?: on| at| after)?:? "
+    r"(\d{4}-\d\d-\d\d)(?: at |t| )(\d\d:\d\d(?::\d\d)?)"
+    r"(?:\.\d+)? ?(utc(?![+-])|gmt(?![+-])|z\b|[+-]\d\d:?\d\d)"
 )
+
+_A_UNIT = re.compile(r"\b(?:an?|one) (?=second|minute|hour|day)")
+_IETF_WAIT = re.compile(r"\b(?:r|remaining)=0[;,] ?(?:t|reset)=(\d{1,9})")
+# Without case or underscores, the most exact first.
+_RESET_FIELDS = (
+    "resetsinseconds", "resetinseconds", "resetafterseconds", "resetsat", "quotaresetdelay", "retrydelay",
+    "retryafterseconds", "retryafter", "resetat", "resettime", "quotaresettimestamp",
+)  # fmt: skip
 
 
 @dataclass(slots=True)
@@ -62,6 +72,8 @@ def duration(text: str) -> float | None:
 
 
 def _number(value: Any) -> float | None:
+    if isinstance(value, bool):
+        return None
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):
@@ -116,9 +128,9 @@ def buckets(headers: Mapping[str, str], now: float) -> list[Bucket]:
 
 def named_wait(headers: Mapping[str, str], now: float) -> float | None:
     """The instant in `retry-after-ms` or `retry-after`."""
-    if (milliseconds := _number(headers.get("retry-after-ms"))) is not None:
+    if (milliseconds := _number(headers.get("retry-after-ms") or headers.get("x-ms-retry-after-ms"))) is not None:
         return moment(milliseconds / 1000, now)
-    return moment(headers.get("retry-after"), now, _skew(headers, now))
+    return moment(headers.get("retry-after") or headers.get("x-retry-after"), now, _skew(headers, now))
 
 
 def resets_at(headers: Mapping[str, str], complaint: Complaint, now: float) -> float | None:
@@ -128,17 +140,25 @@ def resets_at(headers: Mapping[str, str], complaint: Complaint, now: float) -> f
         headers = {str(name).lower(): str(value) for name, value in passed_on.items()} | dict(headers)
     if any("perday" in str(node.get("quotaId", "")).lower() for node in complaint.objects):
         return _next_pacific_midnight(now)  # Gemini's retryDelay understates a daily quota
-    fields = ("resets_in_seconds", "resets_at", "retryDelay", "retry_after_seconds", "retry_after", "reset_at")
     return (
         named_wait(headers, now)
-        or next(filter(None, (moment(complaint.field(name), now) for name in fields)), None)
+        or _in_fields(complaint, now)
         or _in_text(complaint.text, now)
-        or _in_buckets(headers, now)
+        or _in_buckets({name.replace("rate-limit", "ratelimit"): value for name, value in headers.items()}, now)
     )
 
 
+def _in_fields(complaint: Complaint, now: float) -> float | None:
+    fields = {
+        str(key).lower().replace("_", ""): value for node in complaint.objects[::-1] for key, value in node.items()
+    }
+    if milliseconds := _number(fields.get("retryafterms")):
+        return moment(milliseconds / 1000, now)
+    return next(filter(None, (moment(fields.get(name), now) for name in _RESET_FIELDS)), None)
+
+
 def _in_text(text: str, now: float) -> float | None:
-    if wait := _WAIT_IN_TEXT.search(text):
+    if wait := _WAIT_IN_TEXT.search(_A_UNIT.sub("1 ", text)):
         return moment(wait[1].removesuffix("and ").strip(", "), now)
     if date := _INSTANT_IN_TEXT.search(text):
         return moment(f"{date[1]}T{date[2]}{'Z' if date[3].isalpha() else date[3]}", now)
@@ -146,6 +166,8 @@ def _in_text(text: str, now: float) -> float | None:
 
 
 def _in_buckets(headers: Mapping[str, str], now: float) -> float | None:
+    if waits := _IETF_WAIT.findall(headers.get("ratelimit", "")):
+        return moment(max(map(int, waits)), now)
     # Every bucket states a reset, but only a spent one explains a refusal.
     stated = buckets(headers, now)
     spent = [bucket.resets_at for bucket in stated if bucket.remaining == 0 and bucket.resets_at]

@@ -22,20 +22,29 @@ from exarch.faults.complaint import Complaint
 from exarch.faults.fault import Response, Terminal, Transport
 from exarch.text import one_line, span
 
+
+def _stem(name: str) -> str:
+    """`ThrottlingException` and `throttling_error` are one name."""
+    return re.sub(r"[\W_]|(?:error|exception)$", "", name)
+
+
 # The status that an error inside a stream would have had outside it. An unknown name stays terminal.
 _STATUS_OF_NAME = {
-    name: status
+    _stem(name): status
     for status, names in {
         401: "authentication_error invalid_api_key unauthenticated subscription_sharing_invalid_user",
         403: "permission_error permission_denied",
         429: "rate_limit_error rate_limit_exceeded rate_limited rate_limit too_many_requests slow_down"
         " resource_exhausted throttling throttling.ratequota throttling.allocationquota throttling.burstrate"
-        " limit_requests limit_burst_rate insufficient_quota",
+        " limit_requests limit_burst_rate insufficient_quota rate_limit_reached request_limit_exceeded throttled"
+        " concurrency_limit_exceeded token_quota_exceeded request_quota_exceeded queue_exceeded",
         503: "api_error server_error internal_error internal_server_error internal overloaded overloaded_error"
         " server_is_overloaded provider_overloaded provider_unavailable service_unavailable service_unavailable_error"
         " unavailable unavailable_error timeout timeout_error request_timeout deadline_exceeded bad_gateway"
         " gateway_timeout insufficient_system_resource subscription_sharing_usage_unavailable"
-        " subscription_sharing_user_unavailable",
+        " subscription_sharing_user_unavailable server_overloaded engine_overloaded model_overloaded server_busy"
+        " capacity_exceeded no_capacity temporarily_unavailable internal_service_error upstream_error"
+        " upstream_timeout stream_read_error model_stream_error model_timeout connection_error network_error",
     }.items()
     for name in names.split()
 }
@@ -69,7 +78,9 @@ def verdict(fault: Response | Transport | Terminal, site: Site, now: float) -> P
         case Response():
             return _answered(fault, site, now)
         case Transport():
-            return _unanswered(fault, site)
+            error = _unanswered(fault, site)
+            error.connection = (fault.kind, fault.detail)
+            return error
         case Terminal():
             return ApiError(site.summary(message=fault.detail))
         case _:
@@ -89,7 +100,7 @@ def refusal_remedy(limit: Limit, resets_at: float | None, site: Site, now: float
 def _answered(fault: Response, site: Site, now: float) -> ProviderError:
     complaint = Complaint.read(fault.body)
     in_stream = fault.status is None or fault.status < 300
-    named_status = next(filter(None, map(_STATUS_OF_NAME.get, complaint.names)), None)
+    named_status = next(filter(None, map(_STATUS_OF_NAME.get, map(_stem, complaint.names))), None)
     status = (complaint.status or named_status) if in_stream else fault.status
     stated = complaint.status if in_stream and complaint.status else fault.status
     summary = site.summary(
@@ -98,16 +109,16 @@ def _answered(fault: Response, site: Site, now: float) -> ProviderError:
     facts: dict[str, Any] = {"status": stated, "headers": fault.headers, "body": fault.body}
     server_side = status is not None and (status >= 500 or status == 408)
 
-    if limits.never_fits(complaint):
-        return ApiError(summary, remedy="The request is larger than the rate limit itself: shorten it.", **facts)
     if status != 402 and overflow.is_overflow(complaint):  # a 402's limit is what the credit left would buy
         sent, limit = overflow.counts(complaint)
         remedy = "The request does not fit the model's window. Shorten it, lower max_tokens, or use a larger model."
         return ContextOverflowError(summary, sent=sent, limit=limit, remedy=remedy, **facts)
+    if limits.never_fits(complaint):
+        return ApiError(summary, remedy="The request is larger than the rate limit itself: shorten it.", **facts)
     if not server_side and limits.is_billing(complaint, status, quota_is_rate=site.quota_is_rate):
         remedy = "The account has no credit or quota for this. Add some, or use another account."
         return ApiError(summary, blocker="billing", remedy=remedy, **facts)
-    if scope := limits.refused_limit(complaint, status):
+    if scope := limits.refused_limit(complaint, 429 if status in (400, 403) and named_status == 429 else status):
         at = reset.resets_at(fault.headers, complaint, now)
         remedy = refusal_remedy(scope, at, site, now)
         return RefusedError(summary, limit=scope, resets_at=instant(at) if at else None, remedy=remedy, **facts)
@@ -127,13 +138,16 @@ def _terminal_cause(
     if status == 403 and not re.search("moderation|flagged|safety|policy|guardrail|guideline", complaint.text):
         return "credentials", f"The account may not do this. {site.key_remedy}"
     if status is not None and 300 <= status < 400:
-        target = urlsplit(fault.headers.get("location", "")).hostname or "another address"
+        host = re.match(r"https?://([\w.:-]+)(?:[/?]|$)", fault.headers.get("location", ""))
+        target = host[1] if host else "another address"
         return (
             "address",
             f"The server redirects to {one_line(target)}. A key never follows a redirect: use the final address.",
         )
     if "model_not_found" in complaint.names or (status == 404 and site.model and site.model.lower() in complaint.text):
         return "model", "Run `exarch models` to see what this account serves."
+    if status == 407:
+        return "address", "The proxy wants a user name and password. Put them in its address, in HTTP_PROXY."
     if status in (404, 405) or "unexpected endpoint" in complaint.text:
         return "address", site.address_remedy
     return None, "Sending the same request again will not help: change what the message names."
@@ -155,6 +169,9 @@ def _unanswered(fault: Transport, site: Site) -> ProviderError:
             message, remedy = f"no server is listening at {address.netloc}", "Start the server, or check the port."
         case "refused" | "dns":
             message, remedy = f"cannot reach {address.netloc}: {fault.detail}", "Check the address, network and proxy."
+        case "proxy":
+            message = f"cannot reach {address.netloc} through the proxy: {fault.detail}"
+            remedy = "Check the address and password in HTTPS_PROXY or HTTP_PROXY, or add this host to NO_PROXY."
         case "timeout":
             message, remedy = f"{address.netloc} timed out", "Try again, or allow longer with timeouts=Timeouts(...)."
         case "broken":

@@ -20,17 +20,18 @@ _CONNECT_POLL = 0.02
 
 
 class Line:
-    __slots__ = ("_cancel", "_lock", "_spare", "sock")
+    __slots__ = ("_cancel", "_lock", "_spare", "send_timeout", "sock")
 
-    def __init__(self, cancel: Cancel) -> None:
+    def __init__(self, cancel: Cancel, send_timeout: float) -> None:
+        self.send_timeout = send_timeout
         self._cancel = cancel
         self._lock = threading.RLock()  # re-entrant, since a signal handler may cancel
         self.sock: socket.socket | None = None
         self._spare: socket.socket | None = None
-        cancel.watch(self._cut)
+        cancel.watch(self.cut)
 
     def hold(self, sock: socket.socket) -> None:
-        self.sock = sock
+        self.sock = getattr(sock, "socket", sock)  # TLS through a TLS proxy is a wrapper, not a socket
         self._cancel.check()
 
     def set_timeout(self, seconds: float) -> None:
@@ -40,13 +41,13 @@ class Line:
 
     def release(self) -> None:
         """Let go, so that a late cancel cannot hit the socket's next user."""
-        self._cancel.unwatch(self._cut)
+        self._cancel.unwatch(self.cut)
         with self._lock:
             if self._spare:
                 self._spare.close()
             self.sock = self._spare = None
 
-    def _cut(self) -> None:
+    def cut(self) -> None:
         # close() does not wake a blocked reader, and a TLS socket's own shutdown() is not thread-safe.
         with self._lock, suppress(OSError):
             if sock := self._spare or self.sock:

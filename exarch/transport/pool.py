@@ -13,9 +13,12 @@ from urllib3 import connectionpool
 
 from exarch.transport.line import Line
 
-_RealConnection = connectionpool.HTTPConnection  # type: ignore[attr-defined]  # the one name that vcrpy leaves alone
 sending = threading.local()
 """Its `line` belongs to the request that this thread is sending."""
+
+
+def _is_real(connection: object) -> bool:
+    return type(connection).__module__ == "urllib3.connection"  # vcrpy's stand-ins are subclasses of these
 
 
 def _dial(connection: Any) -> Any:
@@ -26,17 +29,18 @@ def _dial(connection: Any) -> Any:
 class HTTPPool(connectionpool.HTTPConnectionPool):
     def _new_conn(self) -> Any:
         connection: Any = super()._new_conn()
-        if isinstance(connection, _RealConnection):
+        if _is_real(connection):
             vars(connection)["_new_conn"] = partial(_dial, connection)
         return connection
 
     def _validate_conn(self, conn: Any) -> None:
         super()._validate_conn(conn)
-        if isinstance(conn, _RealConnection):
+        if _is_real(conn):
             if conn.sock is None:
                 conn.connect()
             line = vars(conn)["line"] = sending.line
             line.hold(conn.sock)
+            conn.timeout = line.send_timeout  # or a large upload would have only as long as connecting does
 
     def _put_conn(self, conn: Any) -> None:
         if conn is not None and (line := vars(conn).pop("line", None)):

@@ -19,7 +19,7 @@ from requests.adapters import HTTPAdapter
 from exarch.cancel import Cancel
 from exarch.errors import ConfigError
 from exarch.threads import reset_after_fork
-from exarch.transport.cassette import interceptor
+from exarch.transport.cassette import interceptor, tapes
 from exarch.transport.line import Line
 from exarch.transport.pool import POOL_CLASSES, HTTPPool, sending
 from exarch.tuning import Timeouts
@@ -57,11 +57,15 @@ class Answer:
 
     def read_up_to(self, limit: int, seconds: float) -> bytes:
         """The body, stopping a little past `limit` bytes or `seconds`, since it may never end."""
-        body, give_up = bytearray(), time.monotonic() + seconds
+        body = bytearray()
+        self.read_into(body, limit, seconds)
+        return bytes(body)
+
+    def read_into(self, body: bytearray, limit: int, seconds: float) -> None:
+        give_up = time.monotonic() + seconds
         self.set_timeout(seconds)
         while len(body) <= limit and time.monotonic() < give_up and (chunk := self.read()):
             body += chunk
-        return bytes(body)
 
     def set_timeout(self, seconds: float) -> None:
         self._line.set_timeout(seconds)
@@ -70,6 +74,7 @@ class Answer:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._line.cut()  # closing alone tells the server nothing while a forked child has the socket too
         self._line.release()
         self._raw.close()  # leaves alone a connection that went back to the pool at the body's end
         self._raw.release_conn()
@@ -94,11 +99,20 @@ class Route(HTTPAdapter):
     def open(
         self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeouts: Timeouts, cancel: Cancel
     ) -> Answer:
+        if tapes:
+            return tapes[-1](
+                method, url, headers, body, lambda: self._open(method, url, headers, body, timeouts, cancel)
+            )
+        return self._open(method, url, headers, body, timeouts, cancel)
+
+    def _open(
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeouts: Timeouts, cancel: Cancel
+    ) -> Answer:
         request = requests.PreparedRequest()
         request.method, request.url, request.body = method, url, body
         length = {} if body is None else {"Content-Length": str(len(body))}
         request.headers = {**_BASE_HEADERS, **headers, **length}  # type: ignore[assignment]
-        line = sending.line = Line(cancel)
+        line = sending.line = Line(cancel, timeouts.header)
         try:
             response = self.send(
                 request, stream=True, timeout=(timeouts.connect, timeouts.header), proxies=self._proxies
@@ -106,6 +120,7 @@ class Route(HTTPAdapter):
             line.set_timeout(timeouts.read)
             return Answer(response, line)
         except BaseException:
+            line.cut()
             line.release()
             raise
 
@@ -113,7 +128,7 @@ class Route(HTTPAdapter):
         """Connect now, for a request that is about to come. That request reports any failure."""
         if self._proxies or interceptor():
             return
-        line = sending.line = Line(cancel)
+        line = sending.line = Line(cancel, timeouts.header)
         try:
             with suppress(*NETWORK_ERRORS):
                 pool: HTTPPool = self.get_connection_with_tls_context(requests.PreparedRequest(), True)
@@ -130,8 +145,6 @@ class Route(HTTPAdapter):
     def get_connection_with_tls_context(self, request: Any, verify: Any, proxies: Any = None, cert: Any = None) -> Any:
         if self._pool is None:
             proxy = self._proxies.get("all")
-            if proxy and proxy.lower().startswith("socks"):
-                raise ConfigError("exarch cannot use a SOCKS proxy. Set HTTPS_PROXY to an HTTP one, or use NO_PROXY.")
             secure_proxy = {"proxy_ssl_context": _tls_context(self._ca)} if proxy and proxy.startswith("https:") else {}
             manager = self.proxy_manager_for(proxy, **secure_proxy) if proxy else self.poolmanager
             manager.pool_classes_by_scheme = POOL_CLASSES
@@ -152,10 +165,23 @@ class Route(HTTPAdapter):
 @lru_cache(maxsize=256)
 def _route(url: str, direct: bool, settings: tuple[str | None, ...]) -> Route:
     address = urlsplit(url)
-    proxy = None if direct else requests.utils.select_proxy(url, requests.utils.get_environ_proxies(url))
-    proxy = proxy and requests.utils.prepend_scheme_if_needed(proxy, "http")
+    proxy = None if direct else _proxy_for(url)
     ca = next(filter(None, settings[: len(_CA_VARIABLES)]), None)
     return _shared_route(f"{address.scheme}://{address.netloc}", proxy, ca)
+
+
+def _proxy_for(url: str) -> str | None:
+    if not (proxy := requests.utils.select_proxy(url, requests.utils.get_environ_proxies(url))):
+        return None
+    with suppress(ValueError):
+        address = urllib3.util.parse_url(proxy.strip() if "://" in proxy else f"http://{proxy.strip()}")
+        if address.scheme in ("http", "https") and address.host:
+            return address.url
+    # It is not quoted, since it may hold a password.
+    raise ConfigError(
+        "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not an http:// or https:// address, and SOCKS is not "
+        f"supported. Correct it, or add {urlsplit(url).hostname} to NO_PROXY."
+    )
 
 
 _shared_route = lru_cache(maxsize=64)(Route)

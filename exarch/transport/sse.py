@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from exarch.jsonio import decode_or_text, encode
+
 LARGEST_EVENT = 64 * 1024 * 1024
+_LINE_OVERHEAD = 40  # what Python spends on holding a line, so that many tiny ones count too
 _MOST_STRAY = 1024 * 1024
 _IGNORED_FIELDS = (b":", b"id:", b"retry:")
 
@@ -28,7 +31,7 @@ class Framer:
     def feed(self, chunk: bytes) -> list[bytes]:
         """The data of each event that `chunk` completes. An `error` event comes out as `{"error": data}`."""
         self._size += len(chunk)
-        if self._size > LARGEST_EVENT:
+        if self._size + _LINE_OVERHEAD * len(self._data) > LARGEST_EVENT:
             raise OversizedError(f"one event is larger than {LARGEST_EVENT >> 20} MB")
         if self._after_cr or 13 in chunk:
             chunk = self._with_line_feeds(chunk)
@@ -83,17 +86,15 @@ class Framer:
             self._is_error = True
         elif line.startswith(b"event:"):
             self._is_error = line[6:].strip() == b"error"
-        elif not line.startswith(_IGNORED_FIELDS):
+        elif line and not line.startswith(_IGNORED_FIELDS):
             self.stray += line + b"\n"
             if len(self.stray) > _MOST_STRAY:
                 raise OversizedError("the reply is not an event stream")
 
 
 def _as_error(data: bytes) -> bytes:
-    from exarch.jsonio import decode_or_text, encode
-
     body = decode_or_text(data.strip())
     if isinstance(body, dict) and (body.get("error") or body.get("type") == "error"):
         return data
     # Data that opens an object but does not parse is torn, which is for the reader to find.
-    return data if isinstance(body, str) and body.startswith("{") else encode({"error": body or "error"})
+    return data if isinstance(body, str) and body[:1] in ("{", "") else encode({"error": body or "error"})

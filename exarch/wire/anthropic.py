@@ -5,20 +5,24 @@ from __future__ import annotations
 import copy
 
 import litellm
+from litellm import anthropic_beta_headers_manager as betas
 from litellm.litellm_core_utils.prompt_templates.factory import anthropic_messages_pt
-from litellm.litellm_core_utils.prompt_templates.mid_conversation_system import place_mid_conversation_system
 from litellm.llms.anthropic.chat.transformation import AnthropicConfig
 
+from exarch import jsonio
 from exarch.errors import ConfigError
 from exarch.schema import Schema, subschemas
 from exarch.wire.anthropic_stream import AnthropicDecoder
-from exarch.wire.base import STAND_IN, Ask, Envelope, Json, Wire
+from exarch.wire.base import STAND_IN, Ask, Envelope, Json, Wire, is_recursive, with_system_as_user
 
 _MARK = {"type": "ephemeral"}
 _UNMARKABLE = ("thinking", "redacted_thinking")
 _LEAST_BUDGET = 1024
 _MOST_BY_DEFAULT = 64_000  # a model's full cap can leave too little of its window for the prompt
 _BINDING_BETA = "thinking-binding-controls-2026-08-01"
+
+if betas.loaded_beta_headers_config() is None:  # or litellm downloads this table while it builds the first request
+    betas._BETA_HEADERS_CONFIG = betas.GetAnthropicBetaHeadersConfig.load_local_beta_headers_config()
 
 
 class AnthropicWire(Wire):
@@ -34,7 +38,7 @@ class AnthropicWire(Wire):
         return "claude" in self.target.model.lower()
 
     def envelope(self, ask: Ask) -> Envelope:
-        model, options, headers = self.target.model, ask.options, dict[str, str]()
+        model, options, headers = self.family, ask.options, dict[str, str]()
         output_format = self._output_format(ask)
         native = {name: options.pop(name) for name in ("top_k",) if name in options}
         options.setdefault("max_tokens", self._default_max_tokens())
@@ -44,6 +48,7 @@ class AnthropicWire(Wire):
         system = [{"role": "system", "content": ask.system}] if ask.system.strip() else []
         body = self.config.transform_request(model, system + STAND_IN, params | {"stream": True}, {}, headers)
         del body["messages"]
+        body["model"] = self.target.model
         if system:
             body["system"][-1]["cache_control"] = _MARK
         if output_format:
@@ -55,16 +60,16 @@ class AnthropicWire(Wire):
 
     def _default_max_tokens(self) -> int:
         # litellm's own default for a model that it does not know is more than most allow.
-        cap = self.target.max_output or litellm.model_cost.get(self.target.model, {}).get("max_output_tokens")
+        cap = self.target.max_output or litellm.model_cost.get(self.family, {}).get("max_output_tokens")
         return min(cap, _MOST_BY_DEFAULT) if cap else 32_000 if self._is_claude else 8192
 
     def _output_format(self, ask: Ask) -> Json | None:
         """Native structured output. For most models litellm would force a tool call instead, or close open objects."""
         if (asked := ask.options.pop("response_format", None)) and asked.get("type") != "text":
-            ask.schema = ask.schema or Schema.of({"type": "object"})
+            ask.schema = Schema.of(jsonio.dig(asked, "json_schema", "schema") or {"type": "object"})
         if not ask.schema:
             return None
-        expressible = not _is_recursive(ask.schema.json) and all(
+        expressible = not is_recursive(ask.schema.json) and all(
             "properties" in node and not node.get("additionalProperties")
             for node in subschemas(ask.schema.json)
             if node.get("type") == "object"
@@ -76,9 +81,11 @@ class AnthropicWire(Wire):
         return dict(self.config.map_response_format_to_anthropic_output_format(copy.deepcopy(ask.response_format())))
 
     def _fit_thinking(self, body: Json, effort: str | None) -> None:
+        if effort == "none" and not self._is_claude:  # litellm sends nothing, and these models think unless told not to
+            body.setdefault("thinking", {"type": "disabled"})
         if body.get("thinking", {}).get("type") != "enabled" or effort is None:
             return
-        model = self.target.model
+        model = self.family
         if (
             model.startswith("claude-")
             and model not in litellm.model_cost
@@ -99,7 +106,7 @@ class AnthropicWire(Wire):
 
     def _release_binding(self, body: Json, headers: dict[str, str]) -> None:
         """Claude binds thinking to all before it, and refuses the request after any change unless told to drop it."""
-        if not (self._is_claude and self.config.thinks_by_default(self.target.model, "anthropic")):
+        if not (self._is_claude and self.config.thinks_by_default(self.family, "anthropic")):
             return
         thinking = body.get("thinking", {"type": "adaptive"})
         if thinking["type"] != "disabled":
@@ -114,9 +121,8 @@ class AnthropicWire(Wire):
                 ]
         if native:
             exchange[0]["content"] = "…"
-        if any(message["role"] in ("system", "developer") for message in exchange):
-            exchange = list(place_mid_conversation_system(exchange, supports_mid_conversation_system=False))
-        items: list[Json] = anthropic_messages_pt(model=self.target.model, messages=exchange, llm_provider="anthropic")
+        exchange = with_system_as_user(exchange)
+        items: list[Json] = anthropic_messages_pt(model=self.family, messages=exchange, llm_provider="anthropic")
         if native:
             # litellm may respell ids, and has done the same to the results.
             ids = (block["id"] for block in items[0]["content"] if block["type"] == "tool_use")
@@ -135,15 +141,3 @@ class AnthropicWire(Wire):
 
     def decoder(self) -> AnthropicDecoder:
         return AnthropicDecoder(self.config)
-
-
-def _is_recursive(schema: Json) -> bool:
-    definitions = schema.get("$defs") or schema.get("definitions") or {}
-    needs = {
-        name: {node["$ref"].rpartition("/")[2] for node in subschemas(definition) if "$ref" in node}
-        for name, definition in definitions.items()
-    }
-    while leaves := [name for name, needed in needs.items() if not needed & needs.keys()]:
-        for name in leaves:
-            del needs[name]
-    return bool(needs) or any(node.get("$ref") == "#" for node in subschemas(schema))

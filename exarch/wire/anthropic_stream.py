@@ -9,6 +9,8 @@ from exarch.reply import Citation
 from exarch.usage import Tally
 from exarch.wire.decoder import FILTERED, LENGTH, WHOLE, Decoder, Ending, ErrorFrame, Json, openai_tally
 
+_NOWHERE = object()
+
 
 class _Block:
     """A content block, and the fragments of each of its fields."""
@@ -39,9 +41,9 @@ class AnthropicDecoder(Decoder):
     def __init__(self, config: Any) -> None:
         super().__init__()
         self._config = config
-        self._blocks: dict[int, _Block] = {}
+        self._blocks: dict[object, _Block] = {}
         self._counts: Json = {}
-        self._text_index: int | None = None
+        self._text_index = _NOWHERE
         """The block that text is now going to."""
         self._filed = 0
         """How much of `said` has been put into blocks."""
@@ -49,15 +51,17 @@ class AnthropicDecoder(Decoder):
 
     def shortcut(self, event: Json) -> str | None:
         delta = event.get("delta")
-        if delta and delta.get("type") == "text_delta" and event.get("index", -1) == self._text_index:
+        if delta and delta.get("type") == "text_delta" and event.get("index") == self._text_index:
             text = delta.get("text")
-            if type(text) is str:
+            if type(text) is str and event.get("type") == "content_block_delta":
                 return text
         return None
 
     def read(self, event: Json) -> None:
         kind = event.get("type")
-        if kind == "content_block_delta":
+        if self.closed:
+            self.cost = event.get("cost", self.cost)
+        elif kind == "content_block_delta":
             self._read_delta(event["index"], event["delta"])
         elif kind == "content_block_start":
             self._start(event["index"], event["content_block"])
@@ -69,9 +73,9 @@ class AnthropicDecoder(Decoder):
             if usage and usage.get("output_tokens") is not None:  # the count at the start is only a first guess
                 self.usage, self.tier = self._counts, self._counts.get("service_tier")
         elif kind == "message_stop":
-            self._send_text_to(None)
+            self._send_text_to(_NOWHERE)
             self._joined = [block.joined() for block in self._blocks.values()]
-            self.finished = True
+            self.finished = self.closed = True
         elif kind == "error" or event.get("error"):
             raise ErrorFrame(event)
         elif kind == "ping":
@@ -88,8 +92,10 @@ class AnthropicDecoder(Decoder):
             self.say(start.get("text"))
         elif start["type"] == "thinking":
             self._read_delta(index, {"type": "thinking_delta", "thinking": start.get("thinking") or ""})
-        else:
+        elif start["type"] == "tool_use":
             self.began_a_call = True
+        else:
+            self.began_other_work = True
 
     def _read_delta(self, index: int, delta: Json) -> None:
         kind = delta["type"]
@@ -111,8 +117,8 @@ class AnthropicDecoder(Decoder):
         else:
             self.unknown(kind)
 
-    def _send_text_to(self, index: int | None) -> None:
-        if self._text_index is not None and index != self._text_index:
+    def _send_text_to(self, index: object) -> None:
+        if self._text_index is not _NOWHERE and index != self._text_index:
             block = self._blocks.setdefault(self._text_index, _Block({"type": "text"}))
             block.add("text", "".join(self.said[self._filed :]))
             self._filed = len(self.said)

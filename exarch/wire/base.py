@@ -9,8 +9,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from litellm.litellm_core_utils.prompt_templates.mid_conversation_system import place_mid_conversation_system
+
 from exarch.errors import ConfigError
-from exarch.schema import Schema
+from exarch.schema import Schema, subschemas
 from exarch.wire.decoder import Decoder
 from exarch.wire.target import Target
 
@@ -66,9 +68,13 @@ class Wire(ABC):
     media: ClassVar[frozenset[str]] = IMAGES | {PDF}
     hoists_system: ClassVar[bool] = True
     takes_reasoning_text: ClassVar[bool] = False
+    takes_completion_tokens: ClassVar[bool] = False
+    """`max_completion_tokens` is not just another name for `max_tokens` here."""
 
     def __init__(self, target: Target) -> None:
         self.target = target
+        self.family = target.model.rpartition("/")[2]
+        """The model's name as litellm is told it. It would take a prefix for a provider, and may go and sign in."""
 
     @property
     @abstractmethod
@@ -103,6 +109,14 @@ class Wire(ABC):
         )
 
 
+def with_system_as_user(exchange: list[Json]) -> list[Json]:
+    """For a wire with no system role inside a transcript. litellm moves `system` messages, but not `developer` ones."""
+    if all(message["role"] not in ("system", "developer") for message in exchange):
+        return exchange
+    renamed = [message | {"role": "system"} if message["role"] == "developer" else message for message in exchange]
+    return list(place_mid_conversation_system(renamed, supports_mid_conversation_system=False))
+
+
 def merge(body: Json, extra: Mapping[str, Any]) -> None:
     for key, value in extra.items():
         if isinstance(value, Mapping) and isinstance(body.get(key), dict):
@@ -110,3 +124,15 @@ def merge(body: Json, extra: Mapping[str, Any]) -> None:
             merge(body[key], value)
         else:
             body[key] = value
+
+
+def is_recursive(schema: Json) -> bool:
+    definitions = schema.get("$defs") or schema.get("definitions") or {}
+    needs = {
+        name: {node["$ref"].rpartition("/")[2] for node in subschemas(definition) if "$ref" in node}
+        for name, definition in definitions.items()
+    }
+    while leaves := [name for name, needed in needs.items() if not needed & needs.keys()]:
+        for name in leaves:
+            del needs[name]
+    return bool(needs) or any(node.get("$ref") == "#" for node in subschemas(schema))

@@ -12,6 +12,8 @@ from exarch.wire.chat_stream import ChatDecoder
 
 # OpenAI's reasoning models refuse `max_tokens`, and many other servers ignore its successor.
 _WANTS_COMPLETION_TOKENS = re.compile(r"o\d|gpt-(?:[5-9]|[1-9]\d(?!-turbo))")
+# Or litellm strips the caller's own cache marks. The address is never used.
+_A_GATEWAY = {"custom_llm_provider": "openai", "api_base": "http://gateway.invalid"}
 
 
 class ChatWire(Wire):
@@ -19,6 +21,7 @@ class ChatWire(Wire):
     config = OpenAIGPTConfig()  # the vendors' own configs drop attachments and efforts for models that they do not know
     hoists_system = False
     takes_reasoning_text = True
+    takes_completion_tokens = True
 
     @property
     def path(self) -> str:
@@ -32,7 +35,7 @@ class ChatWire(Wire):
                 "Chat Completions. Use another account, or pass a search function as a tool."
             )
         if target.dialect.effort and (effort := params.pop("reasoning_effort", None)):
-            merge(params, target.dialect.effort[effort])
+            merge(params, target.dialect.effort.get(effort, {"reasoning_effort": effort}))
         if "max_tokens" in params and _WANTS_COMPLETION_TOKENS.match(target.model):
             params["max_completion_tokens"] = params.pop("max_tokens")
         if ask.tools:
@@ -46,15 +49,15 @@ class ChatWire(Wire):
         if target.dialect.takes_cache_key:
             params.setdefault("prompt_cache_key", process_key())
         if target.via:
-            params["provider"] = {"order": list(target.via), "allow_fallbacks": False}
-        params |= {"stream": True, "stream_options": {"include_usage": True}}
+            merge(params, {"provider": {"order": list(target.via), "allow_fallbacks": False}})
+        merge(params, {"stream": True, "stream_options": {"include_usage": True}})
         system = [{"role": "system", "content": ask.system}] if ask.system else []
-        body = self.config.transform_request(target.model, system + STAND_IN, params, {}, {})
-        body["messages"] = body["messages"][:-1]
+        body = self.config.transform_request(self.family, system + STAND_IN, params, dict(_A_GATEWAY), {})
+        body |= {"model": target.model, "messages": body["messages"][:-1]}
         return Envelope(body)
 
     def convert(self, exchange: list[Json], native: list[Json] | None) -> list[Json]:
-        items: list[Json] = self.config.transform_request(self.target.model, exchange, {}, {}, {})["messages"]
+        items: list[Json] = self.config.transform_request(self.family, exchange, {}, dict(_A_GATEWAY), {})["messages"]
         if items[0]["role"] == "assistant":
             turn = items[0] = dict(items[0])
             if self.target.dialect.reasoning_on_every_turn:

@@ -14,6 +14,7 @@ from exarch.usage import Tally
 from exarch.wire.decoder import FILTERED, LENGTH, WHOLE, Decoder, Ending, ErrorFrame, Json, openai_tally
 
 _FAILURES = {"error": "server_error", "insufficient_system_resource": "overloaded", "network_error": "server_error"}
+_MORE_THAN_TEXT = frozenset({"error", "citations", "cost", "x_groq"})
 _JOINED_DETAILS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
 
@@ -41,19 +42,33 @@ class ChatDecoder(Decoder):
         self._details: list[tuple[Json, list[str]]] = []
         self._reasoning_field: str | None = None
         self._running_usage: Json | None = None
+        self._counted_at = self._fragments = 0
 
     def shortcut(self, event: Json) -> str | None:
         choices = event.get("choices")
-        if choices and not event.get("usage") and "error" not in event and "citations" not in event:
+        if choices and not (self.finished or event.get("usage")) and _MORE_THAN_TEXT.isdisjoint(event):
             choice = choices[0]
             delta = choice.get("delta")
-            if delta and len(delta) == 1 and not choice.get("finish_reason") and "error" not in choice:
+            if (
+                delta
+                and len(delta) == 1
+                and not (choice.get("finish_reason") or choice.get("usage") or "error" in choice)
+            ):
                 text = delta.get("content")
                 if type(text) is str:
                     return text
         return None
 
+    @property
+    def progress(self) -> int:
+        return super().progress + self._fragments
+
     def read(self, event: Json) -> None:
+        if "cost" in event:
+            self.cost = event["cost"]
+        if self.closed:
+            return
+        ended_at = self.progress if self.finished else None
         choices = event.get("choices")
         choice: Json = choices[0] if choices else {}
         if event.get("error") or (choices is None and ("code" in event or "message" in event or "detail" in event)):
@@ -64,28 +79,30 @@ class ChatDecoder(Decoder):
             self._read_delta(delta)
         elif delta is None and jsonio.dig(choice, "message", "role") and not self.produced_output:
             self._read_delta(choice["message"])  # a server that sends its whole answer as one event
+        if ended_at is not None and self.progress > ended_at:
+            self.reopen()
         if reason := choice.get("finish_reason"):
             if reason in _FAILURES:
                 raise ErrorFrame(
                     {**event, "error": {"code": _FAILURES[reason], "message": f"the reply ended with {reason}"}}
                 )
             # A repeated "stop" must not hide an earlier "length".
-            if not self.finished or self.ending() == WHOLE:
+            if self.raw_stop is None or self.ending() == WHOLE:
                 self.raw_stop = reason
             self.finished, self.tier = True, event.get("service_tier")
-        if usage := event.get("usage") or choice.get("usage") or ("x_groq" in event and event["x_groq"].get("usage")):
-            self._running_usage = usage
+        if usage := event.get("usage") or choice.get("usage") or (jsonio.dig(event, "x_groq", "usage")):
+            self._running_usage, self._counted_at = usage, self.progress
             if self.finished:
                 self.usage = usage
-        if "cost" in event:
-            self.cost = event["cost"]
         if "citations" in event and (sources := event.get("search_results") or event["citations"]):
             described = ({"url": source} if isinstance(source, str) else source for source in sources)
             self.citations = [Citation(s.get("url"), s.get("title"), s.get("snippet")) for s in described]
 
     def read_done(self) -> None:
-        if self.finished or self.produced_output or self._running_usage:
-            self.finished, self.usage = True, self._running_usage
+        if not self.closed and (self.finished or self.produced_output or self._running_usage):
+            # A count that more output followed is not the final one.
+            self.finished, self.usage = True, self._running_usage if self._counted_at == self.progress else None
+        self.closed = True
 
     def _read_delta(self, delta: Json) -> None:
         if text := delta.get(name := "reasoning_content") or delta.get(name := "reasoning"):
@@ -140,6 +157,7 @@ class ChatDecoder(Decoder):
                 self._calls.append(call)
             self._call_at[index] = call
         call.id, call.name = call_id or call.id, call.name or name or ""
+        self._fragments += bool(name or arguments)
         if arguments:
             call.arguments.append(arguments if type(arguments) is str else jsonio.encode(arguments).decode())
         if "extra_content" in fragment:  # Gemini's signature, on its compatible endpoint

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,7 +13,24 @@ from exarch.errors import InputError
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _INLINE = re.compile(r"data:([\w.+-]+/[\w.+-]+);base64,")
+_STREAMING = frozenset({"model", "messages", "input", "contents", "stream", "n"})
 _KEPT_KEYS = ("name", "tool_call_id")
+
+
+def checked_options(options: Any, has_schema: bool) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The options that are set, and apart from them the `extra_body`."""
+    if not isinstance(options, dict) or not isinstance(extra := options.pop("extra_body", None) or {}, dict):
+        raise InputError('options, and any extra_body in it, must be a dict such as {"seed": 1}.')
+    options = {name: value for name, value in options.items() if value is not None}
+    if taken := _STREAMING.intersection((*options, *extra)):
+        raise InputError(f"{', '.join(sorted(taken))} cannot be set as an option: exarch streams one reply itself.")
+    if "tools" in options or (has_schema and "response_format" in options):
+        raise InputError("Give tools and a schema in the Request's own fields, and not again in its options.")
+    try:
+        json.dumps([options, extra], allow_nan=False)
+    except ValueError:
+        raise InputError("An option is NaN or infinite, which JSON cannot carry. Give a finite number.") from None
+    return options, extra
 
 
 def checked_tools(tools: Any) -> list[dict[str, Any]]:
@@ -62,6 +80,12 @@ def plain_exchange(messages: Sequence[Any], first: int, media: frozenset[str]) -
     return plain
 
 
+def is_blank(message: Mapping[str, Any]) -> bool:
+    content = message.get("content")
+    parts = content if isinstance(content, list | tuple) else [{"text": content}]
+    return all(isinstance(text := jsonio.dig(part, "text"), str) and (not text or text.isspace()) for part in parts)
+
+
 def _plain(message: Any, media: frozenset[str]) -> dict[str, Any]:
     if not isinstance(message, dict | Mapping):
         raise InputError(f'is a {type(message).__name__}, not a dict such as {{"role": "user", "content": "Hi"}}.')
@@ -76,7 +100,9 @@ def _plain(message: Any, media: frozenset[str]) -> dict[str, Any]:
     elif content is not None or role != "assistant":
         raise InputError(f"needs text or a list of parts as its content, not {type(content).__name__}.")
     copy = {"role": role, "content": "" if content is None and role == "tool" else content}
-    if len(message) > 2:
+    if len(message) > 1 + ("content" in message):
+        if message.get("function_call"):
+            raise InputError("has a function_call, which is the old shape. Put it in tool_calls.")
         copy |= {key: message[key] for key in _KEPT_KEYS if isinstance(message.get(key), str)}
         if calls := message.get("tool_calls"):
             if role != "assistant" or not isinstance(calls, list | tuple):

@@ -22,6 +22,8 @@ WHOLE: Ending = (StopReason.end, None)
 LENGTH: Ending = (StopReason.length, "length")
 FILTERED: Ending = (StopReason.refusal, "filtered")
 UNFINISHED: Ending = (StopReason.other, "unfinished")
+MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError)
+"""What reading an event of the wrong shape can raise."""
 _LIST_PRICE_TIERS = (None, "default", "standard", "auto", "on_demand")
 
 
@@ -42,9 +44,15 @@ class Decoder(ABC):
         """Deltas from `read`, for the stream loop to take."""
         self.finished = False
         """The wire's terminal event has come."""
+        self.closed = False
+        """Nothing that follows can belong to this reply."""
+        self.outran_its_finish = False
+        """Output came after a finish reason, so from this server only the end of the stream is an ending."""
         self.raw_stop: str | None = None
         self.refused = False
         self.began_a_call = False
+        self.began_other_work = False
+        """Such as a search, or reasoning that is not shown."""
         self.citations: list[Citation] = []
         self.usage: Json | None = None
         """Set only once it is final."""
@@ -59,8 +67,18 @@ class Decoder(ABC):
     def read(self, event: Json) -> None:
         """Take any event, text included."""
 
-    def read_done(self) -> None:  # noqa: B027
-        """Take `[DONE]`, which only Chat Completions gives a meaning."""
+    def read_done(self) -> None:
+        """Take `[DONE]`, which only Chat Completions gives a meaning of its own."""
+        self.closed = True
+
+    @property
+    def progress(self) -> int:
+        """Grows with each piece of output."""
+        return len(self.said) + len(self.thought)
+
+    def reopen(self) -> None:
+        """Output has followed a finish reason."""
+        self.finished, self.outran_its_finish, self.usage = False, True, None
 
     @abstractmethod
     def calls(self) -> list[Json]:
@@ -94,7 +112,7 @@ class Decoder(ABC):
 
     @property
     def produced_output(self) -> bool:
-        return bool(self.said or self.thought or self.began_a_call)
+        return bool(self.said or self.thought or self.began_a_call or self.began_other_work)
 
     def tally(self) -> Tally | None:
         """What the service counted, or None if it gave no final count that makes sense."""
@@ -102,12 +120,15 @@ class Decoder(ABC):
             return None
         try:
             tally = self.count(self.usage)
-        except (TypeError, ValueError, AttributeError):
+        except MISSHAPEN:
             return None
-        if tally is None or not (tally.input or tally.output) or min(tally.input, tally.output, tally.cache_read) < 0:
+        if tally is None or not (tally.input or tally.output):
+            return None
+        counts = (tally.input, tally.output, tally.cache_read, tally.cache_write, tally.searches or 0, tally.free_input)
+        if not all(type(count) is int and 0 <= count < 2**53 for count in counts):
             return None
         tally.stated_cost = _stated_cost(self.usage, self.cost)
-        tally.list_price &= self.tier in _LIST_PRICE_TIERS
+        tally.list_price &= self.tier in _LIST_PRICE_TIERS and not _has_media_tokens(self.usage)
         tally.reasoned = bool(self.thought)
         return tally
 
@@ -120,14 +141,14 @@ class Decoder(ABC):
         calls: list[ToolCall] = []
         sent_back: list[MessageToolCall] = []
         for index, call in enumerate(() if cut else self.calls()):  # a cut-off turn's calls are never run
-            name, text = call["function"]["name"], (call["function"].get("arguments") or "").strip()
+            name, text = _text(call["function"]["name"] or ""), (call["function"].get("arguments") or "").strip()
             arguments = jsonio.decode_or_text(text or "{}")
             text = text if arguments else "{}"
             if not (name and isinstance(arguments, dict | None)):
                 cut_short = CutShort("arguments", f"the arguments of its call to {name!r} are not a whole JSON object")
                 calls, sent_back, stop = [], [], StopReason.other
                 break
-            call_id = call.get("id") or f"call_{position}_{index}_{zlib.crc32(text.encode()):08x}"
+            call_id = str(call.get("id") or f"call_{position}_{index}_{zlib.crc32(text.encode()):08x}")
             calls.append(ToolCall(call_id, name, arguments))
             sent_back.append(MessageToolCall(id=call_id, type="function", function={"name": name, "arguments": text}))
         text = "".join(self.said)
@@ -162,6 +183,18 @@ def openai_tally(counted: Any) -> Tally:
     return Tally(prompt, output, cached.get("cached_tokens") or 0, cached.get("cache_creation_tokens") or 0)
 
 
+def _has_media_tokens(usage: Json) -> bool:
+    """Sound, and images that the model made, have rates of their own."""
+    for name, details in usage.items():
+        made = name.startswith(("completion", "output", "candidates"))
+        if isinstance(details, dict) and (details.get("audio_tokens") or (made and details.get("image_tokens"))):
+            return True
+        for share in details if isinstance(details, list) else ():
+            if jsonio.dig(share, "modality") in (("AUDIO", "IMAGE") if made else ("AUDIO",)):
+                return True
+    return False
+
+
 def _stated_cost(usage: Json, beside: object) -> float | None:
     """The dollars that the reply itself says it cost, in each vendor's way of saying so."""
     cost = usage.get("cost", beside)
@@ -178,5 +211,5 @@ def _stated_cost(usage: Json, beside: object) -> float | None:
 def _amount(value: Any) -> float | None:
     try:
         return amount if value is not None and 0 <= (amount := float(value)) < 1e18 else None
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return None

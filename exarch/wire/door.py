@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NoReturn
+from urllib.parse import quote
 
 from pydantic_core import from_json
 
 from exarch import jsonio
 from exarch.errors import ConfigError, ExarchError, InputError
-from exarch.messages import Request, text_of
+from exarch.messages import Request
 from exarch.schema import Schema
 from exarch.text import one_line
 from exarch.wire import checks, native
@@ -29,7 +31,7 @@ _WIRES: dict[str, type[Wire]] = {
     "gemini": GeminiWire,
 }
 _SYSTEM_ROLES = ("system", "developer")
-_OURS = frozenset({"model", "messages", "input", "contents", "stream", "n"})
+_LITELLM_NOISE = re.compile(r"litellm\.\w+: |(?: To drop |\nReceived Messages| File an issue).*", re.DOTALL)
 _WORTH_REMEMBERING = 8
 _LARGEST_CACHED_ENVELOPE = 256 * 1024
 _memo = Memo()
@@ -67,7 +69,7 @@ class Door:
             raise InputError("The request is nested too deeply, or holds itself.") from None
         except Exception as error:
             # litellm raises many types. Its remedies are about its own settings, so they are cut off.
-            reason = str(getattr(error, "message", error)).partition(" To drop ")[0].partition("\nReceived Messages")[0]
+            reason = _LITELLM_NOISE.sub("", str(getattr(error, "message", error)))
             kind = ConfigError if type(error).__name__ == "UnsupportedParamsError" else InputError
             raise kind(f"The request cannot be built for {self._target.model}: {one_line(reason, 300)}") from None
 
@@ -77,7 +79,7 @@ class Door:
             error: BaseException = self.wire.config.get_error_class(text, status, {})
         except Exception as raised:  # some adapters raise it instead
             error = raised.with_traceback(None)
-        vars(error).update(headers=headers, message=text)
+        vars(error).update(headers=headers, message=text, body=None)  # its own `body` is only a part
         return error
 
     def _manufacture(self, request: Request) -> Sealed:
@@ -89,17 +91,21 @@ class Door:
         prompts, start = [request.system] if request.system else [], 0
         while self.wire.hoists_system and start < len(transcript) and _role(transcript[start]) in _SYSTEM_ROLES:
             hoisted = checks.plain_exchange([transcript[start]], start, self._media)
-            prompts += [text_of(message["content"]) for message in hoisted]
+            prompts += [text for message in hoisted for text in _texts(message["content"])]
             start += 1
+        if transcript and _role(transcript[-1]) == "user" and checks.is_blank(transcript[-1]):
+            # Without it the model would be asked to go on with its own last turn.
+            raise InputError("There is nothing to send: the last message is blank.")
         encoded, replays = self._transcript(transcript, start)
         tools = list(request.tools) if isinstance(request.tools, tuple) else request.tools or []
-        ask = jsonio.encode(["\n\n".join(prompts), tools, bool(request.search), request.options or {}, replays])
+        options = dict(request.options) if isinstance(request.options, Mapping) else request.options or {}
+        ask = jsonio.encode(["\n\n".join(prompts), tools, bool(request.search), options, replays])
         build = _envelope if len(ask) < _LARGEST_CACHED_ENVELOPE else _envelope.__wrapped__
         opening, headers = build(
             self, ask, None if request.schema is None else Schema.of(request.schema), process_key()
         )
         if header := self._target.dialect.session_header:
-            headers = {**headers, header: request.session or process_key()}
+            headers = {**headers, header: quote(request.session or process_key(), errors="replace")}
         return Sealed(headers, b"".join((opening, *encoded, b"]}")))
 
     def _transcript(self, transcript: list[Any], start: int, *, recall: bool = True) -> tuple[tuple[bytes, ...], bool]:
@@ -145,25 +151,23 @@ class Door:
                     if blocks and not spoke:  # it only reasoned
                         plain.insert(0, {"role": "assistant", "content": None})
                 own = blocks is not None or "native" not in first
-                if own and (spoke or blocks) and isinstance(first.get("reasoning_content"), str):
-                    plain[0] |= (
-                        {"reasoning_content": first["reasoning_content"]} if self.wire.takes_reasoning_text else {}
-                    )
+                reasoning = first.get("reasoning_content") if self.wire.takes_reasoning_text else None
+                if own and (spoke or blocks) and isinstance(reasoning, str):
+                    plain[0]["reasoning_content"] = reasoning
             exchanges.append((place, self.wire.convert(plain, blocks or None) if plain else [], bool(blocks)))
         return exchanges
 
     def build_envelope(self, encoded_ask: bytes, schema: Schema | None) -> tuple[bytes, dict[str, str]]:
         """The body up to its transcript, and the headers."""
         system, tools, search, options, replays = from_json(encoded_ask)
-        options = {name: value for name, value in options.items() if value is not None}
-        extra = options.pop("extra_body", {})
-        if taken := _OURS.intersection((*options, *extra)):
-            raise InputError(f"{', '.join(sorted(taken))} cannot be set as an option: exarch streams one reply itself.")
+        options, extra = checks.checked_options(options, schema is not None)
         tuning = self._target.tuning
         tuned = {"reasoning_effort": tuning.effort, "temperature": tuning.temperature, "top_p": tuning.top_p}
-        options = {
-            name: value for name, value in (tuned | {"max_tokens": tuning.max_tokens}).items() if value is not None
-        } | options
+        if "max_completion_tokens" in options and not self.wire.takes_completion_tokens:
+            options["max_tokens"] = options.pop("max_completion_tokens")
+        elif "max_completion_tokens" not in options:
+            tuned["max_tokens"] = tuning.max_tokens
+        options = {name: value for name, value in tuned.items() if value is not None} | options
         envelope = self.wire.envelope(Ask(system, checks.checked_tools(tools), search, schema, options, replays))
         merge(envelope.body, extra)
         leading = b"".join(jsonio.encode(item) + b"," for item in envelope.body.pop(self.wire.field, ()))
@@ -175,6 +179,10 @@ class Door:
 def _envelope(door: Door, ask: bytes, schema: Schema | None, cache_key: str) -> tuple[bytes, dict[str, str]]:
     """`cache_key` is in the body, and is an argument only so that a forked child builds its own."""
     return door.build_envelope(ask, schema)
+
+
+def _texts(content: str | list[Json]) -> list[str]:
+    return [content] if isinstance(content, str) else [part["text"] for part in content]
 
 
 def _role(message: Any) -> object:

@@ -22,7 +22,7 @@ class SurrogateMender:
 
         def mend(match: re.Match[str]) -> str:
             if match["low"]:
-                return held + match["low"] if held else "\ufffd"
+                return held + match["low"] if held and match.string[match.start() - 1] == '"' else "\ufffd"
             if match["last"] is not None:
                 self._held = match["high"]
                 return ""

@@ -6,17 +6,20 @@ import copy
 from functools import cached_property
 from urllib.parse import quote
 
-from litellm.litellm_core_utils.prompt_templates.mid_conversation_system import place_mid_conversation_system
 from litellm.llms.gemini.chat.transformation import GoogleAIStudioGeminiConfig
 from litellm.llms.vertex_ai.common_utils import get_supports_response_schema, get_supports_system_message
 from litellm.llms.vertex_ai.gemini.transformation import transform_request_body
 
-from exarch.wire.base import IMAGES, PDF, STAND_IN, Ask, Envelope, Json, Wire, merge
+from exarch.schema import subschemas
+from exarch.wire.base import IMAGES, PDF, STAND_IN, Ask, Envelope, Json, Wire, is_recursive, merge, with_system_as_user
 from exarch.wire.gemini_stream import GeminiDecoder
 
-_PRESENT_DAY = "gemini-flash-latest"
+_PRESENT_DAY = "gemini-3.8-flash"
 # litellm drops these for some models without a word. The vendor is left to refuse them.
 _PASSED_ON = {"temperature": "temperature", "top_p": "topP", "top_k": "topK"}
+_BEYOND_OPENAPI = frozenset(
+    {"oneOf", "allOf", "not", "prefixItems", "patternProperties", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+)
 
 
 class GeminiWire(Wire):
@@ -31,7 +34,7 @@ class GeminiWire(Wire):
     @cached_property
     def _shaped_as(self) -> str:
         """For an unknown name, litellm would fold the system prompt and the schema into the user's text."""
-        model = self.target.model.removeprefix("models/")
+        model = self.family
         known = get_supports_system_message(model, "gemini") and get_supports_response_schema(model, "gemini")
         return model if known else _PRESENT_DAY
 
@@ -40,11 +43,13 @@ class GeminiWire(Wire):
         sampling = {native: options.pop(name) for name, native in _PASSED_ON.items() if name in options}
         if options.get("reasoning_effort") in ("xhigh", "max"):  # this wire's ladder stops at high
             options["reasoning_effort"] = "high"
+        if options.pop("parallel_tool_calls", True) is not True:  # litellm takes it, and then leaves it out
+            raise self.unsupported("parallel_tool_calls")
         if ask.schema:
             options["response_format"] = copy.deepcopy(ask.response_format())
         self.mapped(copy.deepcopy(options), lambda asked: self.config.map_openai_params(asked, {}, model, False))
         if ask.tools:
-            options["tools"] = ask.tools
+            options["tools"] = copy.deepcopy(ask.tools)
         if ask.search:
             options["web_search_options"] = {}
             if ask.tools:  # or litellm drops the search
@@ -53,14 +58,14 @@ class GeminiWire(Wire):
         system = [{"role": "system", "content": ask.system}] if ask.system.strip() else []
         body = dict(transform_request_body(system + STAND_IN, model, params, "gemini", {}, None))
         del body["contents"]
+        _restore_parameters(body, ask.tools)
         merge(body, {"generationConfig": sampling} if sampling else {})
         return Envelope(body)
 
     def convert(self, exchange: list[Json], native: list[Json] | None) -> list[Json]:
         if native:
             exchange[0]["content"] = "…"
-        if any(message["role"] in ("system", "developer") for message in exchange):
-            exchange = list(place_mid_conversation_system(exchange, supports_mid_conversation_system=False))
+        exchange = with_system_as_user(exchange)
         items: list[Json] = self.config.transform_messages(messages=exchange, model=self._shaped_as, litellm_params={})
         if native:
             items[0] = {"role": "model", "parts": native}
@@ -78,3 +83,20 @@ class GeminiWire(Wire):
 
     def decoder(self) -> GeminiDecoder:
         return GeminiDecoder(self.config)
+
+
+def _restore_parameters(body: Json, tools: list[Json]) -> None:
+    """litellm cuts a tool's schema down to OpenAPI's subset. One that loses by it goes as JSON Schema instead."""
+    schemas = {tool["function"]["name"]: tool["function"].get("parameters") or {} for tool in tools}
+    for declaration in (each for tool in body.get("tools", ()) for each in tool.get("function_declarations", ())):
+        schema = schemas[declaration["name"]]
+        if is_recursive(schema) or any(map(_is_beyond_openapi, subschemas(schema))):
+            declaration.pop("parameters", None)
+            declaration["parametersJsonSchema"] = schema
+
+
+def _is_beyond_openapi(node: Json) -> bool:
+    allowed = node.get("enum") or [node.get("const", "")]
+    return bool(
+        node.keys() & _BEYOND_OPENAPI or node.get("additionalProperties") or any(type(v) is not str for v in allowed)
+    )

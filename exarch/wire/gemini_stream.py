@@ -9,6 +9,7 @@ from exarch.reply import Citation
 from exarch.usage import Tally
 from exarch.wire.decoder import FILTERED, LENGTH, WHOLE, Decoder, Ending, ErrorFrame, Json, openai_tally
 
+_MORE_THAN_TEXT = frozenset({"error", "promptFeedback", "cost"})
 _BLOCKED = (
     "safety recitation blocklist prohibited_content spii language image_safety image_prohibited_content model_armor"
 )
@@ -29,21 +30,24 @@ class GeminiDecoder(Decoder):
         """How much of `said` has been put into parts."""
         self._prompt_blocked = False
         self._searched = False
+        self._running_usage: Json | None = None
+        """The count that came with, or after, the latest output."""
 
     def shortcut(self, event: Json) -> str | None:
         candidates = event.get("candidates")
-        if candidates and not self.finished and "error" not in event:
+        if candidates and not self.finished and _MORE_THAN_TEXT.isdisjoint(event):
             candidate = candidates[0]
             if len(candidate) == 1 + ("index" in candidate) and "content" in candidate:
                 parts = candidate["content"].get("parts")
                 if parts and len(parts) == 1 and len(parts[0]) == 1:
                     text = parts[0].get("text")
-                    if type(text) is str:
+                    if type(text) is str and text:
+                        self._running_usage = event.get("usageMetadata")
                         return text
         return None
 
     def read(self, event: Json) -> None:
-        if event.get("error"):
+        if event.get("error") or event.get("type") == "error":
             raise ErrorFrame(event)
         for candidate in (event.get("candidates") or ())[:1]:
             for part in (candidate.get("content") or {}).get("parts") or ():
@@ -51,20 +55,30 @@ class GeminiDecoder(Decoder):
             if "groundingMetadata" in candidate or "citationMetadata" in candidate:
                 self._read_sources(candidate)
             if (reason := candidate.get("finishReason")) and reason != "FINISH_REASON_UNSPECIFIED":
-                self.raw_stop, self.finished = reason, True
+                self.finished = True
+                if self.raw_stop in (None, "STOP"):  # a repeated STOP must not hide an earlier reason
+                    self.raw_stop = reason
         if "promptFeedback" in event and (reason := event["promptFeedback"].get("blockReason")):
             self.raw_stop, self.finished, self._prompt_blocked = reason, True, True
-        # Counts before the finish are running ones.
-        if self.finished and "promptTokenCount" in (usage := event.get("usageMetadata") or {}):
-            self.usage, self.tier = usage, usage.get("serviceTier")
+        if "promptTokenCount" in (usage := event.get("usageMetadata") or {}):
+            self._running_usage = usage
+        # Before the finish, some models count only the prompt.
+        counted = self._running_usage or {}
+        if self.finished and "promptTokenCount" in counted and (counted is usage or "candidatesTokenCount" in counted):
+            self.usage, self.tier = counted, counted.get("serviceTier")
         self.cost = event.get("cost", self.cost)
 
     def _read_part(self, part: Json) -> None:
+        if part.get("text") or "functionCall" in part:
+            self._running_usage = None
+            if self.finished:
+                self.reopen()
         plain = "text" in part and "thoughtSignature" not in part
         if not plain:
             self._file_text()
             self._parts.append(part)
-            self.began_a_call |= "text" not in part
+            self.began_a_call |= "functionCall" in part
+            self.began_other_work = True
         if part.get("thought"):
             self.think(part.get("text"))
         else:

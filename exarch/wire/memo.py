@@ -27,6 +27,16 @@ class Settled:
 NOTHING = Settled(None, [], b"", False)
 
 
+@dataclass(slots=True, eq=False)
+class _Number:
+    """1, 1.0 and True are equal, but are not the same JSON."""
+
+    value: float
+
+    def __eq__(self, other: object) -> bool:
+        return other is self.value or repr(other) == repr(self.value)
+
+
 def snapshot(value: Any) -> Any:
     """A deep copy that shares the strings, which makes comparing with it nearly free."""
     if type(value) is str:
@@ -37,8 +47,10 @@ def snapshot(value: Any) -> Any:
         return [snapshot(child) for child in value]
     if isinstance(value, tuple):
         return tuple(map(snapshot, value))
+    if isinstance(value, int | float):
+        return _Number(value)
     # What could change unseen gets a stand-in that equals nothing.
-    return value if value is None or isinstance(value, str | int | float) else object()
+    return value if value is None or isinstance(value, str) else object()
 
 
 class Memo(Guarded):

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import warnings
+
 from litellm.completion_extras.litellm_responses_transformation.transformation import (
     LiteLLMResponsesTransformationHandler,
 )
 from litellm.llms.openai.responses.transformation import OpenAIResponsesAPIConfig
 from litellm.types.router import GenericLiteLLMParams
 
-from exarch.wire.base import Ask, Envelope, Json, Wire, process_key
+from exarch.wire.base import Ask, Envelope, Json, Wire, merge, process_key
 from exarch.wire.responses_stream import ResponsesDecoder
 
 _bridge = LiteLLMResponsesTransformationHandler()
+with warnings.catch_warnings(action="ignore"):  # pydantic has remarks on litellm's types, the first time
+    _NO_SETTINGS = GenericLiteLLMParams()
 _SAME_NAME = {
     "temperature",
     "top_p",
@@ -19,9 +23,13 @@ _SAME_NAME = {
     "user",
     "service_tier",
     "prompt_cache_key",
+    "prompt_cache_retention",
     "safety_identifier",
+    "metadata",
+    "store",
 }
 _ALLOWED_ON_A_PLAN = {"parallel_tool_calls", "prompt_cache_key", "reasoning_effort", "tool_choice", "response_format"}
+_NEVER_REASON = ("gpt-3", "gpt-4", "chatgpt-4")  # they have refused a request for encrypted reasoning
 _PLAN_NAMESPACE = "app"
 
 
@@ -35,7 +43,9 @@ class ResponsesWire(Wire):
 
     def envelope(self, ask: Ask) -> Envelope:
         # With nothing stored, reasoning comes back only if it is asked for encrypted.
-        params: Json = {"stream": True, "store": False, "include": ["reasoning.encrypted_content"]}
+        params: Json = {"stream": True, "store": False}
+        if not self.target.model.startswith(_NEVER_REASON):
+            params["include"] = ["reasoning.encrypted_content"]
         if ask.system:
             params["instructions"] = ask.system
         if self.target.dialect.takes_cache_key:
@@ -43,14 +53,13 @@ class ResponsesWire(Wire):
         for name, value in ask.options.items():
             if self.target.shares_a_plan and name not in _ALLOWED_ON_A_PLAN:
                 raise self.unsupported(name)
-            params |= self._option(name, value)
+            merge(params, self._option(name, value))
         if ask.schema:
-            params |= self._option("response_format", ask.response_format())
+            merge(params, self._option("response_format", ask.response_format()))
         if tools := self._tools(ask):
             params["tools"] = tools
-        return Envelope(
-            self.config.transform_responses_api_request(self.target.model, [], params, GenericLiteLLMParams(), {})
-        )
+        body = self.config.transform_responses_api_request(self.family, [], params, _NO_SETTINGS, {})
+        return Envelope(body | {"model": self.target.model})
 
     def _option(self, name: str, value: object) -> Json:
         if name in _SAME_NAME:
@@ -59,6 +68,8 @@ class ResponsesWire(Wire):
             return {"max_output_tokens": value}
         if name == "reasoning_effort":  # without a summary there is nothing to show while it thinks
             return {"reasoning": {"effort": value} | ({} if value == "none" else {"summary": "auto"})}
+        if name == "verbosity":
+            return {"text": {name: value}}
         if name == "tool_choice":
             return {name: _bridge._normalize_tool_choice_for_responses_api(value)}
         if name == "response_format" and (text := _bridge._transform_response_format_to_text_format(value)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from types import SimpleNamespace
 from typing import ClassVar
 
@@ -31,10 +32,11 @@ class ResponsesDecoder(Decoder):
         super().__init__()
         self._items: list[tuple[int, Json]] = []
         self._calls_begun = 0
+        self._arguments = defaultdict[object, list[str]](list)
         self._text = ""
 
     def shortcut(self, event: Json) -> str | None:
-        if event.get("type") == "response.output_text.delta":
+        if event.get("type") == "response.output_text.delta" and not self.closed:
             text = event.get("delta")
             if type(text) is str:
                 return text
@@ -42,15 +44,19 @@ class ResponsesDecoder(Decoder):
 
     def read(self, event: Json) -> None:
         kind = event.get("type") or ""
-        if kind in _REASONING:
+        if self.closed:
+            self.cost = event.get("cost", self.cost)
+        elif kind in _REASONING:
             self.think(event["delta"])
         elif kind == "response.function_call_arguments.delta":
             self.began_a_call = True
+            self._arguments[event.get("item_id")].append(event.get("delta") or "")
         elif kind in ("response.output_text.delta", "response.refusal.delta"):
             self.say(event["delta"])
         elif kind == "response.output_item.added":
             self._calls_begun += event["item"].get("type") == "function_call"
             self.began_a_call = self.began_a_call or bool(self._calls_begun)
+            self.began_other_work |= event["item"].get("type") == "web_search_call"
         elif kind == "response.reasoning_summary_part.added":
             self.think("\n\n" if self.thought else "")
         elif kind == "response.output_item.done":
@@ -79,9 +85,12 @@ class ResponsesDecoder(Decoder):
             self.say(self._text[len(said) :])  # text that came in no delta
         for note in (note for part in parts for note in part.get("annotations") or ()):
             self.citations.append(Citation(note.get("url"), note.get("title") or note.get("filename")))
+        for call in self._of_type("function_call"):
+            if not call.get("arguments"):  # some servers state them in the deltas alone
+                call["arguments"] = "".join(self._arguments[call.get("id")])
         if self.raw_stop == "completed" and len(self._of_type("function_call")) < self._calls_begun:
             self.raw_stop = "unfinished_tool_call"
-        self.finished = True
+        self.finished = self.closed = True
 
     def _of_type(self, kind: str) -> list[Json]:
         return [item for _, item in self._items if item.get("type") == kind]
@@ -90,8 +99,7 @@ class ResponsesDecoder(Decoder):
         convert = LiteLLMCompletionResponsesConfig.convert_response_function_tool_call_to_chat_completion_tool_call
         # litellm swaps a short `call_id` for the item's id, which the vendor would not recognise.
         return [
-            convert(SimpleNamespace(**{"arguments": "", **item})) | {"id": item.get("call_id")}
-            for item in self._of_type("function_call")
+            convert(SimpleNamespace(**item)) | {"id": item.get("call_id")} for item in self._of_type("function_call")
         ]
 
     def blocks(self, *, whole: bool) -> list[Json] | None:

@@ -1,0 +1,163 @@
+"""Where a request, and so its key, can go."""
+
+import base64
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import vcr
+from vcr.errors import CannotOverwriteExistingCassetteException
+
+from exarch import ApiError, Cancel, CancelledError, ConfigError, ExarchError, Request, TransientError
+from tests.support.asking import HELLO, ONCE, raised
+from tests.support.proxy import Proxy
+from tests.support.tls import Authority
+from tests.support.vendor import KEY, MODEL, Answer, Vendor, stall
+
+CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
+
+
+@pytest.fixture
+def authority(tmp_path, monkeypatch):
+    for name in (*CA_VARIABLES, "SSL_CERT_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    return Authority(tmp_path)
+
+
+@pytest.fixture
+def secure(authority, monkeypatch):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", authority.file)
+    with Vendor(authority.serving()) as server:
+        yield server
+
+
+def failure_at(url, bureau):
+    """Connecting or completing, whichever meets the fault first."""
+    with pytest.raises(ExarchError) as caught:
+        bureau.connect(MODEL, url=url, key=KEY, retry=ONCE).complete(HELLO)
+    return caught.value
+
+
+@pytest.mark.parametrize("variable", CA_VARIABLES)
+def test_each_ca_variable_is_honoured(authority, bureau, monkeypatch, variable):
+    monkeypatch.setenv(variable, authority.file)
+    with Vendor(authority.serving()) as vendor:
+        assert vendor.connect(bureau=bureau).complete(HELLO).text == "Hello there."
+
+
+@pytest.mark.parametrize("fault", ["untrusted", "another name"])
+def test_a_certificate_failure_is_terminal_and_sends_nothing(authority, bureau, clock, monkeypatch, fault):
+    if fault == "another name":
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", authority.file)
+    with Vendor(authority.serving("127.0.0.1" if fault == "untrusted" else "other.invalid")) as vendor:
+        error = failure_at(vendor.url, bureau)
+    assert "certificate" in str(error)
+    assert isinstance(error, ApiError)
+    assert vendor.gets == vendor.posts == clock.slept == []
+
+
+def test_a_missing_ca_file_is_named(secure, bureau, monkeypatch):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", "missing.pem")
+    assert "missing.pem" in str(failure_at(secure.url, bureau))
+
+
+def test_a_closed_local_port_says_that_no_server_is_listening(bureau):
+    with Vendor() as vendor:
+        provider = vendor.connect(bureau=bureau)
+    assert "no server is listening" in raised(provider, TransientError).summary
+
+
+@pytest.mark.parametrize("tls_to_proxy", [False, True])
+def test_https_is_tunnelled_and_can_still_be_cancelled(secure, authority, bureau, monkeypatch, tls_to_proxy):
+    with Proxy(secure, authority.serving() if tls_to_proxy else None) as proxy:
+        monkeypatch.setenv("HTTPS_PROXY", f"{'https' if tls_to_proxy else 'http'}://me:p%40ss@{proxy.address}")
+        provider = secure.answer("Through.", stall("So far", "hang")).connect(bureau=bureau)
+        assert provider.complete(HELLO).text == "Through."
+        future = provider.submit(HELLO, cancel=(cancel := Cancel()))
+        assert secure.hanging.wait(10)
+        cancel.cancel()
+        assert isinstance(future.exception(5), CancelledError)
+    assert proxy.heads[0].startswith(b"CONNECT 127.0.0.1:")
+    assert base64.b64encode(b"me:p@ss") in proxy.heads[0]
+    assert KEY.encode() not in proxy.heads[0]
+    assert "proxy-authorization" not in secure.last.headers
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "ALL_PROXY"])
+def test_http_goes_through_the_proxy_unless_no_proxy_names_the_host(vendor, bureau, monkeypatch, variable):
+    with Proxy(vendor) as proxy:
+        monkeypatch.setenv(variable, proxy.address)
+        vendor.connect(bureau=bureau).complete(HELLO)
+        assert vendor.last.path == f"{vendor.url}/chat/completions"
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        vendor.connect(bureau=bureau).complete(HELLO)
+        assert vendor.last.path == "/v1/chat/completions"
+
+
+def test_a_proxys_failure_is_told_as_the_proxys(secure, bureau, monkeypatch):
+    with Proxy(secure) as proxy:
+        monkeypatch.setenv("HTTPS_PROXY", f"http://me:hunter2@{proxy.address}")
+        proxy.refuses = True
+        errors = [failure_at(secure.url, bureau)]
+    errors.append(failure_at(secure.url, bureau))
+    assert all("through the proxy" in str(error) and "hunter2" not in str(error) for error in errors)
+
+
+@pytest.mark.parametrize("address", ["socks5://me:hunter2@127.0.0.1:1", "http://me:hunter2@127.0.0.1:port"])
+def test_a_proxy_that_cannot_be_used_is_refused_without_its_password(vendor, bureau, monkeypatch, address):
+    monkeypatch.setenv("ALL_PROXY", address)
+    error = failure_at(vendor.url, bureau)
+    assert isinstance(error, ConfigError)
+    assert "NO_PROXY" in str(error)
+    assert "hunter2" not in f"{error}{error.__context__}"
+
+
+@pytest.mark.parametrize("status", [301, 307])
+def test_a_redirect_is_not_followed(any_provider, vendor, status):
+    with Vendor() as elsewhere:
+        vendor.answer(Answer(status=status, headers={"location": elsewhere.url}))
+        assert "redirects to 127.0.0.1" in str(raised(any_provider, ApiError))
+    assert elsewhere.gets == elsewhere.posts == []
+
+
+def test_netrc_and_litellms_variables_have_no_say(vendor, bureau, protocol, monkeypatch, tmp_path):
+    (tmp_path / "netrc").write_text("default login me password from-netrc\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    with Vendor() as elsewhere:
+        for name in ("OPENAI", "ANTHROPIC", "GEMINI"):
+            monkeypatch.setenv(f"{name}_API_KEY", "sk-from-the-environment")
+            monkeypatch.setenv(f"{name}_API_BASE", elsewhere.url)
+            monkeypatch.setenv(f"{name}_BASE_URL", elsewhere.url)
+        bureau.connect(MODEL, url=vendor.url, protocol=protocol).complete(HELLO)
+    assert elsewhere.gets == elsewhere.posts == []
+    assert not any(word in str(vendor.last.headers) for word in ("Basic", "from-the-environment"))
+
+
+def test_threads_share_connections_and_never_each_others_replies(vendor, provider):
+    vendor.default = lambda request: f"You said {request.body['messages'][0]['content']}"
+
+    def ask(number):
+        return provider.complete(Request([{"role": "user", "content": str(number)}])).text
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(ask, range(200))) == [f"You said {number}" for number in range(200)]
+    assert len({post.port for post in vendor.posts}) <= 10
+
+
+def test_a_pooled_connection_that_the_server_dropped_is_replaced(provider, vendor):
+    vendor.answer(Answer(stall("Whole.").body, headers={"connection": "close"}))
+    assert [provider.complete(HELLO).text for _ in range(2)] == ["Whole.", "Hello there."]
+    assert len(vendor.posts) == 2
+
+
+@pytest.mark.parametrize("tls", [False, True])
+def test_a_cassette_replays_and_a_miss_surfaces_at_once(vendor, secure, bureau, clock, tmp_path, tls):
+    server = secure if tls else vendor
+    provider, path = server.answer("Recorded.").connect(bureau=bureau), str(tmp_path / "tape.yaml")
+    with vcr.use_cassette(path):
+        provider.complete(HELLO)
+    with vcr.use_cassette(path, record_mode="none"):
+        assert provider.complete(HELLO).text == "Recorded."
+        with pytest.raises(CannotOverwriteExistingCassetteException):
+            provider.complete(HELLO)
+    assert (len(server.posts), clock.slept) == (1, [])
+    assert provider.complete(HELLO).text == "Hello there."
