@@ -9,6 +9,7 @@ import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -102,7 +103,8 @@ class _Remote:
         except Exception as error:
             if type(error).__name__ == "KilledWorker":  # this row's workers died, time after time
                 return Outcome.crashed(error), None
-            return Outcome.crashed(error, ConfigError, "The executor cannot run the rows. "), None
+            outcome = Outcome.crashed(error, ConfigError, "The executor cannot run the rows. ")
+            return (outcome if future else replace(outcome, usage=Usage(cost=0.0))), None
 
 
 @lru_cache(maxsize=32)

@@ -63,7 +63,7 @@ class InputFile:
                 return read_json(text)
             case "lines":
                 numbered = enumerate(text, 1)
-                return (Record(text.place(at), line.removesuffix("\n")) for at, line in numbered if line.strip())
+                return (Record(text.place(at), line.rstrip()) for at, line in numbered if line.strip())
             case _:
                 return Delimited.of(text, wanted, self.header_line).records(wanted)
 

@@ -1,0 +1,200 @@
+import csv
+import io
+import json
+from datetime import datetime
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from exarch import ConfigError, InputError
+from exarch.batch.inputs.files import InputFile
+from tests.support.batches import prompts_from
+
+CLEAN = 'id,text\n007,"Café, ""naïve"" €5"\n8,"1,50\nand more"\n'
+PROMPTS = ['007|Café, "naïve" €5', "8|1,50\nand more"]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="rows.csv", template="{id}|{text}", **options):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return prompts_from(InputFile(path, **options), template)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-32", "cp1252")),
+        f"\ufeff{CLEAN}".encode("utf-16-be"),
+        'id;text\n007;"Café, ""naïve"" €5"\n8;"1,50\nand more"\n',
+        'sep=;\nid;text\n007;"Café, ""naïve"" €5"\n8;"1,50\nand more"\n',
+        'id\ttext\n007\t"Café, ""naïve"" €5"\n8\t"1,50\nand more"\n',
+        'id, text\n007, "Café, ""naïve"" €5"\n8, "1,50\nand more"\n',
+        CLEAN.replace("id,text", " ID ,Text,,"),
+        CLEAN.replace("8,", "\n,\n8,") + ",,\n\n",
+        CLEAN.replace("8,", "id,text\n8,"),
+        f"Reviews\n{CLEAN}",
+        f"Reviews,\nExported,2024-01-02\n\n{CLEAN}",
+    ],
+)
+@pytest.mark.parametrize("name", ["rows.csv", "rows.txt"])
+def test_a_table_however_it_was_saved(read, content, name):
+    assert read(content, name) == PROMPTS
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ("Title\nid,body\n1,a\n", "line 2: there is no column 'text'. The columns are 'id', 'body'"),
+        ("id,text\n1,a\n2,b,c\n", "line 3 has 3 cells, but the header on line 1 names 2"),
+        ("id,text\n1,a\nbroken\n", "line 3 has 1 cell"),
+        ('id,text\n1,a\n2,"b\n3,c\n', "line 3 has a quoted cell"),
+        ("id,text,text\n1,a,b\n", "line 1: 2 columns are called 'text'"),
+        ("key,kind\n1,a\nid,text\n2,b\n", "line 3 names the columns.*line 1 could be the header"),
+        ("id,text\n1,Привет, как дела у тебя\n".encode("cp1251"), "line 2 is not valid UTF-8.*--encoding"),
+        ("id,text\n1,café\n".encode() + b"2,caf\xe9\n", "line 3 is not valid UTF-8"),
+        ("id,text\n1,a\n".encode("utf-16-le"), "line 1 holds a NUL"),
+        (b"\xd0\xcf\x11\xe0rest", "old or password-protected Excel"),
+        (b"PK\x03\x04 torn", "cannot be read as a workbook"),
+    ],
+)
+def test_a_doubtful_table_is_refused_with_its_line(read, content, complaint):
+    with pytest.raises(InputError, match=complaint):
+        read(content)
+
+
+def test_doubts_can_be_settled(read):
+    assert read("id,text\n1,Привет\n".encode("cp1251"), encoding="cp1251") == ["1|Привет"]
+    assert read("key,kind\nid,text\n2,b\n", header_line=2) == ["2|b"]
+    assert read("a\ntext\nb\n", "rows.txt", "{text}", format="lines") == ["a", "text", "b"]
+    with pytest.raises(InputError, match="--format"):
+        read("a\ntext\nb\n", "rows.txt", "{text}")
+    with pytest.raises(InputError, match="not an encoding"):
+        read(CLEAN, encoding="klingon")
+
+
+def test_windows_1252_that_shows_only_late_in_a_large_file(read):
+    content = "id,text\n" + f"1,{'a' * 1000}\n" * 300 + "2,café\n"
+    assert read(content.encode("cp1252"))[-1] == "2|café"
+
+
+def test_one_column_keeps_its_commas(read):
+    assert read('text\n1,50\n"a, b"\nc; d\n', template="{text}") == ["1,50", "a, b", "c; d"]
+
+
+def test_a_quote_is_text_in_a_tsv_that_has_no_quoting(read):
+    assert read('id\ttext\n1\t"Hi" she said\n2\t"open\n', "rows.tsv") == ['1|"Hi" she said', '2|"open']
+
+
+def test_an_unnamed_index_column_and_a_cell_of_a_megabyte(read):
+    assert read(f",id,text\n0,1,{'a' * 2**20}\n") == [f"1|{'a' * 2**20}"]
+
+
+@given(
+    st.lists(st.lists(st.text(st.sampled_from('ab ,;"\t\n|é{'), min_size=1).filter(str.strip), min_size=2, max_size=2)),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_any_table_survives(rows, delimiter, encoding):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows([["id", "text"], *rows])
+    piped = InputFile(io.BytesIO(text.getvalue().encode(encoding)))
+    assert prompts_from(piped, "{id}|{text}") == ["|".join(row) for row in rows]
+
+
+def test_plain_lines(read):
+    content = "one, two\r\n\r\n  three\u2028four {x} \r\n"
+    assert read(content, "rows.txt", "<{text}>") == ["<one, two>", "<  three\u2028four {x}>"]
+    assert read("one\ntwo", "rows.txt", None) == ["one", "two"]
+
+
+ROWS = [{"id": 1, "text": "é\u2028"}, {"ID": [1, True], "text": None}]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\n\n".join(json.dumps(row, ensure_ascii=False) for row in ROWS),
+        "\r\n".join(map(json.dumps, ROWS)).encode("utf-16"),
+        "\n".join(json.dumps(row, indent=2) for row in ROWS),
+        json.dumps(ROWS),
+        json.dumps(ROWS, indent=2),
+    ],
+)
+@pytest.mark.parametrize("name", ["rows.jsonl", "rows"])
+def test_json_however_it_was_saved(read, content, name):
+    assert read(content, name) == ["1|é\u2028", "[1,true]|"]
+
+
+def test_json_numbers_stay_as_typed(read):
+    assert read('{"id": 1.50, "text": 12345678901234567890123}', "a.jsonl") == ["1.50|12345678901234567890123"]
+
+
+@pytest.mark.parametrize(
+    ("third", "complaint"),
+    [
+        ('{"id": 3}', "line 3: there is no column 'text'"),
+        ('{"id": 3, "text": "a', "line 3 starts a row that is not valid JSON"),
+        ('{"id": 3,\n{"id": 4}', "line 3 starts a row that is not valid JSON"),
+        ('{"id": 3, "text": "a", "text": "b"}', "line 3.*same key twice"),
+        ('["a", "b"]', "line 3 holds a JSON array"),
+        ('{"id": 3, "text": ' + "[" * 150 + "]" * 150 + "}", "line 3 is nested more than 100"),
+        ('{"id": 3, "text": ' + "[" * 100_000, "line 3 is nested more than 100"),
+    ],
+    ids=range(7),
+)
+def test_bad_json_is_refused_with_its_line(read, third, complaint):
+    with pytest.raises(InputError, match=complaint):
+        read(f'{{"id": 1, "text": "a"}}\n\n{third}\n', "rows.jsonl")
+
+
+def test_a_torn_json_array(read):
+    with pytest.raises(InputError, match="ends inside"):
+        read('[{"id": 1, "text": "a"},', "rows.json")
+
+
+def workbook(formats=(), **sheets):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        page = book.create_sheet(title)
+        for row in rows:
+            page.append(row)
+    for cell, number_format in dict(formats).items():
+        page[cell].number_format = number_format
+    book.save(saved)
+    return saved.getvalue()
+
+
+def test_a_workbook_reads_as_it_shows(read):
+    rows = [["Title"], [], ["ID", "Text"], [7, 1.5], [], [0.125, datetime(2024, 1, 2)], [True, 0.1 + 0.2], [3.0]]
+    content = workbook({"A4": "000", "B4": "0.00", "A6": "0%"}, Notes=[["Read me"]], Data=rows)
+    assert read(content, "rows.xlsx") == ["007|1.50", "12.5%|2024-01-02", "TRUE|0.3", "3|"]
+
+
+def test_two_sheets_that_would_both_do(read):
+    content = workbook(A=[["id", "text"], [1, "a"]], B=[["id", "text"], [2, "b"]])
+    with pytest.raises(InputError, match=r"'A', 'B'. Choose one with --sheet"):
+        read(content, "rows.xlsx")
+    assert read(content, "rows.xlsx", sheet="b") == ["2|b"]
+    with pytest.raises(InputError, match="has no sheet 'C'"):
+        read(content, "rows.xlsx", sheet="C")
+
+
+def test_a_formula_with_no_saved_result_is_not_taken_for_an_empty_cell(read):
+    with pytest.raises(InputError, match="sheet 'A', line 3 has a formula"):
+        read(workbook(A=[["id", "text", "x"], [1, None, 1], [2, "=A2"]]), "rows.xlsx")
+
+
+def test_a_missing_file(tmp_path):
+    with pytest.raises(ConfigError, match=r"Cannot read .*absent.csv: No such file"):
+        prompts_from(tmp_path / "absent.csv")

@@ -1,0 +1,73 @@
+import pytest
+
+import exarch
+from exarch.batch.breaker import LONGEST_STREAK
+from tests.support.batches import echo, failing, prompts_sent
+from tests.support.vendor import failure, overflow
+
+ROWS = [f"{row:03}" for row in range(LONGEST_STREAK + 20)]
+FOR_AN_HOUR = failure(429, headers={"retry-after": "3600"})
+
+
+def test_a_deferred_reset_pauses_every_row_and_the_run_goes_on_by_itself(provider, vendor, clock, caplog):
+    times, began = [], clock.now()
+    vendor.answer(FOR_AN_HOUR).default = lambda request: times.append(clock.now()) or echo(request)
+    run = provider.map(ROWS[:5], concurrency=1, clock=clock)
+    assert (run.done, run.stopped, len(vendor.posts)) == (5, None, 6)
+    assert min(times) >= began + 3600
+    assert caplog.text.count("Paused until") == 1
+
+
+def test_without_waiting_it_stops_and_says_until_when(provider, vendor, clock, tmp_path):
+    vendor.answer(echo, FOR_AN_HOUR)
+    options = {"concurrency": 1, "clock": clock, "wait": False, "out": tmp_path / "out.jsonl"}
+    run = provider.map(ROWS[:5], **options)
+    assert (run.done, run.failed, run.pending, run.stopped) == (1, 0, 4, "hold")
+    assert "resets at" in run.reason
+    clock.skip(3601)
+    assert provider.map(ROWS[:5], **options).done == 5
+
+
+def test_a_row_that_is_always_refused_ends_as_a_failure(provider, vendor, clock):
+    vendor.default = failing({"a": failure(429, headers={"retry-after": "1"})})
+    run = provider.map(["a", "b"], clock=clock, concurrency=1)
+    assert (type(run[0].error), run[0].error.resets_at.tzinfo is None, run.done) == (exarch.RefusedError, False, 1)
+
+
+@pytest.mark.parametrize(
+    ("answer", "blocker", "sent"),
+    [(failure(401), "credentials", 1), (failure(402), "billing", 1), (failure(403), "credentials", 3)],
+)
+def test_a_fault_that_would_fail_every_row_stops_the_job(provider, vendor, answer, blocker, sent):
+    vendor.answer(echo).default = answer
+    with pytest.raises(exarch.ApiError) as raised:
+        provider.map(ROWS, concurrency=1)
+    run = raised.value.run
+    assert (raised.value.blocker, len(vendor.posts), run.done, run.stopped) == (blocker, 1 + sent, 1, "fault")
+
+
+@pytest.mark.parametrize("answer", [failure(400, "temperature is not supported"), failure(503)])
+def test_so_does_a_long_streak_but_the_next_run_gets_past_it(provider, vendor, tmp_path, answer):
+    vendor.default = failing(dict.fromkeys(ROWS[: LONGEST_STREAK + 5], answer))
+    with pytest.raises(exarch.ProviderError):
+        provider.map(ROWS, concurrency=1, out=tmp_path / "out.jsonl")
+    assert exarch.Run.last.failed == LONGEST_STREAK
+    run = provider.map(ROWS, concurrency=1, out=tmp_path / "out.jsonl")
+    assert (run.done, run.pending, run.stopped) == (15, 0, None)
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [{"000": failure(403)}, dict.fromkeys(ROWS[:-1], overflow()), dict.fromkeys(ROWS[1:], failure(400))],
+    ids=["firewall", "too long", "after a success"],
+)
+def test_faults_of_the_rows_own_never_stop_it(provider, vendor, answers):
+    vendor.default = failing(answers)
+    run = provider.map(ROWS, concurrency=1)
+    assert (run.failed, run.pending, run.stopped) == (len(answers), 0, None)
+
+
+def test_a_row_that_met_an_outage_goes_again_at_the_end(provider, vendor):
+    vendor.answer(*[failure(503)] * 4).default = echo
+    run = provider.map(["a", "b"], concurrency=1)
+    assert ("".join(prompts_sent(vendor)), run.done) == ("aaaaba", 2)

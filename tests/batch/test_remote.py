@@ -1,0 +1,99 @@
+"""On a real cluster of two worker processes, on loopback."""
+
+import os
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from distributed import Client, LocalCluster
+from pydantic import create_model
+
+import exarch
+from tests.support.batches import echo, lines_of, priced, prompt_of, prompts_sent, texts_of
+from tests.support.vendor import MODEL, Answer, failure
+
+ROWS = [f"{row:02}" for row in range(40)]
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    home = tmp_path_factory.mktemp("worker")
+    env = {"EXARCH_HOME": str(home), "EXARCH_OFFLINE": "1", "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
+    shape = {"n_workers": 2, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
+    env |= {"DEEPSEEK_API_KEY": "sk-the-workers-own", "XAI_API_KEY": ""}
+    with LocalCluster(env=env, local_directory=str(home), **shape) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture
+def provider(vendor):
+    return exarch.connect(MODEL, url=vendor.url)
+
+
+def test_workers_use_their_own_keys_and_the_driver_gets_typed_values(client, vendor):
+    answered = create_model("Answered", row=int)  # like a notebook's, no worker can import it
+    vendor.default = lambda request: f'{{"row": {int(prompt_of(request))}}}'
+    bureau = exarch.Bureau.open(services={"deepseek": vendor.url})
+    provider = bureau.connect(MODEL, account="deepseek", key="sk-the-drivers-own")
+    run = provider.map(ROWS[:6], schema=answered, executor=client.scheduler.address)
+    assert [result.value for result in run] == [answered(row=row) for row in range(6)]
+    assert {request.headers["authorization"] for request in vendor.posts} == {"Bearer sk-the-workers-own"}
+
+
+def test_a_worker_with_no_key_stops_the_job_and_says_so(client, vendor):
+    provider = exarch.Bureau.open(services={"xai": vendor.url}).connect(MODEL, account="xai", key="sk-the-drivers-own")
+    with pytest.raises(exarch.ConfigError, match=r"(?s)The worker on .* uses its own.*XAI_API_KEY"):
+        provider.map(ROWS, executor=client)
+    assert (vendor.posts, exarch.Run.last.pending >= 36) == ([], True)
+
+
+def test_the_driver_keeps_the_budget(client, provider, vendor):
+    vendor.default = priced(1)
+    run = provider.map(ROWS, executor=client, max_cost=12)
+    assert (len(vendor.posts), run.usage.cost, run.stopped) == (12, 12, "budget")
+
+
+def test_one_workers_refusal_holds_the_others(client, provider, vendor):
+    times = []
+    vendor.answer(lambda _: times.append(time.time()) or failure(429, headers={"retry-after": "0.5"}))
+    vendor.default = lambda request: times.append(time.time()) or echo(request)
+    assert provider.map(ROWS[:4], executor=client, concurrency=1).done == 4
+    assert prompts_sent(vendor) == ["00", *ROWS[:4]]
+    assert times[1] - times[0] >= 0.5
+
+
+def test_a_deferred_reset_reaches_the_driver(client, provider, vendor):
+    vendor.default = failure(429, headers={"retry-after": "3600"})
+    run = provider.map(ROWS, executor=client, wait=False)
+    assert (run.stopped, run.pending, len(vendor.posts) <= 4) == ("hold", 40, True)
+
+
+def test_a_worker_is_killed_midway(client, provider, vendor, tmp_path):
+    victim = min(client.run(os.getpid).values())
+    all_busy, killed = threading.Barrier(4, timeout=100), threading.Event()
+
+    def in_flight_at_the_kill(request):
+        if all_busy.wait() == 0:
+            client.run(int)  # a round trip, so that the workers have told of their tasks
+            time.sleep(0.2)
+            os.kill(victim, signal.SIGKILL)
+            killed.set()
+        killed.wait(100)
+        return Answer(echo(request, cost=1))
+
+    vendor.answer(*[priced(1)] * 10, *[in_flight_at_the_kill] * 4).default = priced(1)
+    run = provider.map(ROWS, executor=client, out=tmp_path / "out.jsonl", concurrency=8)
+    assert texts_of(tmp_path / "out.jsonl") == [f"re: {row}" for row in ROWS]
+    assert (len(vendor.posts), run.usage.known_cost, run.usage.unreported) == (42, 40, 2)
+    assert sum(line["usage"]["unreported_turns"] for line in lines_of(tmp_path / "out.jsonl")) == 2
+
+
+def test_any_executor_will_do_and_a_dead_one_stops_the_job(vendor, bureau, clock):
+    provider = vendor.connect(bureau=bureau)
+    vendor.answer(failure(429)).default = echo
+    with ThreadPoolExecutor(2) as pool:
+        assert [result.text for result in provider.map(["a", "b"], executor=pool, clock=clock)] == ["re: a", "re: b"]
+    with pytest.raises(exarch.ConfigError, match="The executor cannot run the rows"):
+        provider.map(ROWS, executor=pool)
