@@ -52,7 +52,8 @@ class _Servers(Guarded):
         import xllamacpp
 
         key, params = secrets.token_urlsafe(32), xllamacpp.CommonParams()
-        params.model.path = str(gguf_file(model))
+        path = gguf_file(model)
+        params.model.path, params.model_alias = str(path), {path.stem}  # or each reply would name the whole path
         params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
         params.n_ctx, params.n_parallel = WINDOW, 1  # one slot, so that each request has the whole window
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = max(min((os.cpu_count() or 1) // 2, 8), 1)

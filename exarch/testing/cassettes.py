@@ -10,6 +10,7 @@ import difflib
 import json
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,12 +43,12 @@ def use_cassette(
     if record not in ("once", "all", "none"):
         raise ConfigError(f"record must be once, all or none, not {record!r}.")
     if record == "all" or (record == "once" and not path.exists()):
-        recorder, before = _Recorder(), setting.begin()
+        recorder, began = _Recorder(), time.time()
         with _listening(recorder):
             yield
         if keep():
             exchanges = scrubbing.scrubbed(recorder.exchanges, recorder.secrets)
-            save(path, setting.describe(before, exchanges, recorder.secrets), exchanges)
+            save(path, setting.describe(began, exchanges, recorder.secrets), exchanges)
         return
     if not path.exists():
         raise CassetteMissError(f"There is no cassette {path}. Record it with `pytest --exarch-record=once`.")
@@ -112,7 +113,9 @@ class _Player:
         asked = Exchange.asking(method, url, body)
         if method == "GET":  # a listing may be read any number of times, and one that failed was not recorded
             listings = (each for each in reversed(self._recorded) if each.asks_the_same(asked))
-            return _Replayed(next(listings, Exchange(method, url, None, 404)))
+            # Two local servers differ only in their ports.
+            listing = max(listings, key=lambda each: each.url == url, default=Exchange(method, url, None, 404))
+            return _Replayed(listing)
         with self._lock:
             for index, each in enumerate(self._unplayed):
                 if each.asks_the_same(asked):

@@ -37,20 +37,17 @@ def _store() -> CredentialStore:
     return CredentialStore(EXARCH, {}, Clock(), scrub=False)
 
 
-def begin() -> dict[str, Any]:
-    return {"recorded_at": int(time.time())}
-
-
-def describe(begun: dict[str, Any], exchanges: list[Exchange], secrets: Collection[Secret]) -> dict[str, Any]:
+def describe(began: float, exchanges: list[Exchange], secrets: Collection[Secret]) -> dict[str, Any]:
     """The accounts that were used, by service alone, and the project's remembered choice."""
-    store, places = _store(), {each.place for each in exchanges}
-    used = [account for account in store.known() if _was_used(store, account, places, secrets)]
+    store, urls = _store(), {each.url for each in exchanges}
+    used = [account for account in store.known() if _was_used(store, account, urls, secrets)]
     services = {account.service.name: account.service for account in used}.values()
-    setting = begun | {
+    setting: dict[str, Any] = {
+        "recorded_at": int(began),
         "services": [
             {"name": each.name} | ({"url": each.url, "protocol": each.protocol} if each.declared else {})
             for each in services
-        ]
+        ],
     }
     with suppress(ExarchError):
         names = {EMBEDDED: EMBEDDED} | {str(account.id): account.service.name for account in used}
@@ -59,9 +56,10 @@ def describe(begun: dict[str, Any], exchanges: list[Exchange], secrets: Collecti
     return setting
 
 
-def _was_used(store: CredentialStore, account: Account, places: set[str], secrets: Collection[Secret]) -> bool:
-    address = Exchange("GET", f"{account.service.url}/", None).place
-    if not any(place.startswith(address) for place in places):
+def _was_used(store: CredentialStore, account: Account, urls: set[str], secrets: Collection[Secret]) -> bool:
+    if login := store.logins.file.current().logins.get(account.id):  # asking the store could set off a refresh
+        return bool(login.tokens and Secret(login.tokens.access) in secrets)
+    if not any(url.startswith(f"{account.service.url}/") for url in urls):
         found = store.from_environment(account.service)  # a bureau may have pointed the service elsewhere
         return bool(found and found[1] in secrets)
     with suppress(ExarchError):

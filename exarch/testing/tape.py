@@ -55,7 +55,7 @@ class Exchange:
 def save(path: Path, setting: dict[str, Any], exchanges: list[Exchange]) -> None:
     described = bytearray(json.dumps({"version": VERSION, **setting}).encode())
     exchanges = [Exchange("GET", _SETTING_URL, None, answer=described), *exchanges]
-    requests = [Request(each.method, each.place, each.body and json.dumps(each.body), {}) for each in exchanges]
+    requests = [Request(each.method, each.url, each.body and json.dumps(each.body), {}) for each in exchanges]
     responses = [
         {
             "status": {"code": each.status, "message": reasons.get(each.status, "")},

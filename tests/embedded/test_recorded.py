@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 import exarch
 
-pytestmark = pytest.mark.parametrize("wire", ["openai", "openai-responses", "anthropic"])
+each_wire = pytest.mark.parametrize("wire", ["openai", "openai-responses", "anthropic"])
 
 
 class Capital(BaseModel):
@@ -18,6 +18,7 @@ def connect(wire, max_tokens=60):
     return exarch.connect(account="embedded", protocol=wire, temperature=0, max_tokens=max_tokens)
 
 
+@each_wire
 def test_stream(exarch_cassette, wire):
     with connect(wire).stream("What is the capital of France?") as stream:
         pieces = list(stream)
@@ -28,6 +29,7 @@ def test_stream(exarch_cassette, wire):
     assert stream.reply.usage.input > stream.reply.usage.output > 3
 
 
+@each_wire
 def test_chat(exarch_cassette, wire):
     chat = connect(wire).chat(system="Answer in one sentence.")
     first = chat.ask("My name is Ada. Say hello.")
@@ -36,15 +38,18 @@ def test_chat(exarch_cassette, wire):
     assert second.usage.input > first.usage.input
 
 
-def test_schema(exarch_cassette, wire):
-    assert connect(wire).ask("What is the capital of France?", schema=Capital).value == Capital(city="Paris")
+def test_schema(exarch_cassette):
+    """llama.cpp enforces a schema only on this wire."""
+    assert connect("openai").ask("What is the capital of France?", schema=Capital).value == Capital(city="Paris")
 
 
+@each_wire
 def test_length(exarch_cassette, wire):
     reply = connect(wire, max_tokens=5).ask("Tell me a long story.")
     assert (reply.stop_reason, reply.usage.output) == ("length", 5)
 
 
+@each_wire
 def test_overflow(exarch_cassette, wire):
     with pytest.raises(exarch.ContextOverflowError) as caught:
         connect(wire).ask("1" * 8200)

@@ -10,6 +10,7 @@ import vcr
 import exarch
 from exarch.testing import CassetteMissError, use_cassette
 from tests.support.command import run
+from tests.support.issuer import Issuer, Plan, sign_in
 from tests.support.vendor import KEY, MODEL, Answer, Vendor, failure, stall
 from tests.support.wires import Turn, frames
 
@@ -35,8 +36,8 @@ def another_machine(monkeypatch, tmp_path, vendor):
 
 
 @pytest.fixture
-def lab(vendor, home, monkeypatch, protocol="openai"):
-    (home / "config.toml").write_text(f'[services.lab]\nurl = "{vendor.url}"\nprotocol = "{protocol}"\n')
+def lab(vendor, home, monkeypatch):
+    (home / "config.toml").write_text(f'[services.lab]\nurl = "{vendor.url}"\nprotocol = "openai"\n')
     monkeypatch.setenv("LAB_API_KEY", KEY)
 
 
@@ -73,6 +74,22 @@ def test_a_built_in_service_replays_with_the_same_price(vendor, monkeypatch, tap
     another_machine()
     with use_cassette(tape):
         assert program() == cost
+
+
+def test_a_plan_replays_with_no_login_and_keeps_no_token(monkeypatch, tmp_path, tape):
+    with Issuer() as issuer, Plan(issuer) as plan:
+        monkeypatch.setattr("exarch.accounts.store.ISSUER", issuer.origin)
+        account = sign_in(exarch.Bureau.open(services=plan.addresses))
+
+        def program():
+            return exarch.Bureau.open(services=plan.addresses).connect(MODEL).ask("Hi")
+
+        with use_cassette(tape):
+            recorded = program()
+    assert [each for each in (*issuer.access, issuer.email, account.issued) if each in tape.read_text()] == []
+    monkeypatch.setenv("EXARCH_HOME", str(tmp_path / "elsewhere"))
+    with use_cassette(tape):
+        assert program().usage == recorded.usage
 
 
 def test_the_remembered_model_replays(lab, tape, another_machine):
