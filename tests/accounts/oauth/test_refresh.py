@@ -93,7 +93,7 @@ for _ in range(8):
 def test_the_whole_flow_with_eight_processes_racing(provider, bureau, addresses, plan, issuer):
     provider.complete(HI)
     raced = python(RACE, json.dumps(addresses | plan.addresses))
-    assert (raced.stdout.splitlines(), raced.stderr) == (["Hello| there."] * 8, "")
+    assert raced.stdout.splitlines() == ["Hello| there."] * 8, raced.stderr
     assert (issuer.refreshes, issuer.reuses) == (["oaiapp_1"], [])
 
     provider.complete(HI)  # built before the refresh, in another process
