@@ -1,0 +1,1 @@
+"""What the benchmarks share: the server, the clients and the work that they are given."""

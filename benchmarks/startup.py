@@ -1,0 +1,152 @@
+"""What a new process costs: the import, each command, and the wait for the first delta.
+
+    python -m benchmarks.startup [--only imports|commands|cold] [--rounds N]
+
+Each program runs once untimed, so that its bytecode and listings are cached, and then they take turns. The exit
+status is 1 if a target is missed.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.rig import first_delta
+from benchmarks.rig.peers import litellm_address
+from benchmarks.rig.report import WIRES, table
+from benchmarks.rig.server import KEY, MODELS, serving
+from tests.support import launcher
+from tests.support.wires import Turn
+
+TEXT = "Scattering."
+IMPORT_TARGET, COMMAND_TARGET, SHARE_OF_LITELLM = 0.05, 0.3, 0.8
+
+
+@dataclass
+class Program:
+    command: list[str]
+    expected: str = ""
+    """Its output holds this."""
+    given: str = ""
+    status: int = 0
+
+
+@dataclass
+class Cost:
+    first_output: float
+    whole: float
+    cpu: float
+    megabytes: float
+
+
+def run(program, site):
+    environment = site.environment() | {launcher.VARIABLE: json.dumps(site.services)}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    began = time.perf_counter()
+    with subprocess.Popen(program.command, env=environment, cwd=site.home, **pipes) as process:
+        process.stdin.write(program.given.encode())
+        process.stdin.close()
+        output = process.stdout.read1()
+        first_output = time.perf_counter() - began
+        output += process.stdout.read() + process.stderr.read()
+        _, status, used = os.wait4(process.pid, 0)
+        whole = time.perf_counter() - began
+        process.returncode = os.waitstatus_to_exitcode(status)
+    assert process.returncode == program.status and program.expected in output.decode(), output.decode()
+    return Cost(first_output, whole, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+
+
+def medians(programs, site, rounds):
+    samples = [{name: run(program, site) for name, program in programs.items()} for _ in range(rounds + 1)][1:]
+    return {
+        name: Cost(*map(statistics.median, zip(*(vars(sample[name]).values() for sample in samples), strict=True)))
+        for name in programs
+    }
+
+
+def _python(code, expected=""):
+    return Program([sys.executable, "-c", code], expected)
+
+
+def _exarch(arguments, expected="", **more):
+    return Program([*launcher.PROGRAM, *arguments.split()], expected, **more)
+
+
+def imports(server, rounds):
+    programs = {"pass": _python("pass")} | {
+        code: _python(code) for code in ("import exarch", "import exarch; exarch.connect", "import openai")
+    }
+    costs = medians(programs, server.plain, rounds)
+    bare = costs.pop("pass").whole
+    rows = [[f"`{code}`", f"{(cost.whole - bare) * 1000:.0f}"] for code, cost in costs.items()]
+    print(table(["Statement", f"ms beyond Python's own {bare * 1000:.0f}"], rows))
+    return costs["import exarch"].whole - bare < IMPORT_TARGET
+
+
+def commands(server, rounds):
+    account, model = MODELS["anthropic"]
+    server.play("anthropic", [Turn(TEXT)])
+    Path(server.plain.home, "rows.txt").write_text("".join(f"Row {number}\n" for number in range(100)))
+    batch = f"batch rows.txt -p {account} -m {model} -t {{text}} -q"
+    light = {
+        "--help": _exarch("--help", "Usage"),
+        "providers": _exarch("providers", account),
+        "providers add": _exarch(f"providers add lab {server.plain.origin}/lab/v1"),
+        "providers set-key": _exarch("providers set-key lab", given=KEY),
+        "providers forget-key": _exarch("providers forget-key lab"),
+        "providers remove": _exarch("providers remove lab"),
+        "models": _exarch("models", model),
+        "models --fresh": _exarch("models --fresh", model),
+        "use": _exarch(f"use {model}"),
+        "limits": _exarch("limits", "openrouter"),
+        "logout": _exarch("logout", "signed in", status=2),
+        "batch --dry-run": _exarch(f"{batch} --dry-run", "Row 0"),
+    }
+    calling = {
+        "ask": _exarch(f"ask -p {account} -m {model} Why?", TEXT),
+        "batch": _exarch(f"{batch} --out out.jsonl --restart"),
+    }
+    costs = medians(light | calling, server.plain, rounds)
+    rows = [[f"`exarch {name}`", f"{c.whole * 1000:,.0f}", f"{c.cpu * 1000:,.0f}"] for name, c in costs.items()]
+    print(table(["Command", "ms", "CPU ms"], rows))
+    return all(costs[name].whole < COMMAND_TARGET for name in light)
+
+
+def cold(server, rounds):
+    site, rows, met = server.secure, [], True
+    for wire, (account, model) in MODELS.items():
+        server.play(wire, [Turn(TEXT)])
+        url = site.services[account]
+        facts = {"services": site.services, "account": account, "model": model, "url": url}
+        facts |= {"root": url.removesuffix("/v1"), "litellm": litellm_address(wire, url)}
+        scripts = {"exarch": first_delta.EXARCH, "litellm": first_delta.LITELLM, "SDK": first_delta.SDKS[wire]}
+        costs = medians({name: _python(code.format(**facts), TEXT) for name, code in scripts.items()}, site, rounds)
+        share = costs["exarch"].first_output / costs["litellm"].first_output
+        cells = (f"{cost.first_output:.2f} / {cost.whole:.2f} s, {cost.megabytes:.0f} MB" for cost in costs.values())
+        rows.append([WIRES[wire], *cells, f"{1 - share:.0%}"])
+        met &= share <= SHARE_OF_LITELLM
+    print(table(["First delta / exit, peak memory", "exarch", "`litellm.completion`", "SDK", "Below litellm"], rows))
+    return met
+
+
+def main():
+    parts = {part.__name__: part for part in (imports, commands, cold)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--only", action="append", choices=parts)
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    met = True
+    with serving() as server:
+        for name in options.only or parts:
+            met &= parts[name](server, options.rounds)
+            print(flush=True)
+    return int(not met)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
