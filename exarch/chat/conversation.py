@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, TypedDict, TypeVar, Unpack, overload
@@ -21,7 +22,7 @@ from exarch.deltas import Delta, Retry
 from exarch.errors import ConfigError, ContextOverflowError, ExarchError, InputError
 from exarch.messages import Message, Request
 from exarch.reply import Reply
-from exarch.threads import Guarded
+from exarch.threads import reset_after_fork
 from exarch.usage import Usage, humanize_tokens
 
 log = logging.getLogger("exarch")
@@ -43,7 +44,7 @@ class AskOptions(TurnOptions, total=False):
     """False keeps the reply from streaming into a notebook."""
 
 
-class Chat(Guarded):
+class Chat:
     """Keeps the transcript and the running usage. Assign to `provider` to go on with another model."""
 
     def __init__(
@@ -56,7 +57,8 @@ class Chat(Guarded):
         transcript: Iterable[Message | Mapping[str, Any]] = (),
         max_steps: int = MAX_STEPS,
     ) -> None:
-        super().__init__()
+        self.after_fork()
+        reset_after_fork(self)
         if not isinstance(max_steps, int) or max_steps < 1:
             raise InputError(f"max_steps must be a whole number of at least 1, not {max_steps!r}.")
         if not isinstance(system, str | None):
@@ -204,6 +206,10 @@ class Chat(Guarded):
 
     def _model(self) -> dict[str, Any]:
         return {**asdict(self.provider.choice), "label": self.provider.label, "window": self.provider.window}
+
+    def after_fork(self) -> None:
+        # Re-entrant, since the garbage collector may end an abandoned stream's turn at any moment.
+        self._lock = threading.RLock()
 
     def __repr__(self) -> str:
         return f"<Chat with {self.provider.choice.model}: {len(self.transcript)} messages, {self.usage}>"

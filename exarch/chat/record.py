@@ -135,7 +135,7 @@ class Record:
 
 def fault_of(error: BaseException) -> dict[str, Any]:
     """All the facts of a failure. A provider's errors have had their secrets removed already."""
-    facts: dict[str, Any] = {"kind": type(error).__name__}
+    facts: dict[str, Any] = {"kind": "CancelledError" if isinstance(error, GeneratorExit) else type(error).__name__}
     if isinstance(error, ProviderError):
         return facts | {"summary": error.summary, "status": error.status, "headers": error.headers, "body": error.body}
     return facts | ({"summary": str(error)} if isinstance(error, ConfigError) else {})

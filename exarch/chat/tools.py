@@ -22,7 +22,8 @@ Function = Callable[..., Any]
 
 
 class Toolbox:
-    def __init__(self, functions: Iterable[Function] = ()) -> None:
+    def __init__(self, functions: Iterable[Function] | None) -> None:
+        functions = () if functions is None else functions
         if not isinstance(functions, Iterable) or isinstance(functions, str):
             raise InputError("tools takes a list of functions, such as tools=[add].")
         self.functions = tuple(functions)

@@ -78,7 +78,8 @@ def ask(
     if printer:
         printer.end()
     else:
-        output.show(json.dumps(reply.value, ensure_ascii=not reply.text.isprintable()))
+        readable = json.dumps(reply.value, ensure_ascii=False)
+        print(readable if readable == printable(readable) else json.dumps(reply.value))
     for source in dict.fromkeys(f"{each.title or ''} {each.url or ''}".strip() for each in reply.citations):
         output.tell(f"Source: {source}")
     output.tell(f"{reply.usage}{' · stopped at --max-tokens' if reply.cut_short else ''}")

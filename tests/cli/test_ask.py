@@ -97,6 +97,12 @@ def test_a_schema_prints_only_valid_json(ask, vendor, tmp_path, encoding):
     assert json.loads(ask("-m", MODEL, "--schema", schema, "Count").stdout) == {"n": 3}
 
 
+def test_a_control_character_in_a_value_stays_valid_json(ask, vendor):
+    vendor.answer('{"n": 3, "note": "é\\u009b2J"}')
+    printed = ask("-m", MODEL, "--schema", json.dumps(SCHEMA), "Count").stdout
+    assert (printed.isascii(), json.loads(printed)["note"]) == (True, "é\x9b2J")
+
+
 def test_search(ask, vendor, home):
     vendor.declare(home, "web", "openai-responses")
     ask("-p", "web", "--search", "News?")
