@@ -26,7 +26,7 @@ def encode(value: Any) -> bytes:
 def decode_or_text(data: bytes | str) -> Any:
     """The parsed JSON, or else the text itself."""
     try:
-        return from_json(data)
+        return from_json(data, allow_inf_nan=False)
     except (ValueError, TypeError):
         return data if isinstance(data, str) else data.decode(errors="replace")
 

@@ -60,6 +60,8 @@ class Attempt:
             failure = self._explain(error)
         finally:
             tally = decoder.tally()
+            if tally and link.target.declared and link.used_all_room(request, tally):
+                decoder.suspect_length()
             if tally or decoder.finished or decoder.produced_output:
                 self.spent = link.usage(tally)
             gate.settle(ticket, failure if isinstance(failure, RefusedError) else self.spent)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 from exarch.accounts.identity import Account
@@ -36,6 +37,7 @@ class Link:
         retry: RetryPolicy,
         timeouts: Timeouts,
     ) -> None:
+        target = replace(target, declared=account.service.declared)
         self._catalog, self._rations, self._listed = catalog, rations, listed
         self.store, self.clock = catalog.store, rations.clock
         self.account, self.target, self.retry, self.timeouts = account, target, retry, timeouts
@@ -51,6 +53,13 @@ class Link:
     @property
     def window(self) -> int | None:
         return self._catalog.window(self.account.service, self._listed)
+
+    def used_all_room(self, request: Request, tally: Tally) -> bool:
+        """Whether the counts stop right at the output cap or at the window."""
+        options = request.options or {}
+        cap = options.get("max_completion_tokens") or options.get("max_tokens") or self.target.tuning.max_tokens
+        window = self._listed.context_window
+        return cap in (tally.output, tally.output - 1) or bool(window and abs(tally.input + tally.output - window) <= 1)
 
     def allowances(self) -> list[Allowance]:
         return self._ration().allowances()

@@ -105,8 +105,8 @@ def _chain(error: BaseException) -> list[BaseException]:
     for link in chain:
         named = (_attribute(link, name) for name in ("original_exception", "reason", "__cause__"))
         for inner in (*named, _context(link), *link.args):
-            is_new = isinstance(inner, BaseException) and all(inner is not seen for seen in chain)
-            if is_new and len(chain) < _LONGEST_CHAIN:
+            is_new = all(inner is not seen for seen in chain)
+            if isinstance(inner, BaseException) and is_new and len(chain) < _LONGEST_CHAIN:
                 chain.append(inner)
     return chain
 

@@ -49,6 +49,10 @@ class AnthropicWire(Wire):
         body = self.config.transform_request(model, system + STAND_IN, params | {"stream": True}, {}, headers)
         del body["messages"]
         body["model"] = self.target.model
+        strict = {tool["function"]["name"] for tool in ask.tools if tool["function"].get("strict")}
+        for tool in body.get("tools", ()):
+            if tool["name"] in strict:  # litellm drops it
+                tool["strict"] = True
         if system:
             body["system"][-1]["cache_control"] = _MARK
         if output_format:

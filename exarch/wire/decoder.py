@@ -94,6 +94,9 @@ class Decoder(ABC):
     def ending(self) -> Ending:
         return self.endings.get((self.raw_stop or "").lower(), UNFINISHED)
 
+    def suspect_length(self) -> None:  # noqa: B027
+        """The reply used all the room that it had, whatever its server says."""
+
     def amend(self, message: Message) -> None:  # noqa: B027
         """Add to the finished message."""
 

@@ -10,6 +10,7 @@ from litellm.llms.gemini.chat.transformation import GoogleAIStudioGeminiConfig
 from litellm.llms.vertex_ai.common_utils import get_supports_response_schema, get_supports_system_message
 from litellm.llms.vertex_ai.gemini.transformation import transform_request_body
 
+from exarch import jsonio
 from exarch.schema import subschemas
 from exarch.wire.base import IMAGES, PDF, STAND_IN, Ask, Envelope, Json, Wire, is_recursive, merge, with_system_as_user
 from exarch.wire.gemini_stream import GeminiDecoder
@@ -45,6 +46,8 @@ class GeminiWire(Wire):
             options["reasoning_effort"] = "high"
         if options.pop("parallel_tool_calls", True) is not True:  # litellm takes it, and then leaves it out
             raise self.unsupported("parallel_tool_calls")
+        if any(tool["function"].get("strict") for tool in ask.tools):  # litellm drops `strict`
+            options.setdefault("tool_choice", "validated")
         if ask.schema:
             options["response_format"] = copy.deepcopy(ask.response_format())
         self.mapped(copy.deepcopy(options), lambda asked: self.config.map_openai_params(asked, {}, model, False))
@@ -65,7 +68,7 @@ class GeminiWire(Wire):
     def convert(self, exchange: list[Json], native: list[Json] | None) -> list[Json]:
         if native:
             exchange[0]["content"] = "…"
-        exchange = with_system_as_user(exchange)
+        exchange = with_system_as_user(_with_results_prepared(exchange))
         items: list[Json] = self.config.transform_messages(messages=exchange, model=self._shaped_as, litellm_params={})
         if native:
             items[0] = {"role": "model", "parts": native}
@@ -83,6 +86,18 @@ class GeminiWire(Wire):
 
     def decoder(self) -> GeminiDecoder:
         return GeminiDecoder(self.config)
+
+
+def _with_results_prepared(exchange: list[Json]) -> list[Json]:
+    """Results go in their calls' order, which is all that pairs them when calls have no ids."""
+    ids = [call["id"] for call in exchange[0].get("tool_calls", ())]
+    place = {call_id: at for at, call_id in enumerate(ids)}
+    results = sorted(exchange[1 : 1 + len(ids)], key=lambda message: place[message["tool_call_id"]])
+    for message in results:
+        # litellm parses what looks like JSON, and would send on a NaN in it.
+        if isinstance(text := message["content"], str) and "{" in text and jsonio.decode_or_text(text) is text:
+            message["content"] = jsonio.encode({"content": text}).decode()
+    return [exchange[0], *results, *exchange[1 + len(ids) :]]
 
 
 def _restore_parameters(body: Json, tools: list[Json]) -> None:

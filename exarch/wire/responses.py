@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import warnings
+import re
 
 from litellm.completion_extras.litellm_responses_transformation.transformation import (
     LiteLLMResponsesTransformationHandler,
@@ -14,8 +14,7 @@ from exarch.wire.base import Ask, Envelope, Json, Wire, merge, process_key
 from exarch.wire.responses_stream import ResponsesDecoder
 
 _bridge = LiteLLMResponsesTransformationHandler()
-with warnings.catch_warnings(action="ignore"):  # pydantic has remarks on litellm's types, the first time
-    _NO_SETTINGS = GenericLiteLLMParams()
+_NO_SETTINGS = GenericLiteLLMParams.model_construct()  # building its validator is slow, and prints warnings
 _SAME_NAME = {
     "temperature",
     "top_p",
@@ -30,6 +29,7 @@ _SAME_NAME = {
 }
 _ALLOWED_ON_A_PLAN = {"parallel_tool_calls", "prompt_cache_key", "reasoning_effort", "tool_choice", "response_format"}
 _NEVER_REASON = ("gpt-3", "gpt-4", "chatgpt-4")  # they have refused a request for encrypted reasoning
+_OPENAIS = re.compile(r"(?:gpt-|o)\d")
 _PLAN_NAMESPACE = "app"
 
 
@@ -46,6 +46,8 @@ class ResponsesWire(Wire):
         params: Json = {"stream": True, "store": False}
         if not self.target.model.startswith(_NEVER_REASON):
             params["include"] = ["reasoning.encrypted_content"]
+        if self.target.declared and not _OPENAIS.match(self.family):  # llama.cpp, for one, ignores the format
+            ask.put_schema_in_prompt()
         if ask.system:
             params["instructions"] = ask.system
         if self.target.dialect.takes_cache_key:

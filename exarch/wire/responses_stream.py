@@ -92,6 +92,10 @@ class ResponsesDecoder(Decoder):
             self.raw_stop = "unfinished_tool_call"
         self.finished = self.closed = True
 
+    def suspect_length(self) -> None:
+        if self.raw_stop == "completed":  # llama.cpp has no other word on this wire
+            self.raw_stop = "max_output_tokens"
+
     def _of_type(self, kind: str) -> list[Json]:
         return [item for _, item in self._items if item.get("type") == kind]
 

@@ -20,3 +20,5 @@ class Target:
     max_output: int | None = None
     shares_a_plan: bool = False
     enforces_schema: bool = True
+    declared: bool = False
+    """The server is the user's own choice, and may speak the wire loosely."""

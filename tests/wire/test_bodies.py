@@ -83,6 +83,12 @@ def test_gemini(sent, model):
     assert body["generationConfig"]["thinkingConfig"] == {"thinkingLevel": "high", "includeThoughts": True}
 
 
+@pytest.mark.parametrize("protocol", ["openai-responses", "anthropic"])
+def test_a_server_that_may_ignore_the_format_gets_the_schema_in_its_prompt_too(sent, vendor, protocol):
+    sent(protocol, "local-model", schema=SCHEMA)
+    assert vendor.last.text.count("additionalProperties") == 2
+
+
 def test_search_on_chat_is_refused(sent, vendor):
     with pytest.raises(ConfigError, match="Hosted search needs"):
         sent("openai", search=True)
@@ -217,6 +223,18 @@ def test_gemini_gets_all_of_a_tools_schema(sent, shape):
     parameters = {"type": "object", "properties": {"x": shape}}
     body = sent("gemini", tools=[{"type": "function", "function": {"name": "f", "parameters": parameters}}])
     assert body["tools"] == [{"function_declarations": [{"name": "f", "parametersJsonSchema": parameters}]}]
+
+
+def test_a_strict_tool_is_asked_for_as_one(sent, vendor, protocol):
+    sent(protocol, tools=[{"type": "function", "function": ADD["function"] | {"strict": True}}])
+    assert ('"VALIDATED"' if protocol == "gemini" else '"strict":true') in vendor.last.text
+
+
+def test_gemini_gets_results_in_their_calls_order_and_as_valid_json(sent):
+    turn = {"role": "assistant", "tool_calls": [call("first"), call("second")]}
+    body = sent("gemini", transcript=[USER, turn, result("second", '{"mean": NaN}'), result("first", '{"mean": 1}')])
+    responses = [part["function_response"]["response"] for part in body["contents"][2]["parts"]]
+    assert responses == [{"mean": 1}, {"content": '{"mean": NaN}'}]
 
 
 def test_anthropic_marks_the_system_prompt_and_the_last_two_messages(sent, vendor):

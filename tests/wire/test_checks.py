@@ -6,7 +6,6 @@ import pickle
 import pytest
 
 from exarch import InputError, Request
-from exarch.wire.door import Sealed
 from tests.support.asking import ADD, IMAGE, SCHEMA, USER, call, raised, result
 
 CALLING = {"role": "assistant", "tool_calls": [call()]}
@@ -73,7 +72,9 @@ def test_empty_turns_are_left_out_and_nothing_stands_in_for_them(any_provider, v
     assert not any(word in vendor.last.text for word in ('"assistant"', '"role":"model"', "Empty"))
 
 
-def test_a_sealed_request_opens_once_and_cannot_be_copied():
+def test_a_sealed_request_opens_once_and_cannot_be_copied(provider):
+    from exarch.wire.door import Sealed  # only now, since connecting has loaded litellm without its downloads
+
     sealed = Sealed({}, b"{}")
     for duplicate in (copy.copy, copy.deepcopy, pickle.dumps):
         with pytest.raises(TypeError):

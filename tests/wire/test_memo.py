@@ -22,14 +22,11 @@ BLOCKS = {
 }
 
 
-def new_door(protocol):
-    from exarch.wire import loader
+@pytest.fixture
+def new_door(provider, protocol):
+    from exarch.wire.door import Door  # only now, since connecting has loaded litellm without its downloads
 
-    with loader.meanwhile():
-        pass
-    from exarch.wire.door import Door
-
-    return Door(Target(protocol, "claude-sonnet-5-5", Tuning(), Dialect(), "here"))
+    return lambda: Door(Target(protocol, "claude-sonnet-5-5", Tuning(), Dialect(), "here"))
 
 
 def built(door, transcript):
@@ -67,8 +64,8 @@ STEPS = st.tuples(st.sampled_from(["add", "add", "edit", "edit", "drop", "cut"])
 
 @settings(max_examples=30)
 @given(start=st.lists(st.tuples(KINDS, WORDS), min_size=8, max_size=12), steps=st.lists(STEPS, min_size=4, max_size=8))
-def test_the_request_is_the_same_as_a_fresh_build(protocol, start, steps):
-    door = new_door(protocol)
+def test_the_request_is_the_same_as_a_fresh_build(new_door, protocol, start, steps):
+    door = new_door()
     transcript = [message for kind, word in start for message in messages(kind, word, protocol)]
     for action, kind, word, place in steps:
         built(door, transcript)
@@ -79,13 +76,13 @@ def test_the_request_is_the_same_as_a_fresh_build(protocol, start, steps):
             edit(transcript[place], word)
         else:
             transcript[place : place + 1 if action == "drop" else None] = [dict(USER)]
-        assert built(door, transcript) == built(new_door(protocol), transcript)
+        assert built(door, transcript) == built(new_door(), transcript)
 
 
 @pytest.mark.parametrize("word", ["a", "b"])
-def test_an_edit_to_an_equal_number_is_seen(protocol, word):
-    door = new_door(protocol)
+def test_an_edit_to_an_equal_number_is_seen(new_door, protocol, word):
+    door = new_door()
     transcript = [message for _ in range(6) for message in (dict(USER), *messages("signed", "x", protocol))]
     before = built(door, transcript)
     edit(transcript[1], word)
-    assert before != built(door, transcript) == built(new_door(protocol), transcript)
+    assert before != built(door, transcript) == built(new_door(), transcript)

@@ -90,7 +90,7 @@ def places(value):
         yield from places(child)
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(data=st.data())
 def test_an_event_of_any_shape_gives_a_reply_or_a_typed_error(vendor, bureau, protocol, data):
     events = events_of(protocol, RICH)

@@ -62,6 +62,13 @@ def test_an_unknown_stop_reason_never_passes_as_whole(hear, protocol, usual, rea
     assert (reply.stop_reason, reply.raw_stop_reason, reply.cut_short.kind) == ("other", reason, "unfinished")
 
 
+@pytest.mark.parametrize(("cap", "window", "stop"), [(5, 999, "length"), (None, 16, "length"), (6, 17, "end")])
+def test_a_completed_response_that_used_all_its_room_was_cut_off(vendor, bureau, cap, window, stop):
+    vendor.models = [{"id": "test-model", "max_model_len": window}]
+    vendor.answer(Turn("So far", usage=(10, 5)))
+    assert vendor.connect("openai-responses", bureau=bureau, max_tokens=cap).complete(HELLO).stop_reason == stop
+
+
 def test_arguments_that_are_not_json_are_never_run(any_provider, vendor):
     vendor.answer(Turn(calls=[("add", '{"a": 1')]))
     try:

@@ -1,0 +1,200 @@
+"""Each test shows litellm needing one of exarch's corrections. When one fails, remove that correction.
+
+They call litellm as the wires would if they trusted it.
+"""
+
+import copy
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.asking import ADD, SCHEMA, USER, call, result
+
+FORMAT = {"type": "json_schema", "json_schema": {"name": "x", "schema": SCHEMA}}
+
+
+@pytest.fixture
+def wires(provider):
+    """The wires' modules, and through them litellm, which connecting has loaded."""
+    from exarch.wire import anthropic, chat, gemini, responses
+
+    return SimpleNamespace(anthropic=anthropic, chat=chat, gemini=gemini, responses=responses)
+
+
+@pytest.fixture
+def claude(wires):
+    def build(model="claude-saga-7", messages=(USER,), **asked):
+        config = wires.anthropic.AnthropicWire.config
+        return config.transform_request(
+            model, list(messages), config.map_openai_params(asked, {}, model, False), {}, {}
+        )
+
+    return build
+
+
+@pytest.fixture
+def gemini(wires):
+    def build(model="gemini-3.8-flash", messages=(USER,), **asked):
+        params = wires.gemini.GeminiWire.config.map_openai_params(copy.deepcopy(asked), {}, model, False)
+        return wires.gemini.transform_request_body(list(messages), model, params, "gemini", {}, None)
+
+    return build
+
+
+def tool(parameters):
+    return {"type": "function", "function": {"name": "f", "parameters": parameters}}
+
+
+def test_a_models_prefix_is_taken_for_a_provider(wires, monkeypatch):
+    from litellm.integrations.anthropic_cache_control_hook import AnthropicCacheControlHook
+
+    resolved = []
+    monkeypatch.setattr(AnthropicCacheControlHook, "_resolve_provider", lambda name, *_: resolved.append(name))
+    wires.chat.ChatWire.config.transform_request("acme/model", [USER], {}, {}, {})
+    assert "acme/model" in resolved
+
+
+def test_the_beta_table_is_downloaded_on_first_use(wires, claude, monkeypatch):
+    betas, asked = wires.anthropic.betas, []
+    table = betas.loaded_beta_headers_config()
+    monkeypatch.setattr(betas, "_BETA_HEADERS_CONFIG", None)
+    monkeypatch.setattr(betas, "get_beta_headers_config", lambda url: asked.append(url) or table)
+    claude()
+    assert asked
+
+
+def test_chat_strips_a_callers_cache_mark(wires):
+    marked = {"role": "user", "content": [{"type": "text", "text": "Hi", "cache_control": {"type": "ephemeral"}}]}
+    assert "cache_control" not in str(wires.chat.ChatWire.config.transform_request("model", [marked], {}, {}, {}))
+
+
+def test_chat_leaves_max_tokens_as_it_is_for_a_reasoning_model(wires):
+    assert "max_tokens" in wires.chat.ChatWire.config.transform_request("gpt-6-luna", [USER], {"max_tokens": 9}, {}, {})
+
+
+def test_the_chunk_parser_swallows_an_error_frame(wires):
+    parser = wires.chat.ChatWire.config.get_model_response_iterator(None, True)
+    assert not any(choice.delta.content for choice in parser.chunk_parser({"code": 429, "message": "Slow"}).choices)
+
+
+@pytest.mark.parametrize("reason", ["MALFORMED_FUNCTION_CALL", "insufficient_system_resource", "brand_new"])
+def test_an_unfinished_reply_is_called_stop(wires, reason):
+    from litellm.litellm_core_utils.core_helpers import map_finish_reason
+
+    assert map_finish_reason(reason) == "stop"
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # pydantic's, on litellm's types
+def test_a_stream_with_no_ending_is_given_one(wires):
+    import litellm
+
+    chunk = litellm.ModelResponseStream(model="gpt-4o", choices=[{"delta": {"role": "assistant", "content": "So"}}])
+    assert litellm.stream_chunk_builder([chunk], messages=[USER]).choices[0].finish_reason == "stop"
+
+
+def test_an_errors_body_is_cut_down(wires):
+    with pytest.raises(Exception, match="Bad") as caught:
+        wires.responses.ResponsesWire.config.get_error_class('{"error": {"message": "Bad"}, "id": 1}', 400, {})
+    assert "id" not in caught.value.body
+
+
+def test_anthropics_default_cap_for_an_unknown_model_is_too_high(claude):
+    assert claude("qwen3.8-flash")["max_tokens"] > 64_000
+
+
+def test_anthropic_forces_a_tool_for_an_unknown_models_schema(claude):
+    assert claude("qwen3.8-flash", response_format=FORMAT)["tools"][0]["name"] == "json_tool_call"
+
+
+def test_anthropic_gives_an_unknown_claude_a_budget(claude):
+    assert claude("claude-saga", reasoning_effort="high")["thinking"]["type"] == "enabled"
+
+
+def test_anthropics_budget_can_be_above_the_cap(claude):
+    assert claude("claude-haiku-4-5", reasoning_effort="max", max_tokens=2000)["thinking"]["budget_tokens"] > 2000
+
+
+def test_anthropic_drops_options_and_an_effort_of_none(claude):
+    assert claude("qwen3.8-flash", seed=1, top_k=2, reasoning_effort="none") == claude("qwen3.8-flash")
+
+
+def test_anthropic_loses_the_mark_on_a_turn_with_only_calls(claude):
+    turn = {"role": "assistant", "tool_calls": [call()], "cache_control": {"type": "ephemeral"}}
+    assert "cache_control" not in str(claude(messages=[USER, turn, result()], tools=[ADD]))
+
+
+def test_anthropic_drops_a_native_call_given_as_content(claude):
+    blocks = [{"type": "tool_use", "id": "call_1", "name": "add", "input": {}}, {"type": "text", "text": "Hm"}]
+    assert "call_1" not in str(claude(messages=[USER, {"role": "assistant", "content": blocks}, USER]))
+
+
+def test_anthropic_writes_words_into_an_empty_turn(claude):
+    assert "Empty message" in str(claude(messages=[USER, {"role": "assistant", "content": ""}, USER]))
+
+
+def test_anthropic_does_not_release_stale_thinking(claude):
+    assert "block_binding" not in claude("claude-sonnet-5-5", reasoning_effort="high")["thinking"]
+
+
+def test_a_developer_message_is_not_moved(wires):
+    from exarch.wire.base import place_mid_conversation_system as place
+
+    messages = [USER, {"role": "developer", "content": "Note"}]
+    assert list(place(messages, supports_mid_conversation_system=False)) == messages
+
+
+def test_gemini_folds_an_unknown_models_system_prompt_into_the_text(gemini):
+    assert "system_instruction" not in gemini("tuned-thing", [{"role": "system", "content": "S"}, USER])
+
+
+def test_geminis_ladder_raises_above_high(gemini):
+    with pytest.raises(Exception, match="xhigh"):
+        gemini(reasoning_effort="xhigh")
+
+
+def test_gemini_drops_search_beside_tools(gemini):
+    assert "googleSearch" not in str(gemini("gemini-2.5-pro", tools=[tool({})], web_search_options={}))
+
+
+@pytest.mark.parametrize("asked", [{"parallel_tool_calls": False}, {"top_k": 3}, {"user": "me"}], ids=str)
+def test_gemini_drops_options(gemini, asked):
+    assert gemini(**asked) == gemini()
+
+
+def test_gemini_cuts_down_a_tools_schema(gemini):
+    schema = {"type": "object", "properties": {"x": {"oneOf": [{"type": "boolean"}, {"type": "integer"}]}}}
+    assert "boolean" not in str(gemini(tools=[tool(schema)]))
+
+
+def test_gemini_sends_on_a_nan_in_a_result(gemini):
+    messages = [USER, {"role": "assistant", "tool_calls": [call()]}, result(content='{"mean": NaN}')]
+    assert "'mean': nan" in str(gemini(messages=messages))
+
+
+def test_a_tools_strict_is_dropped(claude, gemini):
+    def strict():
+        return [{"type": "function", "function": {"name": "f", "parameters": dict(SCHEMA), "strict": True}}]
+
+    assert "strict" not in str(claude(tools=strict()))
+    assert "toolConfig" not in gemini(tools=strict())
+
+
+def test_gemini_hides_a_signature_in_a_calls_id(wires):
+    part = {"functionCall": {"name": "f", "args": {}}, "thoughtSignature": "SIGNED"}
+    assert "SIGNED" in wires.gemini.GeminiWire.config._transform_parts([part], 0, False)[1][0]["id"]
+
+
+def test_responses_leaves_strict_null(wires):
+    assert wires.responses._bridge._convert_tools_to_responses_format([ADD])[0]["strict"] is None
+
+
+def test_responses_neither_turns_off_storing_nor_asks_for_encrypted_reasoning(wires):
+    config, settings = wires.responses.ResponsesWire.config, wires.responses._NO_SETTINGS
+    assert not config.transform_responses_api_request("gpt-6-luna", [], {}, settings, {}).keys() & {"store", "include"}
+
+
+def test_responses_swaps_a_short_call_id(wires):
+    from exarch.wire.responses_stream import LiteLLMCompletionResponsesConfig as Bridge
+
+    item = SimpleNamespace(id="fc_long", call_id="call_1", name="f", arguments="{}")
+    assert Bridge.convert_response_function_tool_call_to_chat_completion_tool_call(item)["id"] == "fc_long"
