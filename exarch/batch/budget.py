@@ -12,7 +12,7 @@ from exarch.errors import ConfigError
 from exarch.usage import dollars
 
 _MARGIN = 4
-"""A request in flight is allowed this many times its estimate, so that the run narrows to one as it nears a cap."""
+"""A request in flight is allowed this many times the worst row, so that the run narrows to one as it nears a cap."""
 _CHARACTERS_PER_TOKEN = 3
 _MOST_UNMEASURED = 3
 _ROUNDING = 1 + 1e-9
@@ -31,7 +31,9 @@ class Budget:
         self._max_cost, self._max_tokens = max_cost, max_total_tokens
         self._capped = bool(max_cost or max_total_tokens)
         self._in_flight: dict[int, tuple[str | None, int]] = {}
-        self._measured = Counter[str | None]()
+        self._characters = 0
+        """In the prompts in flight."""
+        self._busy, self._measured = Counter[str | None](), Counter[str | None]()
         self._unmeasured = 0
 
     def admit(self, spent: Spending, row: int, role: str | None, size: int) -> bool | str:
@@ -41,14 +43,18 @@ class Budget:
         if objection := self._objection(spent, size):
             return False if self._in_flight else objection
         # A model's first row goes alone, and each that is measured lets two more go.
-        if sum(busy == role for busy, _ in self._in_flight.values()) >= max(2 * self._measured[role], 1):
+        if self._busy[role] >= max(2 * self._measured[role], 1):
             return False
         self._in_flight[row] = role, size
+        self._busy[role] += 1
+        self._characters += size
         return True
 
     def settle(self, row: int, outcome: Outcome) -> None:
         if self._capped:
-            role, _ = self._in_flight.pop(row)
+            role, size = self._in_flight.pop(row)
+            self._busy[role] -= 1
+            self._characters -= size
             if outcome.usage.input or outcome.usage.output:
                 self._measured[role] += outcome.error is None
             elif outcome.usage.unreported:
@@ -78,12 +84,10 @@ class Budget:
         if worst is None:
             return 0
 
-        def estimate(size: int) -> float:
-            longer_by = max(size - worst.size, 0) / _CHARACTERS_PER_TOKEN
-            return float(getattr(worst, unit) * (1 + longer_by / max(worst.tokens, 1)))
-
-        in_flight = sum(estimate(size) for _, size in self._in_flight.values())
-        return spent.usage.unreported * estimate(0) + _MARGIN * in_flight + estimate(size)
+        # A longer prompt adds its tokens, at the worst row's average rate. Those in flight add all of theirs.
+        longer_by = (max(size - worst.size, 0) + self._characters) / _CHARACTERS_PER_TOKEN
+        rows = spent.usage.unreported + _MARGIN * len(self._in_flight) + 1 + longer_by / max(worst.tokens, 1)
+        return float(getattr(worst, unit) * rows)
 
 
 def _besides(unreported: int) -> str:

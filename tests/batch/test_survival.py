@@ -1,4 +1,4 @@
-"""Real kills of a real process. `benchmarks/batch_survival.py` is the same at full size."""
+"""Real kills of a real process. `python -m benchmarks.batch survival` is the same at full size."""
 
 import os
 import random
