@@ -26,7 +26,6 @@ from exarch.completer import Choice
 from exarch.errors import ConfigError
 from exarch.files import EXARCH, App
 from exarch.holdings import Holdings
-from exarch.provider import Provider
 from exarch.rations.survey import Survey, survey
 from exarch.secret import Secret
 from exarch.selection import Selection, target_for
@@ -36,6 +35,7 @@ from exarch.wire import loader
 
 if TYPE_CHECKING:
     from exarch.accounts.oauth.sign_in import SignIn
+    from exarch.provider import Provider
 
 T = TypeVar("T")
 log = logging.getLogger("exarch")
@@ -146,7 +146,9 @@ class Bureau:
     def _checked(self, choice: Choice) -> Choice:
         catalog, account = self.holdings.catalog, self._account(choice, None, None, None)
         if account.service.in_process:
-            return Choice(account.id, choice.model)
+            from exarch.embedded.weights import canonical
+
+            return Choice(account.id, canonical(choice.model))
         listed = self._listed(account, choice)
         if catalog.models(account).models is None:
             log.warning("%s %s is taken as given.", " ".join(Listing(catalog, [account]).troubles()), listed.id)
@@ -183,7 +185,9 @@ class Bureau:
                 if not loader.loaded():
                     in_background(partial(_dial_ahead, account, timeouts))
             target = target_for(account, listed, wire, tuning, via)
+        # Imported late, so that a command which calls no model does not pay for them.
         from exarch.engine.link import Link
+        from exarch.provider import Provider
 
         link = Link(holdings.catalog, holdings.rations, account, listed, target, retry, timeouts)
         built = Choice(account.id, listed.id, via)
@@ -227,7 +231,9 @@ class Bureau:
 
     def listing(self, account: str | None = None, *, fresh: bool = False) -> Listing:
         """Start reading the models of every available account, or of one."""
-        accounts = self.available() if account is None else [find(account, self.holdings.store.known())]
+        accounts = self.available() if account is None else [state.account_named(self.holdings.store, account)]
+        if any(each.service.in_process for each in accounts):
+            raise ConfigError("The embedded account has no listing. Name no model for its default, or a GGUF file.")
         return Listing(self.holdings.catalog, accounts, retry=True, fresh=fresh)
 
     def models(self, filter: str = "", *, account: str | None = None, fresh: bool = False) -> ModelRows:

@@ -103,7 +103,7 @@ def opening(
     accounts = (*store.known(), _EMBEDDED)
     if not (account or any(saved.account == known.id and store.has_credential(known) for known in accounts)):
         return Choose(f"This project's account, {saved.account}, is gone or has no key.")
-    return Restored(replace(saved, via=via or saved.via))
+    return Restored(saved) if via is None else Named(replace(saved, via=via))
 
 
 def unchosen(catalog: Catalog, reason: str, account: Account | None = None) -> ConfigError:

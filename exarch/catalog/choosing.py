@@ -122,7 +122,7 @@ def options(names: Iterable[str]) -> str:
 
 def _near(typed: str, names: Iterable[str]) -> str:
     listed, folded = {name.casefold(): name for name in names}, typed.casefold()[:200]
-    bare = folded.rpartition("/")[2] or folded
+    bare = folded.rpartition("/")[2].partition(":")[0] or folded
     containing = sorted((name for name in listed if bare in name), key=len)
     near = list(dict.fromkeys((*difflib.get_close_matches(folded, listed, 3, 0.7), *containing)))[:6]
     return f"Near matches: {', '.join(listed[name] for name in near)}." if near else ""

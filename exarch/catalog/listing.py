@@ -91,7 +91,8 @@ class Listing:
             why = failure.summary if isinstance(failure, ProviderError) else str(failure or "it did not answer in time")
             why = one_line(why).rstrip(".")
             if models and models.listed is None:
-                why = "it has no listing route, so name it with --provider"
+                remedy = self._catalog.store.site(account).address_remedy.rstrip(".")
+                why = f"it has no listing route, so name it with --provider. {remedy}"
             elif models and (failure or not shelf.current()):
                 why += f". Its listing of {local_time(instant(models.fetched_at))} stands in"
             elif models:

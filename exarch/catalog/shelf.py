@@ -110,7 +110,7 @@ class Shelf(Guarded):
         if self._path:
             with suppress(ConfigError):  # a cache that cannot be written is only slower
                 stored = {"version": models.version, "fetched_at": now, "listed": listed}
-                files.write_private(self._path, jsonio.encode(stored))
+                files.write_private(self._path, jsonio.encode(stored), durable=False)
         self.models, self.failure = models, None
         return models
 

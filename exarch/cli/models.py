@@ -12,6 +12,7 @@ from exarch.cli.selecting import bureau, choosing, pick_or_raise
 from exarch.errors import ConfigError
 
 if TYPE_CHECKING:
+    from exarch.catalog.rows import ModelRows, UpstreamRows
     from exarch.completer import Choice
 
 
@@ -31,6 +32,7 @@ def models(words: tuple[str, ...], account: str | None, upstreams: str | None, f
     wanted = " ".join(words)
     if account is None:
         require_accounts(bureau().holdings.store)
+    rows: ModelRows | UpstreamRows
     if upstreams is None:
         rows = bureau().models(wanted, account=account, fresh=fresh)
     else:
@@ -79,4 +81,4 @@ def use(named: str | None, model: str | None, account: str | None, via: str | No
 
 def _described(choice: Choice) -> str:
     via = f" via {','.join(choice.via)}" if choice.via else ""
-    return f"{choice.model or 'the default model'} on {choice.account}{via}"
+    return f"{choice.model} on {choice.account}{via}"

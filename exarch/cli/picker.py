@@ -5,11 +5,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import questionary
-from prompt_toolkit.filters import Condition
+from prompt_toolkit.filters import Condition, to_filter
 from prompt_toolkit.key_binding import KeyBindings, merge_key_bindings
+from prompt_toolkit.layout import Dimension
 from prompt_toolkit.output import create_output
 from questionary.prompts.common import InquirerControl
 
@@ -22,6 +23,7 @@ from exarch.errors import ConfigError, ProviderError
 if TYPE_CHECKING:
     from exarch.bureau import Bureau
 
+_MOST_LINES = 15
 _NO_MATCH = questionary.Choice("(nothing matches)")
 
 
@@ -64,6 +66,9 @@ class _Search(InquirerControl):
     def filtered_choices(self) -> list[questionary.Choice]:
         wanted = self.search_filter or ""
         self.found_in_search = bool(found := [c for c in self.choices if holds_every_word(str(c.title), wanted)])
+        # Someone who types a whole name and Enter means that one, not a longer name above it.
+        typed = wanted.casefold().split()
+        found.sort(key=lambda choice: str(choice.title).casefold().split()[0] not in typed)
         return found or [_NO_MATCH]
 
 
@@ -78,8 +83,11 @@ def _select(question: str, heading: str, lines: Sequence[str], start: int) -> in
         use_jk_keys=False,
         output=create_output(sys.stderr),  # stdout may be on its way to a file
     ).application
-    control = next(each for each in application.layout.find_all_controls() if isinstance(each, InquirerControl))
+    window = next(each for each in application.layout.find_all_windows() if isinstance(each.content, InquirerControl))
+    control = cast(InquirerControl, window.content)
     control.__class__, control.pointed_at = _Search, start
+    window.height = Dimension(max=_MOST_LINES)  # so that what was said before it stays in sight
+    window.dont_extend_height = to_filter(True)
     keys = KeyBindings()
     keys.add("enter", eager=True, filter=Condition(lambda: control.get_pointed_at() is _NO_MATCH))(lambda _: None)
     keys.add("escape", eager=True)(lambda event: event.app.exit(exception=KeyboardInterrupt))

@@ -88,10 +88,12 @@ class Allowance:
                 parts.append(f"{count.amount(count.used)}{bound} {count.unit} used")
             elif count.bound is not None:
                 parts.append(f"a limit of {count.amount(count.bound)}")
-        if self.resets_at:
-            parts.append(f"resets at {local_time(self.resets_at)}")
         if self.seen_at:
-            parts.append(f"seen at {local_time(self.seen_at)}")
+            parts.append(f"seen {local_time(self.seen_at)}")
+        if self.resets_at and self.seen_at:
+            parts.append(f"full {span((self.resets_at - self.seen_at).total_seconds())} later")
+        elif self.resets_at:
+            parts.append(f"resets at {local_time(self.resets_at)}")
         return f"{self.label}: {' · '.join(parts)}"
 
     def to_json(self) -> dict[str, Any]:

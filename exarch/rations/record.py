@@ -43,17 +43,18 @@ class Ration(Scope):
     def sightings(self) -> list[Sighting]:
         """For each model, what this process knows, or else what another last saw. The newest is last."""
         found = {each.model: each for each in sightings.load(self._folder)} if self._folder else {}
+        now = self._clock.now()
         for model in self.gates.copy():
-            if (ours := self._sighting(model)).allowances or ours.held:
+            if (ours := self._sighting(model, now)).allowances or ours.held:
                 found[model] = ours
         return sorted(found.values(), key=lambda each: each.seen_at)
 
     def report(self, model: str) -> None:
         if self._folder and not interceptor():  # a replayed answer says nothing of today's limits
-            sightings.store(self._folder, self._sighting(model))
+            sightings.store(self._folder, self._sighting(model, self._clock.now()))
 
-    def _sighting(self, model: str) -> Sighting:
-        gate, now, held = self.gates[model], self._clock.now(), None
+    def _sighting(self, model: str, now: float) -> Sighting:
+        gate, held = self.gates[model], None
         if (hold := gate.latest_hold()) and hold.until > now:
             held = Held(None if hold is self.hold else model, hold.limit, instant(hold.until), hold.named)
         return Sighting(model, now, tuple(gate.allowances(model)), held)

@@ -46,7 +46,7 @@ def name_for(*identity: object) -> str:
 
 def store(folder: Path, sighting: Sighting) -> None:
     with suppress(ConfigError):
-        files.write_private(folder / f"{name_for(sighting.model)}.json", jsonio.encode(sighting))
+        files.write_private(folder / f"{name_for(sighting.model)}.json", jsonio.encode(sighting), durable=False)
 
 
 def load(folder: Path) -> list[Sighting]:

@@ -87,6 +87,7 @@ def _add_sightings(card: Card, ration: Ration, now: float) -> None:
     for sighting in seen:
         card.allowances += filter(None, (each.aged(now) for each in sighting.allowances))
         held = sighting.held
-        # Only the newest speaks for the whole account: a later answer for any model shows that its hold was lifted.
-        if held and held.until.timestamp() > now and (held.model or sighting is seen[-1]):
+        # A later answer for any model shows that a hold on the whole account was lifted.
+        stands = held and held.until.timestamp() > now and (held.model or sighting.seen_at == seen[-1].seen_at)
+        if held and stands and held not in card.holds:
             card.holds.append(held)

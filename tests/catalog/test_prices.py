@@ -1,0 +1,272 @@
+"""Every expected cost here is worked out in its own line, from the rates beside it."""
+
+import threading
+from datetime import datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from exarch.catalog import tariffs
+from exarch.catalog.price import bill
+from exarch.usage import Tally
+from tests.support.vendor import Answer, failure
+from tests.support.wires import Turn, frame, frames
+from tests.support.world import HELLO, priced
+
+pytest_plugins = ["tests.support.world"]
+M = 1_000_000
+BUNDLED = {
+    "in-table": {"input_cost_per_token": 3e-6, "output_cost_per_token": 15e-6},
+    "tiered": {
+        "input_cost_per_token": 1e-6,
+        "output_cost_per_token": 2e-6,
+        "input_cost_per_token_above_200k_tokens": 2e-6,
+        "output_cost_per_token_above_200k_tokens": 3e-6,
+    },
+    "dashscope/ranged": {
+        "tiered_pricing": [
+            {"range": [0, 32_000.0], "input_cost_per_token": 1e-6, "output_cost_per_token": 5e-6},
+            {"range": [32_000.0, 128_000.0], "input_cost_per_token": 2e-6, "output_cost_per_token": 9e-6},
+        ]
+    },
+    "half-priced": {"input_cost_per_token": 1e-6},
+}
+
+
+@pytest.fixture
+def table(monkeypatch):
+    """Stands in for litellm's table, whose figures change with each release."""
+    monkeypatch.setattr(tariffs, "_bundled_table", lambda: BUNDLED)
+    monkeypatch.setattr(tariffs, "bundled_price", tariffs.bundled_price.__wrapped__)
+
+
+def usage_of(world, vendor, model, turn):
+    bureau = world.open()
+    bureau.models()  # which gives the catalog of prices time to land
+    vendor.answer(turn)
+    return bureau.connect(model).complete(HELLO).usage
+
+
+def cost(world, vendor, model, sent=M, received=M, **turn):
+    found = usage_of(world, vendor, model, Turn("Hi", usage=(sent, received), **turn)).cost
+    return found and round(found, 9)
+
+
+def with_usage(protocol, replace):
+    """A turn whose frames have had their usage rewritten."""
+    body = b"".join(frames(protocol, Turn("Hi", usage=(111, 222))))
+    for old, new in replace.items():
+        assert old in body
+        body = body.replace(old, new)
+    return Answer(body)
+
+
+def set_time(clock, text):
+    clock.skip(datetime.fromisoformat(f"{text}Z").timestamp() - clock.now())
+
+
+def test_the_order_is_stated_then_catalog_then_table(world, table):
+    vendor = world.add("openai", "in-table", "nowhere")
+    assert cost(world, vendor, "in-table") == 3 + 15
+    world.prices(priced("openai/in-table"))
+    assert cost(world, vendor, "in-table") == 2 + 10
+    assert cost(world, vendor, "in-table", cost=0.5) == 0.5
+    assert cost(world, vendor, "in-table", cost=0) == 0
+    assert cost(world, vendor, "nowhere") is None
+
+
+def test_litellms_own_table_is_read(world):
+    vendor = world.add("openai", "gpt-4o-mini")
+    assert cost(world, vendor, "gpt-4o-mini", 1000, 1000) == (150 + 600) / M
+
+
+@pytest.mark.parametrize("model", ["in-table-mini", "in-table-20260101", "In-Table", "in", "half-priced"])
+def test_a_neighbours_price_is_never_used(world, table, model):
+    world.prices(priced("openai/in-table"), priced(f"x-ai/{model}"))
+    usage = usage_of(world, world.add("openai", model), model, "Hi")
+    assert (usage.cost, usage.known_cost, usage.parts().cost) == (None, 0, "—")
+
+
+def test_a_declared_endpoint_is_priced_only_by_its_own_word(world, table):
+    catalog = world.prices(priced("openai/in-table"), priced("in-table"))
+    lab = world.declare("lab", priced("in-table"))
+    assert cost(world, lab, "in-table") is None
+    assert cost(world, lab, "in-table", cost=0.03) == 0.03
+    assert not catalog.gets
+
+
+def test_a_subscription_never_shows_a_cost(world):
+    vendor = world.add("opencode-go", "glm")
+    usage = usage_of(world, vendor, "glm", Turn("Hi", cost=0.5))
+    assert (usage.cost, usage.known_cost, str(usage)) == (None, 0, "10 in · 5 out · subscription")
+
+
+def test_unreported_usage_is_not_free(world, table):
+    usage = usage_of(world, world.add("openai", "in-table"), "in-table", Turn("Hi", usage=None))
+    assert (usage.unreported, usage.cost) == (1, None)
+
+
+def test_each_kind_of_token_has_its_rate(world):
+    world.prices(priced("anthropic/m", input_cache_read="0.0000002", input_cache_write="0.0000025"))
+    counts = b'"input_tokens":1000,"cache_creation_input_tokens":2000,"cache_read_input_tokens":40000'
+    usage = usage_of(world, world.add("anthropic", "m"), "m", with_usage("anthropic", {b'"input_tokens":111': counts}))
+    assert usage.input == 43_000
+    assert usage.cost == pytest.approx((1000 * 2 + 2000 * 2.5 + 40_000 * 0.2 + 222 * 10) / M)
+
+
+def test_cached_input_without_a_rate_of_its_own_costs_the_same_as_other_input():
+    assert bill(Tally(1000, 10, 600, 300), {"input": 1.0, "output": 5.0}).cost == 1000 + 50
+
+
+@pytest.mark.parametrize(("sent", "dollars"), [(200_000, 0.4 + 10), (200_001, 0.800004 + 20), (M, 6 + 20)])
+def test_a_catalog_tier_begins_past_its_threshold_and_later_ones_win_by_key(world, sent, dollars):
+    tiers = [
+        {"min_prompt_tokens": 200_000, "prompt": "0.000004", "completion": "0.00002"},
+        {"min_prompt_tokens": 500_000, "prompt": "0.000006"},
+    ]
+    world.prices(priced("x-ai/m", overrides=tiers))
+    assert cost(world, world.add("xai", "m"), "m", sent) == pytest.approx(dollars)
+
+
+@pytest.mark.parametrize(
+    ("service", "model", "sent", "dollars"),
+    [
+        ("openai", "tiered", 200_000, 0.2 + 2),
+        ("openai", "tiered", 300_000, 0.6 + 3),
+        ("qwen", "ranged", 32_000, 0.032 + 5),
+        ("qwen", "ranged", 50_000, 0.1 + 9),
+    ],
+)
+def test_the_tables_tiers(world, table, service, model, sent, dollars):
+    assert cost(world, world.add(service, model), model, sent) == pytest.approx(dollars)
+
+
+NIGHT = {"utc_start": 2230, "utc_end": 230, "utc_days": ["monday"], "prompt": "0.000001"}
+
+
+@pytest.mark.parametrize(
+    ("time", "dollars"),
+    [("04T22:29:00", 2), ("04T22:30:00", 1), ("04T02:29:00", 1), ("04T02:30:00", 2), ("05T23:00:00", 2)],
+)
+def test_a_catalog_time_window(time, dollars):
+    noon, now = (datetime.fromisoformat(f"2027-01-{each}Z").timestamp() for each in ("04T12:00:00", time))
+    price = tariffs.catalog_price(priced("m", overrides=[NIGHT])["pricing"], noon)
+    assert price.at(0, now)["input"] * M == pytest.approx(dollars)
+
+
+def test_a_price_quoted_inside_a_window_is_unknown_outside_it(world, clock):
+    vendor = world.add("openrouter", priced("a/m", prompt="0.000001", overrides=[NIGHT]))
+    set_time(clock, "2027-01-04T23:00:00")
+    assert cost(world, vendor, "a/m") == 1 + 10
+    set_time(clock, "2027-01-05T09:00:00")
+    assert cost(world, vendor, "a/m") is None
+
+
+@pytest.mark.parametrize(
+    "pricing",
+    [
+        {"prompt": "-1", "completion": "-1"},
+        {"completion": "nan"},
+        {"completion": "inf"},
+        {"prompt": "cheap"},
+        {"completion": None},
+        {"discount": 0.25},
+        {"overrides": [{"max_prompt_tokens": 5, "prompt": "0"}]},
+        {"overrides": [{"region": "eu", "prompt": "0"}]},
+    ],
+)
+def test_a_price_that_is_variable_or_not_understood_is_unknown(world, pricing):
+    assert cost(world, world.add("openrouter", priced("a/m", **pricing)), "a/m") is None
+
+
+def test_a_free_model_costs_nothing(world):
+    usage = usage_of(world, world.add("openrouter", priced("a/m:free", "0", "0")), "a/m:free", "Hi")
+    assert (usage.cost, usage.parts().cost) == (0, "$0.0000")
+
+
+def test_a_third_partys_price_for_open_weights_is_not_the_makers(world, table):
+    world.prices(
+        priced("qwen/open") | {"hugging_face_id": "Qwen/Open"}, priced("qwen/closed") | {"hugging_face_id": ""}
+    )
+    vendor = world.add("qwen", "open", "closed")
+    assert (cost(world, vendor, "open"), cost(world, vendor, "closed")) == (None, 12)
+
+
+@pytest.mark.parametrize(
+    ("time", "factor"),
+    [
+        ("2026-12-08T00:59:00", 1),
+        ("2026-12-08T01:00:00", 2),
+        ("2026-12-08T03:59:00", 2),
+        ("2026-12-08T04:00:00", 1),
+        ("2026-12-08T06:00:00", 2),
+        ("2026-12-08T10:00:00", 1),
+        ("2026-12-12T02:00:00", 1),  # a Saturday
+        ("2026-10-01T02:00:00", 1),  # a Thursday, and National Day
+    ],
+)
+def test_deepseeks_card_doubles_at_peak(world, clock, time, factor):
+    set_time(clock, time)
+    world.prices(priced("deepseek/deepseek-v4-pro"))
+    vendor = world.add("deepseek", "deepseek-v4-pro")
+    counts = {"prompt_tokens": 3 * M, "completion_tokens": M, "prompt_cache_hit_tokens": 2 * M}
+    body = [*frames("openai", Turn("Hi", usage=None))[:-1], frame({"choices": [], "usage": counts})]
+    usage = usage_of(world, vendor, "deepseek-v4-pro", Answer(body))
+    assert usage.cost == pytest.approx((0.66 + 2 * 0.022 + 1.98) * factor)
+
+
+def test_a_deepseek_model_that_is_not_on_the_card_has_no_price(world):
+    world.prices(priced("deepseek/deepseek-v9"))
+    assert cost(world, world.add("deepseek", "deepseek-v9"), "deepseek-v9") is None
+
+
+@pytest.mark.parametrize(
+    ("tally", "rates", "known", "whole"),
+    [
+        (Tally(10, 1, searches=3), {"search": 100}, 315, True),
+        (Tally(10, 1, searches=3), {}, 15, False),
+        (Tally(10, 1, searches=None), {"search": 100}, 15, False),
+        (Tally(10, 1, free_input=4), {"request": 20}, 31, True),
+        (Tally(10, 1, reasoned=True), {"reasoning": 9}, 15, False),
+        (Tally(10, 1), {"reasoning": 9}, 15, True),
+        (Tally(10, 1, list_price=False), {}, 0, False),
+        (Tally(10, 1, cache_read=11), {}, 0, False),
+    ],
+)
+def test_what_cannot_be_known_makes_the_rest_a_lower_bound(tally, rates, known, whole):
+    usage = bill(tally, {"input": 1, "output": 5, **rates})
+    assert (usage.known_cost, usage.cost) == (known, known if whole else None)
+
+
+@given(*[st.integers(0, 10**7)] * 4, st.lists(st.integers(0, 1000), min_size=4, max_size=4))
+def test_every_token_is_billed_exactly_once(plain, read, written, output, rates):
+    named = dict(zip(("input", "cache_read", "cache_write", "output"), rates, strict=True))
+    expected = sum(count * rate for count, rate in zip((plain, read, written, output), rates, strict=True))
+    assert bill(Tally(plain + read + written, output, read, written), named).cost == expected
+
+
+def test_the_catalog_is_fetched_once_a_day_and_is_sent_no_key(world, clock):
+    catalog = world.prices(priced("openai/m"))
+    vendor = world.add("openai", "m")
+    assert cost(world, vendor, "m") == cost(world, vendor, "m") == 12
+    (get,) = catalog.gets
+    assert "authorization" not in get.headers
+    clock.skip(86_401)
+    asked = threading.Event()
+    catalog.pages["/models"] = lambda _: asked.set() or failure(503)
+    assert cost(world, vendor, "m") == 12 and asked.wait(30)
+
+
+@pytest.mark.usefixtures("provider")  # so that loading litellm is not part of the wait
+def test_a_hung_catalog_delays_no_call(world, table):
+    catalog = world.prices()
+    catalog.pages["/models"] = Answer(then="silence")
+    world.add("openai", "in-table")
+    assert world.open().connect("in-table").complete(HELLO).usage.cost == pytest.approx((10 * 3 + 5 * 15) / M)
+    assert catalog.hanging.wait(30) and not catalog.hung_up.is_set() and len(catalog.gets) == 1
+
+
+def test_offline_fetches_no_prices(world):
+    catalog = world.add("openrouter", priced("openai/m"), key=None)
+    assert cost(world, world.add("openai", "m"), "m") is None and not catalog.gets

@@ -1,0 +1,83 @@
+"""Built-in services, each played by a loopback server of its own. Test modules load it as a plugin."""
+
+from contextlib import ExitStack
+
+import pytest
+
+import exarch
+from exarch.accounts.service import Key
+from exarch.accounts.table import BUILT_IN
+from tests.support import command, launcher
+from tests.support.vendor import KEY, Vendor
+
+HELLO = exarch.Request([{"role": "user", "content": "Hello"}])
+
+
+class World:
+    """`world.add("openai", "gpt-x")` gives that service a key and a listing. `world.open()` gives a new bureau."""
+
+    def __init__(self, stack, monkeypatch, home, clock):
+        self._stack, self._monkeypatch, self._home, self.clock = stack, monkeypatch, home, clock
+        self._vendors = {}
+        self._unused = stack.enter_context(Vendor())
+
+    def add(self, name, *models, key=KEY):
+        vendor = self._vendors[name] = self._serving(models)
+        auth = next(service.auth for service in BUILT_IN if service.name == name)
+        if key and isinstance(auth, Key):
+            self._monkeypatch.setenv(auth.variables[0], key)
+        return vendor
+
+    def declare(self, name, *models, protocol="openai"):
+        vendor = self._serving(models)
+        vendor.declare(self._home, name, protocol)
+        return vendor
+
+    def prices(self, *entries):
+        """Allow side requests, and serve OpenRouter's public catalog without having an account there."""
+        self.go_online()
+        return self.add("openrouter", *entries, key=None)
+
+    def go_online(self):
+        self._monkeypatch.delenv("EXARCH_OFFLINE", raising=False)
+
+    def _serving(self, models):
+        vendor = self._stack.enter_context(Vendor())
+        vendor.models = [model if isinstance(model, dict) else {"id": model} for model in models]
+        return vendor
+
+    @property
+    def addresses(self):
+        names = ("issuer", *(service.name for service in BUILT_IN))
+        return {name: self._vendors.get(name, self._unused).url for name in names}
+
+    @property
+    def environment(self):
+        """What the launcher needs to run the command in this world."""
+        return launcher.environment(self._unused.url, **self.addresses)
+
+    def open(self, **options):
+        return exarch.Bureau.open(services=self.addresses, **{"clock": self.clock, **options})
+
+    def run(self, *arguments, **variables):
+        return command.run(*arguments, program=launcher.PROGRAM, env=self.environment | variables)
+
+
+@pytest.fixture
+def world(monkeypatch, home, clock, tmp_path):
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
+    with ExitStack() as stack:
+        yield World(stack, monkeypatch, home, clock)
+
+
+def priced(name, prompt="0.000002", completion="0.00001", **more):
+    """An entry of OpenRouter's listing. `more` are its other prices."""
+    return {"id": name, "context_length": 200_000, "pricing": {"prompt": prompt, "completion": completion, **more}}
+
+
+def endpoints(*upstreams):
+    """OpenRouter's answer for a model's upstreams, from (tag, window) pairs."""
+    pricing = {"prompt": "0.000001", "completion": "0.000004", "discount": 0}
+    found = [{"tag": tag, "context_length": window, "pricing": pricing} for tag, window in upstreams]
+    return {"data": {"endpoints": found}}
