@@ -37,6 +37,8 @@ def meanwhile() -> Iterator[None]:
     global _load
     with _lock:
         if _load is None:
+            # Both set warning filters as they load, and on two threads each can undo the other's.
+            importlib.import_module("requests")
             _load = in_background(_import)
     try:
         yield
@@ -47,7 +49,9 @@ def meanwhile() -> Iterator[None]:
 
 
 def _import() -> None:
-    ours = "litellm" not in sys.modules
+    if "litellm" not in sys.modules and "LITELLM_LOG" not in os.environ:  # a program's own settings stand
+        for logger in map(logging.getLogger, ("LiteLLM", "LiteLLM Proxy", "LiteLLM Router")):
+            logger.setLevel(logger.level or logging.ERROR)
     before = {name: os.environ.get(name) for name in (*_DURING_IMPORT, "TIKTOKEN_CACHE_DIR")}
     os.environ.update(_DURING_IMPORT)
     try:
@@ -61,8 +65,6 @@ def _import() -> None:
                 os.environ[name] = value
     # Otherwise it prints a banner for each model that it does not know, into the program's own output.
     vars(sys.modules["litellm"])["suppress_debug_info"] = True
-    if ours and "LITELLM_LOG" not in os.environ:  # a program that imported it first keeps its own settings
-        logging.getLogger("LiteLLM").setLevel(logging.ERROR)
 
 
 @contextmanager
