@@ -13,7 +13,8 @@ from benchmarks.rig.peers import Heard
 from tests.support.wires import Turn
 
 DELTAS, PACED_DELTAS, MESSAGES, TOOLS, THREADS = 2000, 250, 400, 20, 64
-_WORDS = ['the', 'of', 'light', 'scatters', 'more', 'when', 'its', 'wavelength', 'is', 'short,', '"blue"', 'naïve', 'café', '空', '—', 'so\n', 'it', '42']
+_SAMPLE = 'the of light scatters more when its wavelength is short, "blue" naïve café 空 — so\n it 42'
+_WORDS = _SAMPLE.split(" ")
 _numbers = itertools.count()
 
 
