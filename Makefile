@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-embedded test-system cassettes bench matrix
+.PHONY: demo test lint test-embedded test-system cassettes matrix
 
 demo: $(VENV)/with-embedded
 	$(BIN)/exarch ask --provider embedded --max-tokens 300 "Why is the sky blue?" < /dev/null
