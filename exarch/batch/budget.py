@@ -7,7 +7,7 @@ from collections import Counter
 from typing import Literal
 
 from exarch.batch.outcome import Outcome
-from exarch.batch.spending import Sample, Spending
+from exarch.batch.spending import Sample, Spending, is_unpriced
 from exarch.errors import ConfigError
 from exarch.usage import dollars
 
@@ -35,6 +35,7 @@ class Budget:
         """In the prompts in flight."""
         self._busy, self._measured = Counter[str | None](), Counter[str | None]()
         self._unmeasured = 0
+        self._met_unpriced = False
 
     def admit(self, spent: Spending, row: int, role: str | None, size: int) -> bool | str:
         """True takes the row on, False means after another has settled, and a string says why never."""
@@ -55,6 +56,7 @@ class Budget:
             role, size = self._in_flight.pop(row)
             self._busy[role] -= 1
             self._characters -= size
+            self._met_unpriced |= is_unpriced(outcome.usage)
             if outcome.usage.input or outcome.usage.output:
                 self._measured[role] += outcome.error is None
             elif outcome.usage.unreported:
@@ -65,9 +67,9 @@ class Budget:
         if spent.longest is None and self._unmeasured >= _MOST_UNMEASURED:
             return "The service reports no usage, so a cap cannot be kept. Run again without one to go on."
         if self._max_cost:
-            if spent.unpriced or (spent.longest and not spent.dearest):
+            if self._met_unpriced or (spent.longest and not spent.dearest):
                 return (
-                    "The cost cannot be known, because the model has no price, so the cap on it cannot be kept. "
+                    "The cost cannot be known, because a reply had no price, so the cap on it cannot be kept. "
                     "Cap the tokens instead, with --max-total-tokens (max_total_tokens in code)."
                 )
             if self._exposure(spent, spent.dearest, "cost", size) + usage.known_cost > self._max_cost * _ROUNDING:
@@ -86,7 +88,8 @@ class Budget:
 
         # A longer prompt adds its tokens, at the worst row's average rate. Those in flight add all of theirs.
         longer_by = (max(size - worst.size, 0) + self._characters) / _CHARACTERS_PER_TOKEN
-        rows = spent.usage.unreported + _MARGIN * len(self._in_flight) + 1 + longer_by / max(worst.tokens, 1)
+        unknown = spent.usage.unreported + spent.unpriced * (unit == "cost")
+        rows = unknown + _MARGIN * len(self._in_flight) + 1 + longer_by / max(worst.tokens, 1)
         return float(getattr(worst, unit) * rows)
 
 

@@ -14,7 +14,7 @@ from exarch.batch.breaker import Breaker
 from exarch.batch.budget import Budget
 from exarch.batch.job import Job
 from exarch.batch.journal import Journal
-from exarch.batch.outcome import Caller, Outcome
+from exarch.batch.outcome import UNREPORTED, Caller, Outcome
 from exarch.batch.plan import Plan
 from exarch.batch.results import DONE, FAILED, PENDING, Results
 from exarch.batch.spending import Spending
@@ -134,12 +134,15 @@ class Driver:
         plan, journal = self._plan, self._journal
         try:
             request = plan.request(row)
+            self._cancel.check()
             if journal and not journal.sending():
                 raise CancelledError
         except (InputError, CancelledError) as error:
             outcome = Outcome.failed(error)
         else:
             outcome = caller(plan.roles[row], request, self._cancel)
+            if isinstance(outcome.error, CancelledError) and not outcome.usage:
+                outcome.usage = UNREPORTED  # nothing had come back, but the service may have begun
             if journal:
                 journal.settle(outcome.usage, plan.sizes[row])
         with self._state:
@@ -165,7 +168,7 @@ class Driver:
             self._queue.appendleft(row)
             return False
         if self._breaker.trips(error, failed_before=self._results.states[row] == FAILED):
-            self._stop("fault", str(error), error)
+            self._stop("fault", "The other rows would fail in the same way.", error)
         self.succeeded += error is None
         self.failed += (error is not None) - (row in self._had_second_go)
         return True

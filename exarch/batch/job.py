@@ -19,15 +19,17 @@ class Job:
     model: str
     marks: str
     """A short digest of each facet, so that a refusal can say which one changed."""
+    max_tokens: int | None = None
+    """It may change, since raising it is how rows are mended. Only the answers that reached it depend on it."""
 
     @classmethod
     def of(cls, plan: Plan, completer: Completer, tools: Sequence[Function]) -> Job:
-        # max_tokens is left out, since raising it is how rows that were cut short are mended.
         tuning = completer.tuning
         sampling = [None if value is None else float(value) for value in (tuning.temperature, tuning.top_p)]
         schema = None if plan.schema is None else Schema.of(plan.schema).json
         facets = (plan.template, plan.system, schema, [tuning.effort, *sampling], Toolbox(tools).offered)
-        return cls(completer.choice.model, "-".join(digest(jsonio.encode(facet), 4) for facet in facets))
+        marks = "-".join(digest(jsonio.encode(facet), 4) for facet in facets)
+        return cls(completer.choice.model, marks, tuning.max_tokens)
 
     def differences(self, earlier: Job) -> list[str]:
         pairs = zip(_FACETS, self.marks.split("-"), earlier.marks.split("-"), strict=False)

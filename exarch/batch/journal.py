@@ -162,9 +162,7 @@ class Journal:
             replace_lines(self._ledger, [self.spending.line()], self._draft)
             if recovery.removed:
                 self._set_aside(recovery.rowless(only_new=True))
-                log.warning(
-                    "Results whose rows have gone from the input: %s. They are in %s.", recovery.removed, self._kept
-                )
+                log.warning("Results that no longer match a row: %s. They are in %s.", recovery.removed, self._kept)
             if self._appended or not recovery.tidy:
                 replace_lines(self._out, chain(self._results.lines(), recovery.beyond()), self._draft)
             if next(recovery.rowless(), None):

@@ -25,6 +25,7 @@ _SHAPE = {"row": int, "usage": dict, "model": str, "error": dict | None, "text":
 
 def compose(row: int, shown: bytes, key: str, role: str | None, job: Job, outcome: Outcome) -> bytes:
     """`shown` is the row as JSON."""
+    reached = {"max_tokens": job.max_tokens} if outcome.stop_reason == "length" and not outcome.error else {}
     rest = {
         "text": outcome.text,
         "value": outcome.value,
@@ -33,7 +34,7 @@ def compose(row: int, shown: bytes, key: str, role: str | None, job: Job, outcom
         "error": outcome.error and _error_json(outcome.error),
         "model": job.model,
         "role": role,
-        "exarch": {"version": VERSION, "id": os.urandom(8).hex(), "key": key, "job": job.marks},
+        "exarch": {"version": VERSION, "id": os.urandom(8).hex(), "key": key, "job": job.marks, **reached},
     }
     return _one_line(b'%b%d,"input":%b,%b' % (_START, row, shown, jsonio.encode(rest)[1:]))
 

@@ -97,14 +97,15 @@ class Recovery:
                 raise ConfigError(f"{self._out} holds results from {changes}, which would be mixed in. {START_AGAIN}")
             self.tidy = False
             return
+        key = stamp["key"] if job is None or stamp.get("max_tokens", job.max_tokens) == job.max_tokens else ""
         shown = jsonio.encode(line["input"])
-        in_place = 0 <= row < len(plan) and plan.keys[row] == stamp["key"] and plan.inputs[row] == shown
+        in_place = 0 <= row < len(plan) and plan.keys[row] == key and plan.inputs[row] == shown
         if in_place and self._results.states[row] != DONE:
             self._results.put(row, data, state)
             self._results.spool.shed()
             self.tidy &= not was_kept
         else:
-            self._strays.append(_Stray(self._spool.append(data), row, stamp["key"], hash(shown), state, was_kept))
+            self._strays.append(_Stray(self._spool.append(data), row, key, hash(shown), state, was_kept))
             self._spool.shed()
             self.tidy &= was_kept
 

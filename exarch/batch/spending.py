@@ -39,8 +39,7 @@ class Spending:
             return
         if self.longest is None or tokens > self.longest.tokens:
             self.longest = Sample(usage.known_cost, tokens, size)
-        if usage.cost is None and not (usage.subscription or usage.unreported):
-            self.unpriced += 1
+        self.unpriced += is_unpriced(usage)
         priced = usage.cost is not None or usage.subscription or usage.known_cost
         if priced and (self.dearest is None or usage.known_cost > self.dearest.cost):
             self.dearest = Sample(usage.known_cost, tokens, size)
@@ -48,6 +47,10 @@ class Spending:
     def line(self) -> bytes:
         totals = {**vars(self), "usage": self.usage.to_json()}
         return jsonio.encode({"version": VERSION, **totals}) + b"\n"
+
+
+def is_unpriced(usage: Usage) -> bool:
+    return bool(usage) and usage.cost is None and not (usage.subscription or usage.unreported)
 
 
 def settled(usage: Usage, size: int) -> bytes:

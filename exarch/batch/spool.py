@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 import tempfile
 import weakref
 from array import array
@@ -54,6 +56,8 @@ class Spool(Guarded):
             start, end = self._ends[index], self._ends[index + 1]
             if self._file is None or start >= self._flushed:
                 return bytes(self._tail[start - self._flushed : end - self._flushed])
+            if sys.platform != "win32":  # a forked child shares the file's position
+                return os.pread(self._file.fileno(), end - start, start)
             self._file.seek(start)
             return self._file.read(end - start)
 

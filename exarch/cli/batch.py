@@ -84,6 +84,8 @@ def batch(selected: Selected, source: Path, out: Path | None, dry_run: bool, as_
     except (ExarchError, KeyboardInterrupt) as error:
         if partial := getattr(error, "run", None):
             _report(partial, out, as_json)
+            if partial.stopped == "fault" and partial.reason != str(error):
+                output.tell(f"The run stopped early. {partial.reason}")
         raise
     _report(run, out, as_json)
     return output.STOPPED if run.stopped else output.FAILED if run.failed else 0
@@ -99,6 +101,8 @@ def _plan(source: Path, selected: Selected, flags: dict[str, Any]) -> Plan:
     if path := flags["template_file"]:
         if template is not None:
             raise click.UsageError("Give --template or --template-file, not both.")
+        if not path.is_file():
+            raise click.UsageError("--template-file takes a plain file. Pass other text with --template.")
         template = "".join(TextFile(path, str(path), None)).rstrip("\n")
     if piped and (sys.stdin is None or sys.stdin.isatty()):
         raise click.UsageError("Name a file of rows, or pipe them in.")

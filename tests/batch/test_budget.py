@@ -55,6 +55,12 @@ def test_a_cost_that_cannot_be_known_stops_the_job_after_one_row(provider, vendo
     assert run.reason in caplog.text
 
 
+def test_one_unpriced_reply_stops_the_run_but_not_the_job(provider, vendor, tmp_path):
+    vendor.answer(priced(1), "unpriced").default = priced(1)
+    runs = [provider.map(ROWS, max_cost=5, concurrency=1, out=tmp_path / "out.jsonl") for _ in range(2)]
+    assert [(run.done, run.usage.cost, run.usage.known_cost) for run in runs] == [(2, None, 1), (5, None, 4)]
+
+
 def test_a_token_cap_serves_an_unpriced_model(provider, vendor):
     run = provider.map(ROWS, max_total_tokens=160, concurrency=32)
     assert (run.done, run.usage.input + run.usage.output, run.stopped) == (10, 150, "budget")

@@ -170,6 +170,15 @@ def test_a_job_with_no_results_may_change_and_max_tokens_always_may(run, vendor,
     assert run("abc", provider=vendor.connect(max_tokens=9)) == "c"
 
 
+def test_answers_that_reached_max_tokens_are_asked_again_under_another(run, vendor, out):
+    vendor.default = failing({"b": Turn("half", stop="length")})
+    short = vendor.connect(max_tokens=9)
+    assert (run("ab", provider=short), run("ab", provider=short)) == ("ab", "")
+    vendor.default = echo
+    assert (run("ab"), texts_of(out)) == ("b", echoes("ab"))
+    assert texts_of(out.parent / "out.jsonl.exarch/kept.jsonl") == ["half"]
+
+
 @pytest.mark.parametrize("rows", ["xy", ""])
 def test_another_input_altogether_is_refused(run, out, rows):
     run("ab")

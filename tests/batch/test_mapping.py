@@ -170,6 +170,7 @@ def test_an_interrupt_leaves_the_finished_rows_within_reach(provider, vendor):
     assert raised.value.run is run
     assert (run.done, run.failed, run.pending, run.stopped, run[0].text) == (1, 0, 2, "cancel", "re: a")
     assert (run[2].input, type(run[2].error)) == ("c", exarch.CancelledError)
+    assert (run.usage.known_cost, run.usage.unreported) == (0.5, 1)
     assert vendor.hung_up.wait(20)
     assert prompts_sent(vendor) == ["a", "b"]
 

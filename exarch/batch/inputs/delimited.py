@@ -48,6 +48,13 @@ class Delimited:
     def head(self) -> list[Line]:
         return table.head_of(self._lines(strict=False), self.header_line)
 
+    def is_regular(self) -> bool:
+        """Whether the lines split evenly, and not at the commas of prose, which a space follows."""
+        rows = [cells for _, cells in replace(self, padded=False).head()]
+        if len(rows) < 2 or len(rows[0]) < 2 or any(len(cells) != len(rows[0]) for cells in rows):
+            return False
+        return not any(cell.startswith(" ") for cell in rows[0])
+
     def records(self, wanted: Wanted) -> Iterator[Record]:
         way = self if self.delimiter != "\t" or self._quotes_hold() else replace(self, quoted=False)
         return table.records(way._lines(strict=True), way.head(), wanted, self.file.place)

@@ -70,14 +70,17 @@ class InputFile:
     def _evident_format(self, text: TextFile, wanted: Wanted) -> str:
         if _JSON_START.match(next(filter(str.strip, text), "")):
             return "jsonl"
-        if self.header_line or set(map(fold, wanted.required)) - {TEXT}:
+        if self.header_line:
             return "csv"
-        head = Delimited.of(text, wanted, None).head()
-        if not (header := table.find_header(head, wanted)):
+        delimited = Delimited.of(text, wanted, None)
+        head = delimited.head()
+        header = table.find_header(head, wanted)
+        could_be_lines = set(map(fold, wanted.required)) <= {TEXT}
+        if header is None and not delimited.is_regular():
             return "lines"
-        if header is head[0]:
+        if not could_be_lines or header is head[0]:
             return "csv"
         raise InputError(
-            f"{text.place(header[0])} could be a table's header, or one more line of text. "
+            f"{text.place((header or head[0])[0])} could be a table's header, or one more line of text. "
             "Say which with --format csv or --format lines."
         )

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from datetime import datetime, time
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -107,9 +108,9 @@ def _shown(cell: Any) -> str:
         return str(value.date() if value.time() == time() else value)
     if not isinstance(value, int | float):
         return str(value)
-    if not (fixed := _FIXED.fullmatch(cell.number_format or "")):
-        return str(value) if isinstance(value, int) else f"{value:.15g}"
-    digits, decimals, percent = fixed.groups("")
-    whole, _, fraction = f"{value * (100 if percent else 1):.15g}".partition(".")
+    fixed = _FIXED.fullmatch(cell.number_format or "")
+    digits, decimals, percent = fixed.groups("") if fixed else ("", "", "")
+    number = Decimal(value if isinstance(value, int) else f"{value:.15g}")  # a spreadsheet keeps 15 digits
+    whole, _, fraction = f"{number.scaleb(2) if percent else number:f}".partition(".")
     fraction = fraction.ljust(len(decimals), "0")
     return whole.zfill(len(digits)) + f".{fraction}" * bool(fraction) + percent

@@ -117,6 +117,17 @@ def test_plain_lines(read):
     assert read("one\ntwo", "rows.txt", None) == ["one", "two"]
 
 
+def test_a_table_is_not_taken_for_plain_lines_nor_prose_for_a_table(read):
+    assert read("Good, thanks\nBad, sorry\n", "rows", "{text}") == ["Good, thanks", "Bad, sorry"]
+    for content, template, complaint in [
+        ("id,review\n1,a\n", "{text}", "line 1 could be a table's header"),
+        ("id,review\n1,a\n", "{reveiw}", "Did you mean 'review'"),
+        ("one\ntwo\n", "{line}", "The columns are 'text'"),
+    ]:
+        with pytest.raises(InputError, match=complaint):
+            read(content, "rows", template)
+
+
 ROWS = [{"id": 1, "text": "é\u2028"}, {"ID": [1, True], "text": None}]
 
 
@@ -177,8 +188,9 @@ def workbook(formats=(), **sheets):
 
 def test_a_workbook_reads_as_it_shows(read):
     rows = [["Title"], [], ["ID", "Text"], [7, 1.5], [], [0.125, datetime(2024, 1, 2)], [True, 0.1 + 0.2], [3.0]]
+    rows.append([123456789012345, 0.00001])
     content = workbook({"A4": "000", "B4": "0.00", "A6": "0%"}, Notes=[["Read me"]], Data=rows)
-    assert read(content, "rows.xlsx") == ["007|1.50", "12.5%|2024-01-02", "TRUE|0.3", "3|"]
+    assert read(content, "rows.xlsx") == ["007|1.50", "12.5%|2024-01-02", "TRUE|0.3", "3|", "123456789012345|0.00001"]
 
 
 def test_two_sheets_that_would_both_do(read):
