@@ -40,7 +40,7 @@ _BASE_HEADERS = {"User-Agent": f"exarch/{VERSION}"}
 class Answer:
     """A response whose body is read as it arrives. Closing it early closes the socket."""
 
-    __slots__ = ("_line", "_raw", "headers", "status")
+    __slots__ = ("_line", "_raw", "_source", "headers", "status")
 
     def __init__(self, raw: Any, line: Line) -> None:
         self._raw = raw
@@ -49,10 +49,19 @@ class Answer:
         self.headers: dict[str, str] = {name.lower(): value for name, value in raw.headers.items()}
         self.headers.pop("set-cookie", None)
         raw.decode_content = True
+        # For plain chunks, urllib3 only passes on what http.client has read, at four times the cost.
+        inner = raw._original_response
+        is_plain = type(inner) is http.client.HTTPResponse and inner.chunked and "content-encoding" not in self.headers
+        self._source = inner if is_plain else raw
 
     def read(self) -> bytes:
         """Whatever has arrived, or b"" at the end."""
-        chunk: bytes = self._raw.read1(_CHUNK)
+        try:
+            chunk: bytes = self._source.read1(_CHUNK)
+        except (OSError, http.client.HTTPException) as error:
+            raise urllib3.exceptions.ProtocolError(f"Connection broken: {error!r}") from error
+        if not chunk:
+            self._raw.release_conn()
         return chunk
 
     def read_up_to(self, limit: int, seconds: float) -> bytes:
