@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import os
-import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
@@ -23,6 +22,7 @@ from exarch.errors import ContextOverflowError, InputError
 from exarch.messages import Message, Request
 from exarch.reply import Reply
 from exarch.schema import Schema
+from exarch.threads import Crew
 from exarch.tuning import Tuning
 from exarch.usage import humanize_tokens
 
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 SMALLEST_REAL_WINDOW = 256
 """Servers have stated a limit of 3 tokens. One below this is not believed."""
+_crew = Crew()
 
 
 class Backend(Protocol):
@@ -152,7 +153,7 @@ class Provider:
                 if cancel:
                     cancel.unwatch(own.cancel)
 
-        threading.Thread(target=work, name="exarch", daemon=True).start()
+        _crew.start(work)
         return future
 
     @overload

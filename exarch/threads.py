@@ -7,9 +7,12 @@ import threading
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import Protocol, TypeVar
 
 T = TypeVar("T")
+_LINGER = 1.0
 
 
 class ForkAware(Protocol):
@@ -57,3 +60,35 @@ def in_background(work: Callable[[], T], *, daemon: bool = True) -> Future[T]:
 
     threading.Thread(target=run, name="exarch", daemon=daemon).start()
     return future
+
+
+class Crew:
+    """Daemon threads, as many as there is work. Each lingers a moment for more, since starting one is dear."""
+
+    def __init__(self) -> None:
+        self._idle: list[SimpleQueue[Callable[[], None]]] = []
+        reset_after_fork(self)
+
+    def after_fork(self) -> None:
+        self._idle = []
+
+    def start(self, work: Callable[[], None]) -> None:
+        try:
+            inbox = self._idle.pop()
+        except IndexError:
+            inbox = SimpleQueue()
+            threading.Thread(target=self._serve, args=(inbox,), name="exarch", daemon=True).start()
+        inbox.put(work)
+
+    def _serve(self, inbox: SimpleQueue[Callable[[], None]]) -> None:
+        while True:
+            try:
+                work = inbox.get(timeout=_LINGER)
+            except Empty:
+                with suppress(ValueError):  # it has just been taken, so work is on its way
+                    self._idle.remove(inbox)
+                    return
+                continue
+            work()
+            del work
+            self._idle.append(inbox)
