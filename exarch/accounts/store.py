@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from exarch import files
@@ -48,6 +49,7 @@ class CredentialStore:
         self.config_path = path = config_path(app)
         self._declared = files.Watched(path, lambda: [Account.of(service) for service in load_declared(path)])
         self._environment: Mapping[str, str] = os.environ
+        self._key_in = lru_cache(maxsize=32)(Secret.read)  # so that a key is not hashed again for every request
         if scrub:
             self._environment = self._sweep()
 
@@ -78,7 +80,7 @@ class CredentialStore:
     def from_environment(self, service: Service) -> tuple[str, Secret] | None:
         """The variable that holds this service's key, and the key."""
         for variable in service.variables:
-            if (text := self._environment.get(variable)) and (key := Secret.read(text)):
+            if (text := self._environment.get(variable)) and (key := self._key_in(text)):
                 return variable, key
         return None
 

@@ -64,6 +64,7 @@ class Bucket:
     """The reset was given in whole seconds, so the true one may be up to a second later."""
 
 
+@lru_cache(maxsize=256)
 def duration(text: str) -> float | None:
     """Seconds in `2m7.5s`, `340ms` or `3 hours 20 min`."""
     if not _DURATION.fullmatch(text := text.strip().lower()):
@@ -113,12 +114,12 @@ def _skew(headers: Mapping[str, str], now: float) -> float:
 
 def buckets(headers: Mapping[str, str], now: float) -> list[Bucket]:
     """The rate limits in lower-cased headers: OpenAI's family, Anthropic's, and the plain `x-ratelimit-*` one."""
-    found = []
+    found, skew = [], _skew(headers, now)
     for header, value in headers.items():
         if "ratelimit" in header and "remaining" in header and (remaining := _number(value)) is not None:
             name = header.partition("ratelimit")[2].replace("-remaining", "").strip("-") or "requests"
             reset = headers.get(header.replace("remaining", "reset"), "")
-            resets_at = moment(reset, now, _skew(headers, now)) if reset != "0" else None
+            resets_at = moment(reset, now, skew) if reset != "0" else None
             coarse = "." not in reset and (":" in reset or len(reset) == 10)
             found.append(
                 Bucket(name, _number(headers.get(header.replace("remaining", "limit"))), remaining, resets_at, coarse)

@@ -57,7 +57,7 @@ class ChatWire(Wire):
         return Envelope(body)
 
     def convert(self, exchange: list[Json], native: list[Json] | None) -> list[Json]:
-        items: list[Json] = self.config.transform_request(self.family, exchange, {}, dict(_A_GATEWAY), {})["messages"]
+        items: list[Json] = self.config.transform_messages(exchange, self.family)
         if items[0]["role"] == "assistant":
             turn = items[0] = dict(items[0])
             if self.target.dialect.reasoning_on_every_turn:

@@ -35,6 +35,7 @@ _LITELLM_NOISE = re.compile(r"litellm\.\w+: |(?: To drop |\nReceived Messages| F
 _WORTH_REMEMBERING = 8
 _LARGEST_CACHED_ENVELOPE = 256 * 1024
 _memo = Memo()
+_Pieces = tuple[bytes, memoryview]
 
 
 class Sealed:
@@ -108,7 +109,7 @@ class Door:
             headers = {**headers, header: quote(request.session or process_key(), errors="replace")}
         return Sealed(headers, b"".join((opening, *encoded, b"]}")))
 
-    def _transcript(self, transcript: list[Any], start: int, *, recall: bool = True) -> tuple[tuple[bytes, ...], bool]:
+    def _transcript(self, transcript: list[Any], start: int, *, recall: bool = True) -> tuple[_Pieces, bool]:
         """The transcript's items as JSON, and whether any are native blocks."""
         long = len(transcript) >= _WORTH_REMEMBERING
         known = _memo.recall(self, transcript) if long and recall else NOTHING
@@ -128,13 +129,13 @@ class Door:
             raise InputError("There is nothing to send: the transcript has no message with any content.")
         if middle := [item for _, items, _ in exchanges for item in items]:
             messages = known.messages + snapshot(transcript[len(known.messages) : boundary]) if long else []
-            encoded = b"".join((known.encoded, jsonio.encode(middle)[1:-1], b","))
+            encoded = b"".join((known.encoded, _encoded_items(middle), b","))
             settled = Settled(self, messages, encoded, known.replays or any(replays for *_, replays in exchanges))
             if long:
                 _memo.remember(settled, replacing=known)
             known = settled
         self.wire.finish(tail)
-        return (known.encoded, jsonio.encode(tail)[1:-1]), known.replays or tail_replays
+        return (known.encoded, _encoded_items(tail)), known.replays or tail_replays
 
     def _exchanges(self, transcript: list[Any], start: int) -> list[tuple[int, list[Json], bool]]:
         """Each exchange's place, its items, and whether they are native. Every assistant turn begins one."""
@@ -179,6 +180,11 @@ class Door:
 def _envelope(door: Door, ask: bytes, schema: Schema | None, cache_key: str) -> tuple[bytes, dict[str, str]]:
     """`cache_key` is in the body, and is an argument only so that a forked child builds its own."""
     return door.build_envelope(ask, schema)
+
+
+def _encoded_items(items: list[Json]) -> memoryview:
+    """Without the brackets, and without copying what may be many megabytes."""
+    return memoryview(jsonio.encode(items))[1:-1]
 
 
 def _texts(content: str | list[Json]) -> list[str]:
