@@ -33,7 +33,7 @@ class Exarch(Client):
     ask_unstreamed = ask
 
     def top_level_ask(self, prompt):
-        return _heard(exarch.ask(prompt, model=self.model, account=self.account))
+        return _heard(exarch.ask(prompt, model=self.model))
 
     def ask_about(self, prompt, image):
         return _heard(self._provider.ask(prompt, image))
