@@ -2,33 +2,27 @@
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from exarch import state
-from exarch.accounts.address import checked_url
 from exarch.accounts.entries import Entries, entries
 from exarch.accounts.identity import Account, find
-from exarch.accounts.service import Key, Keyless, OAuth, Protocol, checked_protocol
-from exarch.accounts.store import INERT
-from exarch.accounts.table import AD_HOC, declared_service
+from exarch.accounts.service import OAuth, checked_protocol
+from exarch.accounts.table import AD_HOC
 from exarch.cancel import Cancel
-from exarch.catalog.choosing import model_of, only_model
-from exarch.catalog.listed import Listed
+from exarch.catalog.choosing import model_of
 from exarch.catalog.listing import Listing
 from exarch.catalog.rows import ModelRows, UpstreamRows
-from exarch.catalog.via import Via, require_router, upstream_rows, window_via
+from exarch.catalog.via import Via, require_router, upstream_rows
 from exarch.clock import Clock
 from exarch.completer import Choice
 from exarch.errors import ConfigError
 from exarch.files import EXARCH, App
 from exarch.holdings import Holdings
 from exarch.rations.survey import Survey, survey
-from exarch.secret import Secret
-from exarch.selection import Selection, target_for
+from exarch.selection import Selection, account_for, checked, listed_for, target_for
 from exarch.threads import in_background
 from exarch.tuning import Effort, RetryPolicy, Timeouts, Tuning
 from exarch.wire import loader
@@ -37,8 +31,6 @@ if TYPE_CHECKING:
     from exarch.accounts.oauth.sign_in import SignIn
     from exarch.provider import Provider
 
-T = TypeVar("T")
-log = logging.getLogger("exarch")
 _TUNING, _RETRY, _TIMEOUTS = Tuning(), RetryPolicy(), Timeouts()
 
 
@@ -111,7 +103,8 @@ class Bureau:
         if url is not None:
             return build(Choice(AD_HOC, model or "", upstreams))
         with loader.meanwhile():
-            return self._open_on(state.opening(holdings.catalog, holdings.app, model, account, upstreams), build)
+            opening = state.opening(holdings.catalog, holdings.app, model, account, upstreams)
+            return state.open_on(holdings.catalog, opening, build)
 
     def check(
         self,
@@ -128,31 +121,7 @@ class Bureau:
         _check_name(model)
         catalog, app = self.holdings.catalog, self.holdings.app if restore else None
         opening = state.opening(catalog, app, model, account, None if via is None else Via(via))
-        return self._open_on(opening, self._checked)
-
-    def _open_on(self, opening: state.Opening, bind: Callable[[Choice], T]) -> T:
-        match opening:
-            case state.Named(choice):
-                return bind(choice)
-            case state.Restored(choice):
-                try:
-                    return bind(choice)
-                except ConfigError as error:
-                    reason = f"This project's remembered model, {choice.model}, cannot be used. {error}"
-            case state.Choose(reason):
-                pass
-        raise state.unchosen(self.holdings.catalog, reason)
-
-    def _checked(self, choice: Choice) -> Choice:
-        catalog, account = self.holdings.catalog, self._account(choice, None, None, None)
-        if account.service.in_process:
-            from exarch.embedded.weights import canonical
-
-            return Choice(account.id, canonical(choice.model))
-        listed = self._listed(account, choice)
-        if catalog.models(account).models is None:
-            log.warning("%s %s is taken as given.", " ".join(Listing(catalog, [account]).troubles()), listed.id)
-        return Choice(account.id, listed.id, choice.via and tuple(choice.via))
+        return state.open_on(catalog, opening, partial(checked, catalog))
 
     def build(
         self,
@@ -173,7 +142,7 @@ class Bureau:
             raise ConfigError("retry takes an exarch.RetryPolicy(…), and timeouts an exarch.Timeouts(…).")
         wire = None if protocol is None else checked_protocol(protocol)
         via = None if choice.via is None else tuple(Via(choice.via))
-        account = self._account(choice, url, wire, key)
+        account = account_for(holdings.catalog, choice, url, wire, key)
         with loader.meanwhile():
             if account.service.in_process:
                 from exarch.embedded.server import serve
@@ -181,7 +150,7 @@ class Bureau:
                 account, listed = serve(choice.model)
             else:
                 holdings.catalog.prime_prices(account.service)
-                listed = self._listed(account, choice)
+                listed = listed_for(holdings.catalog, account, choice)
                 if not loader.loaded():
                     in_background(partial(_dial_ahead, account, timeouts))
             target = target_for(account, listed, wire, tuning, via)
@@ -194,32 +163,6 @@ class Bureau:
         endpoint = url and account.service.url
         where = (wire, endpoint, key is not None, holdings.app, holdings.addresses)
         return Provider(link, Selection(built, target.tuning, retry, timeouts, *where))
-
-    def _account(self, choice: Choice, url: str | None, wire: Protocol | None, key: str | None) -> Account:
-        store = self.holdings.store
-        given = None if key is None else Secret.checked(key)
-        if url is not None:
-            url = checked_url(url)
-            account = Account(declared_service(AD_HOC, url, wire or "openai", Keyless()), url, url, given or INERT)
-        else:
-            account = state.account_named(store, choice.account)
-            if given and not isinstance(account.service.auth, Key):
-                raise ConfigError(f"{store.label(account)} takes no key=. Leave it out.")
-            account = replace(account, given=given) if given else account
-            if not account.service.in_process:
-                store.secret(account, Cancel())  # a missing key is better told now than at the first call
-        if choice.via is not None:
-            require_router(self.holdings.catalog, account)
-        return account
-
-    def _listed(self, account: Account, choice: Choice) -> Listed:
-        catalog = self.holdings.catalog
-        if not (model := choice.model or only_model(catalog, account)):
-            raise state.unchosen(catalog, "No model is named.", account)
-        listed = model_of(catalog, account, model)
-        if choice.via is None:
-            return listed
-        return replace(listed, context_window=window_via(catalog, account, listed, Via(choice.via)))
 
     def available(self) -> list[Account]:
         """The accounts that have a credential."""

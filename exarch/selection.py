@@ -1,16 +1,26 @@
-"""All that went into building a provider, less its secrets, and how that fits one account's model."""
+"""All that went into building a provider, less its secrets, and the steps from a choice to its account and model."""
 
 from __future__ import annotations
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from exarch import state
+from exarch.accounts.address import checked_url
 from exarch.accounts.identity import Account
-from exarch.accounts.service import Protocol
+from exarch.accounts.service import Key, Keyless, Protocol
+from exarch.accounts.store import INERT
+from exarch.accounts.table import AD_HOC, declared_service
+from exarch.cancel import Cancel
+from exarch.catalog.catalog import Catalog
+from exarch.catalog.choosing import model_of, only_model
 from exarch.catalog.listed import Listed
+from exarch.catalog.listing import Listing
+from exarch.catalog.via import Via, require_router, window_via
 from exarch.completer import Choice
 from exarch.errors import ConfigError
 from exarch.files import EXARCH, App
+from exarch.secret import Secret
 from exarch.tuning import RetryPolicy, Timeouts, Tuning
 from exarch.wire.target import Target
 
@@ -32,6 +42,45 @@ class Selection:
     key_was_given: bool = False
     app: App = EXARCH
     addresses: tuple[tuple[str, str], ...] = ()
+
+
+def account_for(catalog: Catalog, choice: Choice, url: str | None, wire: Protocol | None, key: str | None) -> Account:
+    store = catalog.store
+    given = None if key is None else Secret.checked(key)
+    if url is not None:
+        url = checked_url(url)
+        account = Account(declared_service(AD_HOC, url, wire or "openai", Keyless()), url, url, given or INERT)
+    else:
+        account = state.account_named(store, choice.account)
+        if given and not isinstance(account.service.auth, Key):
+            raise ConfigError(f"{store.label(account)} takes no key=. Leave it out.")
+        account = replace(account, given=given) if given else account
+        if not account.service.in_process:
+            store.secret(account, Cancel())  # a missing key is better told now than at the first call
+    if choice.via is not None:
+        require_router(catalog, account)
+    return account
+
+
+def listed_for(catalog: Catalog, account: Account, choice: Choice) -> Listed:
+    if not (model := choice.model or only_model(catalog, account)):
+        raise state.unchosen(catalog, "No model is named.", account)
+    listed = model_of(catalog, account, model)
+    if choice.via is None:
+        return listed
+    return replace(listed, context_window=window_via(catalog, account, listed, Via(choice.via)))
+
+
+def checked(catalog: Catalog, choice: Choice) -> Choice:
+    account = account_for(catalog, choice, None, None, None)
+    if account.service.in_process:
+        from exarch.embedded.weights import canonical
+
+        return Choice(account.id, canonical(choice.model))
+    listed = listed_for(catalog, account, choice)
+    if catalog.models(account).models is None:
+        log.warning("%s %s is taken as given.", " ".join(Listing(catalog, [account]).troubles()), listed.id)
+    return Choice(account.id, listed.id, choice.via and tuple(choice.via))
 
 
 def target_for(

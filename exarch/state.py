@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from exarch import files, jsonio
 from exarch.accounts.identity import Account, find
@@ -17,6 +19,7 @@ from exarch.catalog.listing import Listing
 from exarch.completer import Choice
 from exarch.errors import ConfigError
 
+T = TypeVar("T")
 VERSION = 1
 _EMBEDDED = Account.of(EMBEDDED_SERVICE)
 
@@ -104,6 +107,21 @@ def opening(
     if not (account or any(saved.account == known.id and store.has_credential(known) for known in accounts)):
         return Choose(f"This project's account, {saved.account}, is gone or has no key.")
     return Restored(saved) if via is None else Named(replace(saved, via=via))
+
+
+def open_on(catalog: Catalog, opening: Opening, bind: Callable[[Choice], T]) -> T:
+    """Bind the opening's choice. A remembered one that is refused leaves the model unchosen."""
+    match opening:
+        case Named(choice):
+            return bind(choice)
+        case Restored(choice):
+            try:
+                return bind(choice)
+            except ConfigError as error:
+                reason = f"This project's remembered model, {choice.model}, cannot be used. {error}"
+        case Choose(reason):
+            pass
+    raise unchosen(catalog, reason)
 
 
 def unchosen(catalog: Catalog, reason: str, account: Account | None = None) -> ConfigError:

@@ -1,4 +1,7 @@
-"""Built-in services, each played by a loopback server of its own. Test modules load it as a plugin."""
+"""Built-in services, each played by a loopback server of its own.
+
+Test modules import it and then load it as a plugin, too late for pytest to rewrite it: PYTEST_DONT_REWRITE
+"""
 
 from contextlib import ExitStack
 
