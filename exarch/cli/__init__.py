@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -51,6 +53,9 @@ def main(verbose: int) -> None:
 
 
 def run() -> NoReturn:
+    # Imports make many objects and no garbage. Looking through them would add a fifth, and a second at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
