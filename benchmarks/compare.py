@@ -7,15 +7,13 @@ target is missed.
 """
 
 import argparse
-import cProfile
-import pstats
 import statistics
 import sys
 import time
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 
-from benchmarks.rig import report
+from benchmarks.rig import report, sampler
 from benchmarks.rig.peers import SDKS, LiteLLM
 from benchmarks.rig.server import MODELS, child, serving
 from benchmarks.rig.work import GROUPS, WORK, check
@@ -48,15 +46,16 @@ def _work_for(pipe, name, wire, sites):
     while True:
         title, count, profile = pipe.recv()
         work = WORK[title]
-        run = work.task(count, client_for(work.tls, work.drop_in))
-        profiler = cProfile.Profile()
+        prepare = partial(work.task, count, client_for(work.tls, work.drop_in))
+        if profile:
+            pipe.send(sampler.profile(prepare))
+            continue
+        run = prepare()
         began = _cpu_when_quiet()
-        replies = profiler.runcall(run) if profile else run()
+        replies = run()
         seconds = _cpu_when_quiet() - began
         for heard in replies:
             check(heard, work.script[-1])
-        if profile:
-            pstats.Stats(profiler, stream=sys.stderr).sort_stats("cumulative").print_stats(90)
         pipe.send(seconds / work.units)
 
 
@@ -84,7 +83,7 @@ def measure(server, clients, work, wire, options):
             samples[name].append(run(name))
         running = still_running({name: min(samples[name]) for name in reversed(running)})
     if options.profile:
-        run("exarch", profile=True)
+        print(wire, work.name, run("exarch", profile=True), sep=" | ", file=sys.stderr)
     return {name: statistics.median(each) for name, each in samples.items()}
 
 
@@ -95,7 +94,7 @@ def main():
     parser.add_argument("--peer", action="append", choices=PEERS)
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--chart", metavar="FILE", help="draw the ratios here, as SVG or PNG")
-    parser.add_argument("--profile", action="store_true", help="print a profile of exarch for each row")
+    parser.add_argument("--profile", action="store_true", help="print where exarch's CPU goes, on its main thread")
     options = parser.parse_args()
     wanted = [words.casefold() for words in options.only or [""]]
     chosen = [

@@ -95,7 +95,7 @@ class Client:
                     messages.append(self.result(call_id, name, by_name[name](**arguments)))
             if record:
                 with open(record, "a") as file:
-                    file.write(json.dumps(messages[before:]) + "\n")
+                    file.write(json.dumps(messages[before:], default=lambda typed: typed.to_json_dict()) + "\n")
             return heard
 
         return turn
