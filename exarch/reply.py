@@ -62,6 +62,9 @@ class Citation:
     title: str | None = None
     text: str | None = None
 
+    def __str__(self) -> str:
+        return f"{self.title or ''} {self.url or ''}".strip()
+
 
 @dataclass(repr=False)
 class Reply(Generic[T]):
@@ -96,7 +99,7 @@ class Reply(Generic[T]):
 
     def _repr_html_(self) -> str:
         notes = [f"→ {call.name}({call.arguments})" for call in self.tool_calls]
-        notes += dict.fromkeys(f"{source.title or ''} {source.url or ''}".strip() for source in self.citations)
+        notes += dict.fromkeys(map(str, self.citations))
         if self.cut_short:
             notes.append(f"Cut short: {self.cut_short}")
         if self.value is not None:

@@ -14,6 +14,7 @@ from exarch.errors import InputError
 
 _FENCED = re.compile(r"\A```(?:json)?\s*\n(.*)```\Z", re.DOTALL | re.IGNORECASE)
 _WRAPPER = "value"
+_SAYS_SOMETHING = {"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "const", "properties", "required", "items"}
 
 
 class Schema:
@@ -70,15 +71,24 @@ class _PlainSchema(Schema):
     def __init__(self, encoded: bytes) -> None:
         from jsonschema import SchemaError, validators
         from referencing import Registry
+        from referencing.exceptions import Unresolvable
+        from referencing.jsonschema import DRAFT202012
 
         self.json = from_json(encoded)
+        if self.json and not self.json.keys() & _SAYS_SOMETHING:  # it would accept anything
+            example = '{"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}'
+            raise InputError(f"That is not a JSON Schema: it has no `type`. One looks like {example}.")
         validator = validators.validator_for(self.json)
         try:
             validator.check_schema(self.json)
         except SchemaError as error:
             raise InputError(f"The schema is not valid JSON Schema, at {error.json_path}: {error.message}") from None
-        if any(not node.get("$ref", "#").startswith("#") for node in subschemas(self.json)):
-            raise InputError("The schema has a $ref to another document. Put that definition under $defs.")
+        resolver = Registry().resolver_with_root(DRAFT202012.create_resource(self.json))
+        for reference in (node["$ref"] for node in subschemas(self.json) if "$ref" in node):
+            try:
+                resolver.lookup(reference)
+            except Unresolvable:
+                raise InputError(f"The schema's $ref {reference!r} is not in it. Define that under $defs.") from None
         self._validator = validator(self.json, registry=Registry())  # an empty registry fetches nothing
 
     def _validated(self, text: str) -> Any:

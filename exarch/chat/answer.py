@@ -49,6 +49,7 @@ class Turn:
         self._schema = None if request.schema is None else Schema.of(request.schema)
         self.transcript: list[Any] = list(request.transcript)
         self.usage = _NOTHING
+        self._last: Reply[Any] | None = None
 
     def play(self) -> Playback:
         try:
@@ -57,6 +58,8 @@ class Turn:
                 reply = yield from self._validated(reply, self._schema)
         except ExarchError as error:
             error.usage = self.usage
+            if self._last and not (error.reply and error.reply.text):
+                error.reply = self._last  # it was paid for
             if error.reply:
                 error.reply.usage = self.usage
             raise
@@ -65,7 +68,7 @@ class Turn:
 
     def _until_answered(self) -> Playback:
         for steps_left in reversed(range(self._max_steps)):
-            reply = yield from self.step()
+            reply = self._last = yield from self.step()
             if reply.cut_short and not self._is_as_long_as_asked(reply):
                 raise TruncatedError.of(reply, reply.cut_short)
             self.transcript.append(reply.message)
@@ -77,6 +80,9 @@ class Turn:
                 if self._cancel:
                     self._cancel.check()
                 self.transcript.append(self._toolbox.run(call))
+            if (options := self._request.options) and options.get("tool_choice", "auto") != "auto":
+                # A call that was forced again on every step would never let the model answer.
+                self._request = replace(self._request, options={**options, "tool_choice": None})
             if reply.text and self._audience is not Audience.NOBODY:
                 yield Say("\n\n")
         summary = f"The model was still calling tools after {self._max_steps} replies."
@@ -96,7 +102,8 @@ class Turn:
         return reply
 
     def _is_as_long_as_asked(self, reply: Reply[Any]) -> bool:
-        asked = self._completer.tuning.max_tokens or (self._request.options or {}).get("max_tokens")
+        options = self._request.options or {}
+        asked = self._completer.tuning.max_tokens or options.get("max_tokens") or options.get("max_completion_tokens")
         window_ran_out = reply.raw_stop_reason in ("model_context_window_exceeded", "model_length")
         is_length = reply.cut_short is not None and reply.cut_short.kind == "length" and not window_ran_out
         return bool(asked and is_length and reply.text and not self._schema)
@@ -120,12 +127,7 @@ class Turn:
             yield Retry(invalid.detached())
             repair = f"That does not match the schema: {problem}\n{schema.instruction}"
             self.transcript.append({"role": "user", "content": repair})
-            try:
-                reply = yield from self._until_answered()
-            except ExarchError as error:
-                if not (error.reply and error.reply.text):
-                    error.reply = reply  # it was paid for
-                raise
+            reply = yield from self._until_answered()
         return reply
 
 

@@ -43,7 +43,7 @@ def _piece(part: Part) -> str | dict[str, Any]:
             "Pass several parts as separate arguments, or a list of messages to `complete` in a Request."
         )
     try:
-        with open(path := Path(part).expanduser(), "rb") as file:
+        with open(path := Path(os.path.expanduser(part)), "rb") as file:
             return _attachment(file.read(LARGEST_ATTACHMENT + 1), path.name)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot attach {part}: {getattr(error, 'strerror', None) or error}.") from None

@@ -18,7 +18,7 @@ from exarch.chat.record import VERSION, Record, fault_of
 from exarch.chat.stream import Stream
 from exarch.chat.tools import Function, Toolbox
 from exarch.completer import Audience, Completer, Playback, drive
-from exarch.deltas import Delta, Retry
+from exarch.deltas import Delta, Retry, Say
 from exarch.errors import ConfigError, ContextOverflowError, ExarchError, InputError
 from exarch.messages import Message, Request
 from exarch.reply import Reply
@@ -65,12 +65,13 @@ class Chat:
             raise InputError("The system prompt must be text.")
         self.provider, self.system, self.max_steps = provider, system, max_steps
         self.transcript: list[Any] = list(transcript)
-        if not all(isinstance(message, Mapping) for message in self.transcript):
+        if not all(isinstance(message, Mapping) and "role" in message for message in self.transcript):
             raise InputError('transcript takes a list of messages, such as [{"role": "user", "content": "Hi"}].')
         self.usage = Usage(cost=0.0)
         """Of every turn, failed ones too."""
         self._toolbox = Toolbox(tools)
         self._session = os.urandom(16).hex()
+        self._shed = self._too_few = 0
         self._record = None if record is None else Record(record)
         self._recorded = (provider.choice, system)
         if self._record:
@@ -127,15 +128,19 @@ class Chat:
         with self._lock:
             self._catch_up()
             request = Request([*self.transcript, message], self.system, (), search, schema, options, self._session)
-        return self._play(_SheddingTurn(self.provider, request, toolbox, cancel, audience, self.max_steps))
+            turn = _SheddingTurn(self.provider, request, toolbox, cancel, audience, self.max_steps)
+            turn.shed_before, turn.too_few = self._shed, self._too_few
+        return self._play(turn)
 
     def _play(self, turn: _SheddingTurn) -> Playback:
+        said: list[str] = []
         try:
-            reply = yield from (self._with_retries_recorded(turn.play()) if self._record else turn.play())
+            reply = yield from (self._overheard(turn.play(), said) if self._record else turn.play())
         except BaseException as error:
-            partial = error.reply.text if isinstance(error, ExarchError) and error.reply else ""
+            partial = "".join(said) or (error.reply.text if isinstance(error, ExarchError) and error.reply else "")
+            too_few = turn.shed if isinstance(error, ContextOverflowError) else turn.too_few
             try:
-                self._end(turn, {"type": "fault", "error": fault_of(error), "partial": partial})
+                self._end(turn, {"type": "fault", "error": fault_of(error), "partial": partial, "too_few": too_few})
             except ConfigError as unrecorded:  # the first failure matters more
                 log.warning("%s", unrecorded)
             raise
@@ -148,25 +153,30 @@ class Chat:
 
     def _end(self, turn: _SheddingTurn, event: dict[str, Any]) -> None:
         whole = event["type"] == "turn"
-        shed = turn.shed if whole or turn.history_was_the_bulk() else 0
+        shed = turn.shed_before + turn.shed if whole and turn.shed else 0
         with self._lock:
             self.usage += turn.usage
+            self._too_few = event.get("too_few", 0)
             if self._record:
                 self._record.append(
                     *([{"type": "window_narrowed", "window": turn.narrowed}] if turn.narrowed else []),
                     *([{"type": "shed", "count": shed}] if shed else []),
                     event | {"messages": turn.added, "usage": turn.usage.to_json()},
                 )
-            if shed:
-                self.transcript[:] = shedding.shed(self.transcript, shed)
+            if shed > self._shed:
+                self.transcript[:], self._shed = shedding.shed(self.transcript, shed - self._shed), shed
             if whole:
                 self.transcript += turn.added
 
-    def _with_retries_recorded(self, playback: Playback) -> Playback:
+    def _overheard(self, playback: Playback, said: list[str]) -> Playback:
+        """Record each retry, and keep the text in case the turn is interrupted."""
         assert self._record
         try:
             while True:
-                if type(delta := next(playback)) is Retry:
+                if type(delta := next(playback)) is Say:
+                    said.append(delta.text)
+                elif type(delta) is Retry:
+                    said.clear()
                     lost = delta.lost and delta.lost.to_json()
                     with self._lock:
                         self._record.append({"type": "retried", "cause": fault_of(delta.cause), "lost": lost})
@@ -197,6 +207,7 @@ class Chat:
                     f"{record.path} holds a conversation already. Leave out transcript=, or name another."
                 )
             self.transcript[:], self.usage, self._session = past.transcript, past.usage, past.session or self._session
+            self._shed, self._too_few = past.shed, past.too_few
             self.system = past.system if first and self.system is None else self.system
             if past.narrowed and past.choice == self.provider.choice:
                 self.provider.narrow(past.narrowed)
@@ -210,6 +221,14 @@ class Chat:
     def after_fork(self) -> None:
         # Re-entrant, since the garbage collector may end an abandoned stream's turn at any moment.
         self._lock = threading.RLock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.after_fork()
+        reset_after_fork(self)
 
     def __repr__(self) -> str:
         return f"<Chat with {self.provider.choice.model}: {len(self.transcript)} messages, {self.usage}>"
@@ -226,18 +245,14 @@ class _SheddingTurn(Turn):
     def __init__(self, completer: Completer, request: Request, *rest: Any) -> None:
         super().__init__(completer, request, *rest)
         self._history = len(request.transcript) - 1
-        self.shed = 0
+        self.shed = self.shed_before = 0
+        self.too_few = 0
+        """What an earlier turn shed without fitting, so that this one goes further."""
         self.narrowed: int | None = None
 
     @property
     def added(self) -> list[Any]:
         return self.transcript[self._history :]
-
-    def history_was_the_bulk(self) -> bool:
-        """After a failure, the shedding stands only if the next turn would need it too."""
-        if not self.shed:
-            return False
-        return sum(map(shedding.weight, self._request.transcript[:-1])) > sum(map(shedding.weight, self.added))
 
     def step(self) -> Playback:
         while True:
@@ -248,7 +263,7 @@ class _SheddingTurn(Turn):
                     self.narrowed = overflow.limit
                 history = self.transcript[: self._history]
                 already_read = self._audience is Audience.READER and overflow.reply and overflow.reply.text
-                if self.shed or already_read or not (count := shedding.older_half(history)):
+                if self.shed or already_read or not (count := shedding.older_half(history, self.too_few)):
                     raise
                 cause = overflow.detached()
             kept = shedding.shed(history, count)

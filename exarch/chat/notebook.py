@@ -13,6 +13,7 @@ from exarch.completer import Playback, drive
 from exarch.deltas import Delta, Retry, Say, Think
 from exarch.messages import text_of
 from exarch.reply import Reply
+from exarch.text import printable
 
 MOST_PER_CELL = 10
 """A loop of calls stops echoing after this many, so that it does not bury the notebook."""
@@ -21,7 +22,7 @@ _LIVE_TAIL = 8000  # redrawing all of a long reply each time would cost its leng
 _shown: list[_Live] = []
 
 
-def _shell() -> Any:
+def kernel_shell() -> Any:
     ipython = sys.modules.get("IPython")
     shell = ipython.get_ipython() if ipython and hasattr(ipython, "get_ipython") else None
     return shell if hasattr(shell, "kernel") else None
@@ -29,14 +30,15 @@ def _shell() -> Any:
 
 def has_room() -> bool:
     """Whether a reply asked for here should stream into a cell."""
-    return bool(_shell()) and len(_shown) < MOST_PER_CELL and threading.current_thread() is threading.main_thread()
+    return (
+        bool(kernel_shell()) and len(_shown) < MOST_PER_CELL and threading.current_thread() is threading.main_thread()
+    )
 
 
 def show(playback: Playback) -> Reply[Any]:
     live = _Live()
-    if shell := _shell():
-        shell.events.register("post_run_cell", _end_cell)
-        _shown.append(live)
+    kernel_shell().events.register("post_run_cell", _end_cell)
+    _shown.append(live)
     try:
         live.reply = drive(playback, live.hear)
     except BaseException as error:
@@ -84,8 +86,6 @@ class _Live:
         self._drawn_at = time.monotonic()
 
     def put(self, html: str, text: str) -> None:
-        from exarch.text import printable
-
         self._handle.update({"text/html": html, "text/plain": printable(text)}, raw=True)
 
 
@@ -106,7 +106,9 @@ def _message(message: Any) -> str:
     role, content = message.get("role"), message.get("content")
     if role == "tool":
         return display.folded("Result", display.verbatim(text_of(content)))
-    notes = [f"→ {call['function']['name']}({call['function']['arguments']})" for call in message.get("tool_calls", ())]
+    notes = [
+        f"→ {call['function']['name']}({call['function']['arguments']})" for call in message.get("tool_calls") or ()
+    ]
     if isinstance(content, list):
         attached = (part for part in content if part.get("type") != "text")
         notes += [f"Attached: {part.get('file', {}).get('filename', 'an image')}" for part in attached]

@@ -20,6 +20,7 @@ VERSION = 1
 LONGEST_LINE = 1024**3
 _FIRST_BYTES = b'{"type":"started"'
 _OPENINGS = ("started", "resumed")
+_AFTER_A_TEAR = (*_OPENINGS, "mended")
 
 
 @dataclass
@@ -30,6 +31,10 @@ class Past:
     usage: Usage = field(default_factory=lambda: Usage(cost=0.0))
     system: str | None = None
     session: str | None = None
+    shed: int = 0
+    """How many messages have been shed since the start."""
+    too_few: int = 0
+    """How many the last turn shed, if even then it did not fit."""
     choice: Choice | None = None
     narrowed: int | None = None
     """The window that was learned for `choice`."""
@@ -52,16 +57,16 @@ class _Event:
     session: str | None = None
     window: int | None = None
     count: int = 0
+    too_few: int = 0
     messages: list[dict[str, Any]] = field(default_factory=list)
     usage: dict[str, Any] | None = None
 
 
 class Record:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser().absolute()
+        self.path = Path(os.path.expanduser(path)).absolute()
         self._size: int | None = None
         """The file's size when all that it holds is known here."""
-        self._torn = False
 
     def changed(self) -> bool:
         """Whether another writer, or a failed write, has left the file other than this one knows it."""
@@ -73,7 +78,7 @@ class Record:
     def read(self) -> Past | None:
         """None if nothing has been recorded yet."""
         past: Past | None = None
-        self._size, self._torn = 0, False
+        self._size = 0
         with files.explained(f"read the record {self.path}"):
             if not self.path.exists():
                 return None
@@ -89,10 +94,9 @@ class Record:
         return past
 
     def _events(self, lines: Iterable[bytes]) -> Iterator[tuple[int, Any]]:
-        """A torn line is where a writer died, so the end of the file or another opening follows it."""
+        """A torn line is where a writer died, so the end of the file or another writer's mark follows it."""
         began, torn_at = False, 0
         for number, line in enumerate(lines, 1):
-            self._torn = not line.endswith(b"\n")
             if not (line := line.strip(b"\0 \t\r\n")):
                 continue
             try:
@@ -107,7 +111,7 @@ class Record:
             if event is None:
                 torn_at = torn_at or number
                 continue
-            if torn_at and kind not in _OPENINGS:
+            if torn_at and kind not in _AFTER_A_TEAR:
                 raise self._damaged(torn_at, "it is not JSON")
             if isinstance(version, int) and version > VERSION:
                 raise ConfigError(f"{self.path} has format version {version}, from a newer exarch. Upgrade exarch.")
@@ -121,16 +125,21 @@ class Record:
         """Write the events in one piece, so that another writer's never come between them."""
         at = datetime.now(UTC).isoformat(timespec="seconds")
         data = b"".join(jsonio.encode({"type": event["type"], "at": at, **event}) + b"\n" for event in events)
-        data = b"\n" + data if self._torn else data
-        size, self._size = self._size, None
+        known, self._size = self._size, None
+        opening = events[0]["type"] in _OPENINGS
         with files.explained(f"write the record {self.path}"):
-            if not size:
+            if opening:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-            with open(files.open_private(self.path, os.O_WRONLY | os.O_APPEND), "ab") as file:
-                if not size:
-                    self.path.chmod(0o600)  # it may have been made empty beforehand
+            with open(files.open_private(self.path, os.O_RDWR | os.O_APPEND), "a+b") as file:
+                size = file.tell()
+                if opening and os.fstat(file.fileno()).st_mode & 0o077:  # it was made beforehand, or copied
+                    self.path.chmod(0o600)
+                if size and (opening or size != known):
+                    file.seek(size - 1)
+                    if file.read(1) != b"\n":
+                        data = (b"\n" if opening else b'\n{"type":"mended","at":"%b"}\n' % at.encode()) + data
                 file.write(data)
-        self._size, self._torn = None if size is None else size + len(data), False
+        self._size = size + len(data) if size == known else None
 
 
 def fault_of(error: BaseException) -> dict[str, Any]:
@@ -152,11 +161,12 @@ def _replay(past: Past, event: _Event) -> Past:
     if event.type in ("started", "turn"):
         jsonio.parse(list[_Message], event.messages)
         past.transcript += event.messages
-    elif event.type == "shed":
-        past.transcript = shed(past.transcript, max(event.count, 0))
+    elif event.type == "shed" and event.count > past.shed:  # two writers may have shed the same messages
+        past.transcript, past.shed = shed(past.transcript, event.count - past.shed), event.count
     elif event.type == "window_narrowed":
         past.narrowed = event.window
     if event.usage is not None:
         counts = dict(event.usage, unreported=event.usage.get("unreported_turns", 0))
-        past.usage += jsonio.parse(Usage, counts)
+        past.usage += jsonio.parse(Usage, counts)  # unlike Usage.from_json, this checks the types
+        past.too_few = max(event.too_few, 0)
     return past

@@ -12,7 +12,7 @@ _ATTACHMENT_WEIGHT = 6000  # as characters of text: an image's bytes say nothing
 _BOUND_TO_THE_PAST = ("native", "reasoning_content")
 
 
-def weight(message: Any) -> int:
+def _weight(message: Any) -> int:
     content = message.get("content")
     if isinstance(content, list):
         size = sum(len(part.get("text", "")) or _ATTACHMENT_WEIGHT for part in content)
@@ -21,12 +21,13 @@ def weight(message: Any) -> int:
     return size + len(jsonio.encode(message.get("tool_calls") or ""))
 
 
-def older_half(history: Sequence[Any]) -> int:
-    """How many messages make up the older half by size, in whole turns."""
-    start = _preamble(history)
-    before = [0, *accumulate(map(weight, history[start:]))]
+def older_half(history: Sequence[Any], beyond: int = 0) -> int:
+    """How many messages make up the first `beyond` and the older half of the rest by size, in whole turns."""
+    start = min(_preamble(history) + beyond, len(history))
+    before = [0, *accumulate(map(_weight, history[start:]))]
     boundaries = [at for at in range(1, len(before) - 1) if history[start + at].get("role") == "user"]
-    return min(boundaries, key=lambda at: abs(before[at] - before[-1] / 2), default=len(history) - start)
+    half = min(boundaries, key=lambda at: abs(before[at] - before[-1] / 2), default=len(history) - start)
+    return start - _preamble(history) + half
 
 
 def shed(history: Sequence[Any], count: int) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Generator, Iterator
 from typing import Any, Generic, Self, TypeVar
 
@@ -10,6 +11,7 @@ from exarch.completer import Playback
 from exarch.deltas import Delta, Say
 from exarch.errors import CancelledError
 from exarch.reply import CutShort, Reply
+from exarch.text import printable
 from exarch.usage import Usage
 
 T = TypeVar("T", covariant=True)
@@ -22,6 +24,7 @@ class Stream(Generic[T]):
         # The generator holds no reference to this object, so dropping a stream closes its request at once.
         self._said: list[str] = []
         self._outcome: list[Reply[Any] | Exception] = []
+        self._never_sent = False
         self._deltas = _kept(playback, self._outcome)
 
     def __iter__(self) -> Iterator[str]:
@@ -48,7 +51,7 @@ class Stream(Generic[T]):
             pass
         if not self._outcome:
             error = CancelledError("The stream was closed before its end. The text so far is in this error's `reply`.")
-            error.usage = Usage(unreported=1)
+            error.usage = Usage(cost=0.0) if self._never_sent else Usage(unreported=1)
             error.reply = Reply.partial("".join(self._said), "", error.usage, CutShort("stalled", "it was closed"))
             raise error
         if isinstance(outcome := self._outcome[0], Exception):
@@ -56,6 +59,7 @@ class Stream(Generic[T]):
         return outcome
 
     def close(self) -> None:
+        self._never_sent |= inspect.getgeneratorstate(self._deltas) == inspect.GEN_CREATED
         self._deltas.close()
 
     def __enter__(self) -> Self:
@@ -65,6 +69,10 @@ class Stream(Generic[T]):
         self.close()
 
     def _ipython_display_(self) -> None:
+        if not notebook.kernel_shell():  # a terminal cannot redraw
+            print(printable(self.reply.text))
+            return
+
         def rest() -> Playback:
             yield from self.deltas()
             return self.reply

@@ -6,7 +6,7 @@ import inspect
 import logging
 from collections.abc import Awaitable, Callable, Iterable
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, get_type_hints
 
 from pydantic_core import ValidationError, to_jsonable_python
 
@@ -31,6 +31,9 @@ class Toolbox:
         self.offered = [tool.offered for tool in tools]
         self._by_name = {tool.name: tool for tool in tools}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Toolbox, (self.functions,)
+
     def run(self, call: ToolCall) -> Message:
         """The call's result. What goes wrong is a result too, for the model to correct."""
         if tool := self._by_name.get(call.name):
@@ -47,19 +50,20 @@ class _Tool:
 
         named = function.func if isinstance(function, partial) else function
         self.name, self._function = named.__name__, function
+        namespace = getattr(inspect.unwrap(named), "__globals__", {})
         # What a partial has bound is the caller's, so the model neither sees nor overrides it.
-        bound = function.keywords if isinstance(function, partial) else {}
+        self._bound = set(function.keywords if isinstance(function, partial) else ())
         try:
-            signature = inspect.signature(function, eval_str=True)
-            kept = [parameter for name, parameter in signature.parameters.items() if name not in bound]
-            signature = signature.replace(parameters=kept, return_annotation=signature.empty)
-            self._adapter: TypeAdapter[inspect.BoundArguments] = TypeAdapter(_binder(signature))
+            kept = [each for each in inspect.signature(function).parameters.values() if each.name not in self._bound]
+            if any(each.kind in (each.POSITIONAL_ONLY, each.VAR_POSITIONAL) for each in kept):
+                raise InputError(
+                    f"The tool {self.name} must take its arguments by name, with no *args or / parameters."
+                )
+            self._adapter: TypeAdapter[dict[str, Any]] = TypeAdapter(_checker(kept, namespace))
             parameters = self._adapter.json_schema()
         except (PydanticUserError, NameError, TypeError, ValueError) as error:
             reason = str(error).partition("\n")[0]
             raise InputError(f"The hints of the tool {self.name} do not describe JSON: {reason}") from None
-        if parameters.get("type") != "object":
-            raise InputError(f"The tool {self.name} must take its arguments by name, with no *args or / parameters.")
         doc = parse(inspect.getdoc(named) or "")
         for described in doc.params:
             if described.description and described.arg_name in parameters["properties"]:
@@ -71,12 +75,14 @@ class _Tool:
             self.offered["function"]["description"] = description
 
     def run(self, arguments: dict[str, Any]) -> str:
+        if bound := sorted(self._bound.intersection(arguments)):
+            return f"Error: invalid arguments for {self.name}. It takes no {', '.join(bound)}."
         try:
             checked = self._adapter.validate_json(jsonio.encode(arguments))
         except ValidationError as error:
             return f"Error: invalid arguments for {self.name}. {jsonio.complaints(error)}"
         try:
-            result = self._function(**_by_name(checked))
+            result = self._function(**checked)
             if inspect.isawaitable(result):
                 result = _awaited(result)
             if isinstance(result, str):
@@ -87,20 +93,17 @@ class _Tool:
             return f"Error: {type(error).__name__}: {error}"
 
 
-def _binder(signature: inspect.Signature) -> Any:
-    """A function with this signature that only returns its arguments, so that checking them runs nothing."""
+def _checker(parameters: list[inspect.Parameter], namespace: dict[str, Any]) -> Any:
+    """A function with these parameters that only returns its arguments, so that checking them runs nothing."""
 
-    def bind(*args: Any, **kwargs: Any) -> inspect.BoundArguments:
-        return signature.bind(*args, **kwargs)
+    def check(**arguments: Any) -> dict[str, Any]:
+        return arguments
 
-    vars(bind)["__signature__"] = signature
-    hinted = (parameter for parameter in signature.parameters.values() if parameter.annotation is not parameter.empty)
-    bind.__annotations__ = {parameter.name: parameter.annotation for parameter in hinted}
-    return bind
-
-
-def _by_name(bound: inspect.BoundArguments) -> dict[str, Any]:
-    return dict(zip(bound.signature.parameters, bound.args, strict=False)) | bound.kwargs
+    check.__annotations__ = {each.name: each.annotation for each in parameters if each.annotation is not each.empty}
+    check.__annotations__ = get_type_hints(check, namespace, include_extras=True)
+    by_name = [each.replace(kind=max(each.kind, each.KEYWORD_ONLY)) for each in parameters]
+    vars(check)["__signature__"] = inspect.Signature(by_name)
+    return check
 
 
 def _awaited(result: Awaitable[Any]) -> Any:
@@ -113,9 +116,10 @@ def _awaited(result: Awaitable[Any]) -> Any:
 
 
 def _tool(function: Function) -> _Tool:
-    if not (inspect.isfunction(function) or inspect.ismethod(function) or isinstance(function, partial)):
+    named = inspect.unwrap(function.func if isinstance(function, partial) else function)
+    if not (inspect.isfunction(named) or inspect.ismethod(named)):
         raise InputError(
-            f"tools takes functions, not a {type(function).__name__}. "
+            f"tools takes functions, not a {type(named).__name__}. "
             "To run the calls yourself, put OpenAI-shaped tools in a Request and use `complete`."
         )
     return _described(function)

@@ -53,10 +53,10 @@ def ask(
     given: list[Part] = [" ".join(prompt).strip(), _piped(), *attach]
     if not (parts := [part for part in given if part]):
         raise click.UsageError("Give a prompt, as an argument or on stdin.")
-    chat = _provider(selected, record, as_role).chat(system=system, record=record)
     # An answer that must be checked first is not streamed, so a retry or a repair can replace it.
     printer = None if as_json or wanted else _Printer(show_reasoning)
     try:
+        chat = _provider(selected, record, as_role).chat(system=system, record=record)
         reply = chat.ask(*parts, schema=wanted, search=search, on_delta=printer)
     except ExarchError as error:
         if as_json:
@@ -80,7 +80,7 @@ def ask(
     else:
         readable = json.dumps(reply.value, ensure_ascii=False)
         print(readable if readable == printable(readable) else json.dumps(reply.value))
-    for source in dict.fromkeys(f"{each.title or ''} {each.url or ''}".strip() for each in reply.citations):
+    for source in dict.fromkeys(map(str, reply.citations)):
         output.tell(f"Source: {source}")
     output.tell(f"{reply.usage}{' · stopped at --max-tokens' if reply.cut_short else ''}")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +17,13 @@ def load_schema(text: str) -> dict[str, Any]:
 
     inline = text.lstrip().startswith("{")
     with files.explained(f"read the schema {text}"):
-        source = text if inline else Path(text).expanduser().read_bytes()
+        source = text if inline else Path(os.path.expanduser(text)).read_bytes()
     called = "--schema" if inline else text
     try:
         schema = json.loads(source)
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{called} is not JSON: {error}. Give a JSON Schema, inline or in a file.") from None
-    if not (
-        isinstance(schema, dict) and schema.keys() & {"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "properties"}
-    ):
-        example = '{"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}'
-        raise ConfigError(f"{called} is not a JSON Schema: it has no `type`. One looks like {example}.")
+    if not (schema and isinstance(schema, dict)):
+        raise ConfigError(f"{called} is not a JSON Schema, which is an object with a `type`.")
     Schema.of(schema)
     return schema

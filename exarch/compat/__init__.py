@@ -52,6 +52,8 @@ def _settings(options: dict[str, Any], stream: bool) -> dict[str, Any]:
     settings["max_tokens"] = _either(options, "max_tokens", "max_completion_tokens")
     settings["effort"] = options.pop("reasoning_effort", None)
     if (seconds := _either(options, "timeout", "request_timeout")) is not None:
+        if not isinstance(seconds, int | float) or not seconds > 0:
+            raise ConfigError(f"timeout must be a number of seconds above 0, not {seconds!r}.")
         # As in litellm, a stream may run for longer, so long as it is never silent for that long.
         settings["timeouts"] = Timeouts(seconds, seconds, seconds, None if stream else seconds)
     if (retries := _either(options, "num_retries", "max_retries")) is not None:
@@ -65,7 +67,7 @@ def _request(messages: Sequence[Any], options: dict[str, Any]) -> Request:
     tools, search = options.pop("tools", ()), options.get("web_search_options") == {}
     for needless in ("stream_options", "drop_params", *(["web_search_options"] if search else [])):
         options.pop(needless, None)  # usage always comes, and nothing is ever dropped
-    for name, plain in (("n", 1), ("logprobs", False)):
+    for name, plain in (("n", 1), ("logprobs", False), ("presence_penalty", 0), ("frequency_penalty", 0)):
         if options.get(name) == plain:
             del options[name]
     if refused := sorted(options.keys() - _PASSED_ON):

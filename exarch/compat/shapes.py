@@ -14,6 +14,7 @@ from exarch.errors import TruncatedError
 from exarch.reply import Reply, StopReason
 from exarch.usage import Usage
 
+Json = dict[str, Any]
 _FINISH_REASONS = {
     StopReason.tool_calls: "tool_calls",
     StopReason.length: "length",
@@ -29,6 +30,7 @@ _OPTIONAL = frozenset(
         "refusal",
         "annotations",
         "logprobs",
+        "system_fingerprint",
         "usage",
     }
 )
@@ -44,17 +46,17 @@ class Shape(dict[str, Any]):
 
     __setattr__ = dict.__setitem__
 
-    def model_dump(self, *, exclude_none: bool = False, **_: object) -> dict[str, Any]:
-        def plain(pairs: dict[str, Any]) -> dict[str, Any]:
+    def model_dump(self, *, exclude_none: bool = False, **_: object) -> Json:
+        def plain(pairs: Json) -> Json:
             return {name: value for name, value in pairs.items() if value is not None or not exclude_none}
 
-        dumped: dict[str, Any] = json.loads(json.dumps(self), object_hook=plain)
+        dumped: Json = json.loads(json.dumps(self), object_hook=plain)
         return dumped
 
     def model_dump_json(self, *, indent: int | None = None, **options: Any) -> str:
         return json.dumps(self.model_dump(**options), indent=indent)
 
-    to_dict = json = model_dump
+    to_dict = json = dict = model_dump
     to_json = model_dump_json
 
 
@@ -69,8 +71,14 @@ class Chunks:
     """A streamed reply. The last chunk has the tool calls, the finish reason and the usage."""
 
     def __init__(self, playback: Playback, model: str) -> None:
-        self._chunks = _chunks(playback, _head("chat.completion.chunk", model))
+        self._whole: list[Shape] = []
+        self._chunks = _chunks(playback, _head("chat.completion.chunk", model), self._whole)
         self._first: Shape | None = next(self._chunks)  # so that a refused request raises from the call itself
+
+    @property
+    def message(self) -> Shape | None:
+        """Once the stream has ended, the message to append. It has the signatures that the chunks lack."""
+        return self._whole[0] if self._whole else None
 
     def __iter__(self) -> Self:
         return self
@@ -89,7 +97,7 @@ class Chunks:
         self.close()
 
 
-def _chunks(playback: Playback, head: dict[str, Any]) -> Generator[Shape, None, None]:
+def _chunks(playback: Playback, head: dict[str, Any], whole: list[Shape]) -> Generator[Shape, None, None]:
     role: str | None = "assistant"
     try:
         while True:
@@ -108,6 +116,7 @@ def _chunks(playback: Playback, head: dict[str, Any]) -> Generator[Shape, None, 
     calls = [Shape(call, index=index) for index, call in enumerate(_calls(reply) or ())]
     delta = Shape(role=role, content=None, tool_calls=calls or None)
     choice = Shape(index=0, finish_reason=_finish_reason(reply), delta=delta)
+    whole.append(_message(reply))
     yield Shape(head, choices=[choice], usage=_usage(reply.usage))
 
 
@@ -142,6 +151,7 @@ def _usage(usage: Usage) -> Shape:
         completion_tokens=known(usage.output),
         total_tokens=known(usage.input + usage.output),
         prompt_tokens_details=Shape(cached_tokens=known(usage.cache_read)),
+        completion_tokens_details=None,
         cache_read_input_tokens=known(usage.cache_read),
         cache_creation_input_tokens=known(usage.cache_write),
         cost=usage.cost,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import re
 from pathlib import Path
 
@@ -20,7 +21,7 @@ def canonical(model: str) -> str:
     """A name that means the same model from any directory."""
     if model.casefold() in ("", DEFAULT.casefold(), DEFAULT.casefold().partition("/")[2]):
         return DEFAULT
-    if (path := Path(model).expanduser()).is_file():
+    if (path := Path(os.path.expanduser(model))).is_file():
         return str(path.absolute())
     if _HUB_FILE.fullmatch(model):
         return model

@@ -12,11 +12,14 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+from unittest import mock
 
+from exarch.bureau import Bureau
 from exarch.errors import ConfigError
+from exarch.provider import Provider
 from exarch.secret import Secret
 from exarch.testing import scrubbing, setting
 from exarch.testing.tape import Exchange, load, save
@@ -24,6 +27,7 @@ from exarch.transport import cassette
 from exarch.transport.route import Answer
 
 _AUTH_HEADERS = ("authorization", "x-api-key", "x-goog-api-key")
+_UNANSWERED = 0
 _AGAIN = "If that is as it should be, record again with `pytest --exarch-record=all`."
 
 
@@ -44,10 +48,10 @@ def use_cassette(
         raise ConfigError(f"record must be once, all or none, not {record!r}.")
     if record == "all" or (record == "once" and not path.exists()):
         recorder, began = _Recorder(), time.time()
-        with _listening(recorder):
+        with _listening(recorder), recorder.noting_models():
             yield
         if keep():
-            exchanges = scrubbing.scrubbed(recorder.exchanges, recorder.secrets)
+            exchanges = scrubbing.scrubbed(recorder.exchanges, recorder.secrets, recorder.models)
             save(path, setting.describe(began, exchanges, recorder.secrets), exchanges)
         return
     if not path.exists():
@@ -72,14 +76,26 @@ class _Recorder:
     def __init__(self) -> None:
         self.exchanges: list[Exchange] = []
         self.secrets: set[Secret] = set()
+        self.models: set[str] = set()
+
+    def noting_models(self) -> AbstractContextManager[object]:
+        """A model that is connected but never called needs its listing too."""
+        build = Bureau.build
+
+        def noted(*arguments: Any, **options: Any) -> Provider:
+            self.models.add((provider := build(*arguments, **options)).model)
+            return provider
+
+        return mock.patch.object(Bureau, "build", noted)
 
     def __call__(
         self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, send: Callable[[], Answer]
     ) -> Answer:
         credentials = (value for name, value in headers.items() if name.lower() in _AUTH_HEADERS)
         self.secrets.update(Secret(value.removeprefix("Bearer ")) for value in credentials)
-        answer = send()
         self.exchanges.append(exchange := Exchange.asking(method, url, body))
+        exchange.status = _UNANSWERED
+        answer = send()
         exchange.status, exchange.headers = answer.status, answer.headers
         return _Overheard(answer, exchange)
 
@@ -119,7 +135,10 @@ class _Player:
         with self._lock:
             for index, each in enumerate(self._unplayed):
                 if each.asks_the_same(asked):
-                    return _Replayed(self._unplayed.pop(index))
+                    del self._unplayed[index]
+                    if each.status == _UNANSWERED:
+                        raise TimeoutError
+                    return _Replayed(each)
             self.misses.append(miss := CassetteMissError(self._explain(asked)))
         raise miss
 

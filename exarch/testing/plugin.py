@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import pytest
+
+_PASSED = pytest.StashKey[bool]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -25,11 +27,18 @@ def exarch_cassette(request: pytest.FixtureRequest) -> Iterator[Path]:
     """Record this test's calls to models once, and replay them from then on with no key and no network."""
     from exarch.testing.cassettes import use_cassette
 
-    path, failures = _path(request), request.session.testsfailed
-    mode = request.config.getoption("--exarch-record")
-    # A failed test's recording would replay its failure for ever.
-    with use_cassette(path, mode, keep=lambda: request.session.testsfailed == failures):
+    path, mode = _path(request), request.config.getoption("--exarch-record")
+    # The recording of a test that failed, was skipped or was interrupted would replay that for ever.
+    with use_cassette(path, mode, keep=lambda: request.node.stash.get(_PASSED, False)):
         yield path
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.when == "call":
+        item.stash[_PASSED] = report.passed
+    return report
 
 
 def _path(request: pytest.FixtureRequest) -> Path:

@@ -80,7 +80,7 @@ class _Script:
                 count = len(self.requests)
                 raise ConfigError(f"The script has no reply for request {count}. Add one, or give then=.") from None
         if callable(step):
-            step = step() if isinstance(step, type) else step(request)
+            step = step("The script raised it.") if isinstance(step, type) else step(request)
         if isinstance(step, BaseException):
             raise step
         if isinstance(step, ToolCall):
@@ -136,10 +136,21 @@ def scripted(
     return ScriptedProvider(_Script(steps, then, window), selection)
 
 
+class _Tuning(Bureau):
+    """Passes on a caller's `max_tokens`, which decides whether text that reached it is an answer."""
+
+    def connect(self, model: str | None = None, **options: Any) -> Provider:
+        provider = super().connect(model, **options)
+        if limit := options.get("max_tokens"):
+            provider = copy.copy(provider)
+            provider.selection = replace(provider.selection, tuning=Tuning(max_tokens=limit))
+        return provider
+
+
 @contextmanager
 def using(provider: Provider | Bureau) -> Iterator[None]:
     """Within the block, `exarch.ask`, `connect` and `completion` get this provider, or go through this bureau."""
-    api.stand_ins.append(bureau := provider if isinstance(provider, Bureau) else Bureau.scripted(provider))
+    api.stand_ins.append(bureau := provider if isinstance(provider, Bureau) else _Tuning.scripted(provider))
     try:
         yield
     finally:

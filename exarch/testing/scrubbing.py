@@ -27,19 +27,16 @@ _IDS_IN_PROSE = re.compile(
 _EVENT = re.compile(rb"(?m)^(data: ?)(\{.*\})")
 
 
-def scrubbed(exchanges: list[Exchange], secrets: Collection[Secret]) -> list[Exchange]:
-    calls = [each for each in exchanges if each.method != "GET"]
-    models = {each.body.get("model") or each.url.rpartition("/")[2].partition(":")[0] for each in calls}
-    kept = []
+def scrubbed(exchanges: list[Exchange], secrets: Collection[Secret], connected: set[str]) -> list[Exchange]:
+    called = (
+        each.body.get("model") or each.url.rpartition("/")[2].partition(":")[0] for each in exchanges if each.body
+    )
+    models, kept = connected.union(called), []
     for each in exchanges:
         answer = bytes(each.answer)
-        if each.method == "GET" and calls:
-            # Resolving a model reads every account's listing, of which a replay needs only that model's entry.
-            if not any(
-                call.url.startswith(re.sub(r"(/v1)?/(models|key|credits|user)\b.*", "", each.url)) for call in calls
-            ):
-                continue
-            answer = _only(models, answer)
+        # Resolving a model reads every account's listing, of which a replay needs only that model's entry.
+        if each.method == "GET" and models and not (each.status == 200 and (answer := _only(models, answer))):
+            continue
         pattern = _KEPT_HEADERS if each.status == 200 else _KEPT_ON_FAILURE
         headers = {name: value for name, value in each.headers.items() if pattern.fullmatch(name)}
         answer = _anonymous(answer, failed=each.status != 200)
@@ -61,7 +58,7 @@ def _only(models: set[str], listing: bytes) -> bytes:
         if isinstance(entries := jsonio.dig(page, key), list):
             needed = [entry for entry in entries if _is_one_of(models, entry)]
             page[key] = needed or ([{}] if page.get("has_more") else [])  # an empty page would end the paging
-            return json.dumps(page).encode()
+            return json.dumps(page).encode() if page[key] or page.get("nextPageToken") else b""
     return listing
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import os
+import shutil
 import tempfile
 import time
 from collections.abc import Collection, Iterator
@@ -14,7 +16,7 @@ from unittest import mock
 from exarch import state
 from exarch.accounts.identity import Account
 from exarch.accounts.oauth.tokens import Login, Tokens
-from exarch.accounts.service import Key
+from exarch.accounts.service import Key, Service, key_variable
 from exarch.accounts.store import CredentialStore
 from exarch.accounts.table import BUILT_IN, EMBEDDED
 from exarch.accounts.wallet import Wallet
@@ -44,16 +46,17 @@ def describe(began: float, exchanges: list[Exchange], secrets: Collection[Secret
     services = {account.service.name: account.service for account in used}.values()
     setting: dict[str, Any] = {
         "recorded_at": int(began),
-        "services": [
-            {"name": each.name} | ({"url": each.url, "protocol": each.protocol} if each.declared else {})
-            for each in services
-        ],
+        "services": [{"name": each.name} | (_declaration(each) if each.declared else {}) for each in services],
     }
     with suppress(ExarchError):
         names = {EMBEDDED: EMBEDDED} | {str(account.id): account.service.name for account in used}
         if (saved := state.remembered(EXARCH)) and saved.account in names:
             setting["remembered"] = asdict(saved) | {"account": names[saved.account]}
     return setting
+
+
+def _declaration(service: Service) -> dict[str, Any]:
+    return {"url": service.url, "protocol": service.protocol, "keyless": not isinstance(service.auth, Key)}
 
 
 def _was_used(store: CredentialStore, account: Account, urls: set[str], secrets: Collection[Secret]) -> bool:
@@ -81,7 +84,8 @@ def restored(setting: dict[str, Any]) -> Iterator[None]:
         return server.account_at("http://localhost", _STAND_IN), Listed(canonical(model))
 
     with ExitStack() as stack:
-        home = stack.enter_context(tempfile.TemporaryDirectory())
+        # It outlives the test, as a provider that the code under test has cached may.
+        atexit.register(shutil.rmtree, home := tempfile.mkdtemp(prefix="exarch-"), ignore_errors=True)
         stack.enter_context(_variables(_environment(home, {service["name"] for service in setting["services"]})))
         stack.enter_context(mock.patch.multiple(Clock, now=lambda _: time.time() + ahead, sleep=sleep))
         stack.enter_context(mock.patch.object(server, "serve", serve))
@@ -92,7 +96,8 @@ def restored(setting: dict[str, Any]) -> Iterator[None]:
 
 
 def _environment(home: str, used: set[str]) -> dict[str, str | None]:
-    keyed = [(service.name, service.auth.variables) for service in BUILT_IN if isinstance(service.auth, Key)]
+    keyed = [(str(service.name), service.auth.variables) for service in BUILT_IN if isinstance(service.auth, Key)]
+    keyed += [(name, (key_variable(name),)) for name in used - {service.name for service in BUILT_IN}]
     unset: dict[str, str | None] = {variable: None for _, variables in keyed for variable in variables}
     return unset | {variables[0]: _STAND_IN for name, variables in keyed if name in used} | {"EXARCH_HOME": home}
 
@@ -116,7 +121,7 @@ def _furnish(setting: dict[str, Any]) -> None:
     store = _store()
     for service in setting["services"]:
         if "url" in service:
-            Wallet().add_endpoint(service["name"], service["url"], service["protocol"], keyless=True)
+            Wallet().add_endpoint(service["name"], service["url"], service["protocol"], keyless=service["keyless"])
         elif service["name"] == store.logins.service.name:
             tokens = Tokens(
                 access=_STAND_IN, refresh=_STAND_IN, id_token="", expires_at=_FOR_EVER, refresh_at=_FOR_EVER

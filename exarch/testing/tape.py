@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from http.client import responses as reasons
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,15 @@ class Exchange:
         return _LOOPBACK.sub(r"\1localhost", self.url)
 
     def asks_the_same(self, other: Exchange) -> bool:
-        return (self.method, self.place, self.body) == (other.method, other.place, other.body)
+        if (self.method, self.place) != (other.method, other.place):
+            return False
+        return self.body == other.body or bool(self._redacted and self._redacted.fullmatch(json.dumps(other.body)))
+
+    @cached_property
+    def _redacted(self) -> re.Pattern[str] | None:
+        """Where the prompt held the key, or a placeholder that served as one, any word will do."""
+        pieces = json.dumps(self.body).split("[redacted]")
+        return re.compile(r'[^\s"]+'.join(map(re.escape, pieces))) if len(pieces) > 1 else None
 
 
 def save(path: Path, setting: dict[str, Any], exchanges: list[Exchange]) -> None:

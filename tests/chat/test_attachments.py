@@ -70,7 +70,7 @@ def test_a_kind_that_the_wire_cannot_carry_is_refused_by_name(vendor, bureau):
         (bytes(range(256)), "binary data"),
         ("Café".encode("cp1252"), "saved as UTF-8"),
         (b"", "empty"),
-        (Path("missing.png"), "missing.png: No such file"),
+        (Path("~$missing.png"), "missing.png: No such file"),
         (Path(), "directory"),
     ],
     ids=["audio", "binary", "code page", "empty", "missing", "folder"],

@@ -1,3 +1,4 @@
+import copy
 import json
 
 import pytest
@@ -116,22 +117,32 @@ def test_shedding_never_parts_a_call_from_its_result_and_drops_bound_thinking(ve
     assert "thinking" not in blocks
 
 
-def test_overflow_is_retried_only_once_and_the_next_turn_sheds_further(vendor, provider):
-    chat = chat_of(provider, 8)
+@pytest.mark.parametrize("resumed", [False, True])
+def test_overflow_is_retried_only_once_and_the_next_turn_sheds_further(vendor, provider, tmp_path, resumed):
+    chat = provider.chat(transcript=chat_of(provider, 8).transcript, record=tmp_path / "talk.jsonl")
     vendor.answer(overflow(), overflow(), overflow())
     with pytest.raises(exarch.ContextOverflowError):
         chat.ask("more")
-    assert len(chat.transcript) == 8
+    chat = provider.chat(record=tmp_path / "talk.jsonl") if resumed else chat
     chat.ask("more")
     assert contents(chat.transcript)[::2] == ["question 6", "question 7", "more"]
 
 
-def test_a_message_that_is_itself_too_large_costs_no_history(vendor, provider):
+@pytest.mark.parametrize("second", [overflow(), failure(401)], ids=["overflow", "other"])
+def test_a_turn_that_fails_even_after_shedding_costs_no_history(vendor, provider, second):
     chat = chat_of(provider, 4)
-    vendor.answer(overflow(), overflow())
-    with pytest.raises(exarch.ContextOverflowError):
-        chat.ask("word " * 9000)
+    for _ in range(4):
+        vendor.answer(overflow(), second)
+        with pytest.raises(exarch.ProviderError):
+            chat.ask("more")
     assert len(chat.transcript) == 8
+
+
+def test_a_copy_goes_its_own_way(provider):
+    chat = provider.chat(tools=[ping])
+    chat.ask("one")
+    (branch := copy.deepcopy(chat)).ask("two")
+    assert (len(chat.transcript), len(branch.transcript)) == (2, 4)
 
 
 def test_with_nothing_to_shed_overflow_is_raised_at_once(vendor, provider):

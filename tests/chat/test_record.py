@@ -178,3 +178,31 @@ def test_any_lines_open_or_give_a_clear_error(tmp_path_factory, lines):
     with suppress(exarch.ConfigError):
         recorded(path, "two")
     assert path.read_bytes().startswith(before)
+
+
+def test_a_line_that_another_writer_tears_midway_costs_no_turn(path):
+    def tear(request):
+        with path.open("a") as file:
+            file.write('{"type":"turn","at":"20')
+        return "not JSON"
+
+    chat = scripted(tear, "2", "3").chat(record=path)
+    chat.ask("one", schema=int)
+    chat.ask("two")
+    assert len(chat.transcript) == len(recorded(path).transcript) == 6
+
+
+def test_two_writers_that_both_overflow_shed_the_same_turns_once(path):
+    recorded(path, "t0", "t1", "t2", "t3")
+    chats = [scripted(exarch.ContextOverflowError, "Fits.").chat(record=path) for _ in range(2)]
+    for stream in [chat.stream("more") for chat in chats]:
+        list(stream)
+    assert [message["content"] for message in recorded(path).transcript[::2]] == ["t2", "t3", "more", "more"]
+
+
+def test_text_that_was_read_before_an_interruption_is_kept(path):
+    with scripted("One two").chat(record=path).stream("Count") as stream:
+        next(stream)
+    assert [(fault["error"]["kind"], fault["partial"]) for fault in events(path, "fault")] == [
+        ("CancelledError", "One")
+    ]

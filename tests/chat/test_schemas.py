@@ -100,7 +100,17 @@ def test_a_json_schema_is_checked_too():
         scripted(then="{}").ask("Go", schema={"type": "object", "required": ["a"]})
 
 
-@pytest.mark.parametrize("schema", ["Invoice", open, {"type": "thing"}, {"$ref": "https://example.com/s.json"}])
+@pytest.mark.parametrize(
+    "schema",
+    [
+        "Invoice",
+        open,
+        {"type": "thing"},
+        {"name": "string"},
+        {"$ref": "#/$defs/X"},
+        {"$ref": "https://example.com/s.json"},
+    ],
+)
 def test_what_is_no_schema_is_refused_unsent(vendor, provider, schema):
     with pytest.raises(exarch.InputError):
         provider.ask("Go", schema=schema)

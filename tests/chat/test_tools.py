@@ -1,9 +1,9 @@
 import datetime
-from functools import partial
+from functools import cache, partial
 from typing import Literal
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 import exarch
 from exarch.testing import Step, call, scripted
@@ -170,3 +170,25 @@ def test_what_cannot_be_a_tool_is_refused_unsent(vendor, provider, tools):
     with pytest.raises(exarch.InputError):
         provider.chat(tools=tools).ask("Go")
     assert not vendor.posts
+
+
+def test_a_partials_arguments_cannot_be_overridden_through_kwargs():
+    def query(sql: str, user: str, **extra):
+        return user
+
+    assert result_of(partial(query, user="me"), sql="s", user="root").startswith("Error: invalid arguments")
+
+
+def test_cached_functions_field_defaults_and_unresolved_return_hints():
+    @cache
+    def weather(unit: str = Field("C"), city: str = Field(description="A city.")) -> "Frame":  # noqa: F821
+        return f"{city} {unit}"
+
+    assert offered(weather)["parameters"]["required"] == ["city"]
+    assert result_of(weather, city="Oslo") == "Oslo C"
+
+
+def test_a_forced_call_is_forced_only_once(vendor, provider):
+    vendor.default = lambda request: Turn(calls=[("add", {"a": 1})]) if "tool_choice" in request.body else "Two."
+    assert provider.ask("Add", tools=[add], options={"tool_choice": "required"}).text == "Two."
+    assert len(vendor.posts) == 2

@@ -185,3 +185,10 @@ def test_timeout(vendor):
 def test_a_scripted_provider_stands_in():
     with using(scripted("Scripted.")):
         assert completion("anything/at-all", HI).choices[0].message.content == "Scripted."
+
+
+def test_a_streams_message_carries_the_signatures(vendor):
+    vendor.answer(Turn("Hi", reasoning="Hmm", signature="c2lnMQ=="))
+    list(stream := completion(f"anthropic/{MODEL}", HI, stream=True, presence_penalty=0))
+    completion(f"anthropic/{MODEL}", [*HI, stream.message, *HI])
+    assert "c2lnMQ==" in vendor.last.text

@@ -181,6 +181,9 @@ def test_greets(exarch_cassette, prompt):
 
 def test_fails(exarch_cassette):
     assert False
+
+def test_skips(exarch_cassette):
+    pytest.skip("no key")
 """)
 
     def outcome():
@@ -213,3 +216,21 @@ def test_the_format_has_a_version(lab, tape):
         exarch.ask("Hi", model=MODEL)
     with vcr.use_cassette(tape) as loaded:
         assert json.loads(loaded.responses[0]["body"]["string"])["version"] == 1
+
+
+def test_whatever_passed_when_recorded_replays(vendor, bureau, lab, tape, another_machine):
+    def program():
+        exarch.connect("never-called")
+        once = exarch.RetryPolicy(transient_attempts=1)
+        provider = exarch.connect(MODEL, account="lab", key=os.environ["LAB_API_KEY"], retry=once)
+        with pytest.raises(exarch.TransientError):
+            exarch.ask("Hi", model=MODEL, retry=once, timeouts=exarch.Timeouts(header=0.05))
+        return provider.ask(f"Is {KEY} a key?").text
+
+    vendor.models.append({"id": "never-called"})
+    vendor.answer(Answer(then="silence"))
+    with use_cassette(tape):
+        program()
+    another_machine()
+    with use_cassette(tape):
+        assert program() == "Hello there."

@@ -68,3 +68,8 @@ with exarch.testing.using(exarch.testing.scripted('{"value": 3}')):
 """
     assert python(script, home).stdout == "3 False\n"
     assert not list(home.iterdir())
+
+
+def test_a_stand_in_knows_the_callers_max_tokens():
+    with using(scripted(Step("Once", stop_reason="length"))):
+        assert exarch.ask("A story", max_tokens=1).text == "Once"
