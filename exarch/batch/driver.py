@@ -20,7 +20,7 @@ from exarch.batch.results import DONE, FAILED, PENDING, Results
 from exarch.batch.spending import Spending
 from exarch.cancel import Cancel
 from exarch.clock import Clock, instant, local_time
-from exarch.errors import CancelledError, ConfigError, InputError, RefusedError, TransientError
+from exarch.errors import CancelledError, InputError, RefusedError, TransientError
 from exarch.text import span
 
 log = logging.getLogger("exarch")
@@ -204,7 +204,4 @@ class Driver:
         self._results.put(row, line, FAILED if outcome.error else DONE)
         if self._journal:
             self._journal.keep(line)
-        try:
-            self._results.spool.shed()
-        except OSError as error:
-            raise ConfigError(f"Cannot write to the temporary directory (TMPDIR): {error.strerror}.") from None
+        self._results.spool.shed()

@@ -63,8 +63,9 @@ def version_of(line: Any) -> int | None:
 
 def is_torn(data: bytes) -> bool:
     """Whether this, which is not JSON, is what is left of a write that did not finish."""
-    start = data.strip().partition(b"\0")[0]  # a power cut can leave zeros
-    return _START.startswith(start) or bool(_OPENING.fullmatch(start))
+    start, _, rest = data.strip().rstrip(b"\0").partition(b"\0")  # a power cut can leave zeros for part of it
+    begins_well = _START.startswith(start) or bool(_OPENING.fullmatch(start))
+    return begins_well and (not rest or rest.endswith(b"}}"))
 
 
 def _error_json(error: ExarchError) -> dict[str, Any]:

@@ -42,7 +42,9 @@ class Outcome:
     @classmethod
     def crashed(cls, cause: BaseException, kind: type[ExarchError] = ExarchError, context: str = "") -> Outcome:
         """Something outside exarch raised, so what the call spent was never told."""
-        return cls(UNREPORTED, error=kind(f"{context}{type(cause).__name__}: {one_line(str(cause))}"))
+        return cls(
+            UNREPORTED, error=kind(f"{context}{type(cause).__name__}: {one_line(str(cause))}".removesuffix(": "))
+        )
 
 
 Caller = Callable[[str | None, Request, Cancel], Outcome]

@@ -21,7 +21,6 @@ from exarch.batch.prompts import Prompt, Prompter
 from exarch.batch.spool import Spool
 from exarch.chat.attachments import user_message
 from exarch.errors import InputError
-from exarch.files import explained
 from exarch.messages import Request
 from exarch.schema import Schema
 
@@ -91,10 +90,8 @@ class Plan:
         self.keys.append(digest(identity))
         self.roles.append(role)
         self.sizes.append(size)
-        if size > 10_000 or not len(self) % 64:
-            with explained("keep the rows in the temporary directory (TMPDIR)"):
-                self.inputs.shed()
-                self._orders.shed()
+        self.inputs.shed()
+        self._orders.shed()
 
     def order(self, row: int) -> Prompt | Request:
         return pickle.loads(self._orders[row])  # type: ignore[no-any-return]

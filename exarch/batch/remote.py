@@ -103,7 +103,8 @@ class _Remote:
         except Exception as error:
             if type(error).__name__ == "KilledWorker":  # this row's workers died, time after time
                 return Outcome.crashed(error), None
-            outcome = Outcome.crashed(error, ConfigError, "The executor cannot run the rows. ")
+            advice = "The executor cannot run the rows. Check that it is up, with exarch on every worker. "
+            outcome = Outcome.crashed(error, ConfigError, advice)
             return (outcome if future else replace(outcome, usage=Usage(cost=0.0))), None
 
 

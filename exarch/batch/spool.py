@@ -10,6 +10,7 @@ from array import array
 from collections.abc import Iterable
 from typing import IO, Any
 
+from exarch.files import explained
 from exarch.threads import Guarded
 
 _IN_MEMORY = 4 * 1024 * 1024
@@ -36,10 +37,10 @@ class Spool(Guarded):
             return len(self._ends) - 2
 
     def shed(self) -> None:
-        """Move what has piled up in memory to disk. After an OSError, it is all still there."""
+        """Move what has piled up in memory to disk. After a ConfigError, it is all still there."""
         if len(self._tail) < _IN_MEMORY:
             return
-        with self._lock:
+        with self._lock, explained("keep the rows in the temporary directory (TMPDIR)"):
             if self._file is None:
                 self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
                 weakref.finalize(self, self._file.close)

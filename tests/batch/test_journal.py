@@ -115,7 +115,7 @@ def test_no_sequence_of_edits_loses_or_repeats_a_result(provider, vendor, tmp_pa
     assert len(saved) == len(set(saved)) == most.total()
 
 
-@pytest.mark.parametrize("ending", [b"", b"\n", bytes(30)])
+@pytest.mark.parametrize("ending", [b"", b"\n", bytes(30), bytes(30) + b'a"}}\n'])
 @pytest.mark.parametrize("length", [1, 8, 14, 40, -3])
 def test_a_torn_line_costs_only_its_row(run, out, length, ending):
     run("abc")
@@ -197,7 +197,7 @@ def test_deleting_the_output_starts_a_new_job(run, out):
 
 @pytest.mark.parametrize("restart", [False, True])
 @pytest.mark.parametrize(
-    "content", ["My notes", '{"row": 0, "input": "a"}\n', '{"row":0,"input":"a"}', '"a"\n', "\xff"]
+    "content", ["My notes", '{"row": 0, "input": "a"}\n', '{"row":0,"input":"a"}', '"a"\n', "\xff", "\0a\0b"]
 )
 def test_someone_elses_file_is_never_touched(run, out, content, restart):
     out.write_text(content, encoding="latin-1")

@@ -11,7 +11,7 @@ from distributed import Client, LocalCluster
 from pydantic import create_model
 
 import exarch
-from tests.support.batches import echo, lines_of, priced, prompt_of, prompts_sent, texts_of
+from tests.support.batches import echo, lines_of, priced, prompt_of, texts_of
 from tests.support.vendor import MODEL, Answer, failure
 
 ROWS = [f"{row:02}" for row in range(40)]
@@ -56,12 +56,19 @@ def test_the_driver_keeps_the_budget(client, provider, vendor):
 
 
 def test_one_workers_refusal_holds_the_others(client, provider, vendor):
-    times = []
-    vendor.answer(lambda _: times.append(time.time()) or failure(429, headers={"retry-after": "0.5"}))
-    vendor.default = lambda request: times.append(time.time()) or echo(request)
-    assert provider.map(ROWS[:4], executor=client, concurrency=1).done == 4
-    assert prompts_sent(vendor) == ["00", *ROWS[:4]]
-    assert times[1] - times[0] >= 0.5
+    times, both_sent, held = [], threading.Barrier(2, timeout=100), threading.Event()
+
+    def one_is_refused(request):
+        if both_sent.wait():
+            held.wait(20)
+            return echo(request)
+        times.append(time.time())
+        return failure(429, headers={"retry-after": "1"})
+
+    vendor.answer(one_is_refused, one_is_refused).default = lambda request: times.append(time.time()) or echo(request)
+    run = provider.map(ROWS[:6], executor=client, concurrency=2, progress=lambda now: now.held_until and held.set())
+    assert (run.done, len(vendor.posts)) == (6, 7)
+    assert min(times[1:]) - times[0] >= 1
 
 
 def test_a_deferred_reset_reaches_the_driver(client, provider, vendor):
