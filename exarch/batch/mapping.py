@@ -81,7 +81,7 @@ def plan_rows(
     roles: Sequence[str] = (),
 ) -> Plan:
     _require_count("limit", limit)
-    file = InputFile(Path(rows).expanduser()) if isinstance(rows, os.PathLike) else rows
+    file = InputFile(Path(os.path.expanduser(rows))) if isinstance(rows, os.PathLike) else rows
     folder = file.source.parent if isinstance(file, InputFile) and isinstance(file.source, Path) else None
     prompter = Prompter(template, [attach] if isinstance(attach, str) else attach or (), role_column, roles, folder)
     records = file.records(prompter.wanted) if isinstance(file, InputFile) else read_objects(rows)
