@@ -2,8 +2,8 @@
 
     python -m benchmarks.batch [cpu] [throughput] [memory] [survival]
 
-exarch writes and syncs its output file and keeps a cap on cost throughout. The peers only gather their replies in a
-list. Every reply is checked. The exit status is 1 if a target is missed.
+exarch is judged while it writes and syncs its output file and keeps a cap on cost. The peers only gather their
+replies in a list. Every reply is checked. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -49,6 +49,11 @@ def exarch_map(site):
             return (result.text for result in _map(provider, rows, Path(folder, "out.jsonl"), threads))
 
     return run
+
+
+def exarch_map_without_out(site):
+    provider = _connect(site)
+    return lambda rows, threads: (result.text for result in _map(provider, rows, None, threads))
 
 
 def _in_a_pool(site, ask):
@@ -115,7 +120,8 @@ def _tell(line, met=True):
 
 def cpu(server):
     """Each client has its own process, and they take turns in every round."""
-    sizes = {exarch_map: 2000, openai_pool: 1000, openai_pool_streaming: 500, litellm_batch_completion: 200}
+    sizes = {exarch_map: 1500, exarch_map_without_out: 1500, openai_pool: 1000, openai_pool_streaming: 500}
+    sizes[litellm_batch_completion] = 200
     targets = {openai_pool: 2, openai_pool_streaming: 2, litellm_batch_completion: 10}
     rates = {make: [] for make in sizes}
     server.behave()
@@ -126,12 +132,12 @@ def cpu(server):
         for _ in range(ROUNDS):
             for make, pipe in pipes.items():
                 rates[make].append(sizes[make] / _timed(pipe, sizes[make], THREADS)[0])
-    ours = statistics.median(rates[exarch_map])
-    met = [_tell(f"exarch_map: {ours:,.0f} rows per CPU-second")]
+    rate = {make: statistics.median(rounds) for make, rounds in rates.items()}
+    ours, unsaved = rate[exarch_map], rate[exarch_map_without_out]
+    met = [_tell(f"exarch: {ours:,.0f} rows per CPU-second, and {unsaved:,.0f} with no output file")]
     for make, target in targets.items():
-        theirs = statistics.median(rates[make])
-        line = f"{make.__name__}: {theirs:,.0f} per CPU-second, exarch is {ours / theirs:.2f}x (target {target}x)"
-        met.append(_tell(line, ours >= target * theirs))
+        times = f"{ours / rate[make]:.2f}x, and {unsaved / rate[make]:.2f}x (target {target}x)"
+        met.append(_tell(f"{make.__name__}: {rate[make]:,.0f}, so exarch is {times}", ours >= target * rate[make]))
     return all(met)
 
 
