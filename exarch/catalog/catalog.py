@@ -9,6 +9,7 @@ from pathlib import Path
 
 from exarch.accounts.identity import Account
 from exarch.accounts.lookup import side_requests_allowed
+from exarch.accounts.per_key import PerKey
 from exarch.accounts.service import Billing, Service
 from exarch.accounts.store import CredentialStore
 from exarch.catalog import sources, tariffs
@@ -31,7 +32,7 @@ class Catalog:
         self.store, self.clock = store, clock
         self._directory = directory
         self._router = Account.of(store.router())
-        self._shelves: dict[tuple[object, ...], Shelf] = {}
+        self._shelves = PerKey[Shelf]()
 
     def models(self, account: Account) -> Shelf:
         return self._shelf(account, "models", partial(sources.fetch_models, self.store, account))
@@ -49,16 +50,17 @@ class Catalog:
 
         A cassette has its own, or what it records would depend on what had been cached before it.
         """
-        service, cassette = account.service, interceptor()
-        identity = (topic, account.id, service.url, service.protocol, "" if public else self.store.fingerprint(account))
-        if shelf := self._shelves.get((*identity, cassette)):
+        service, cassette, shelves = account.service, interceptor(), self._shelves
+        fingerprint = "" if public else self.store.fingerprint(account)
+        subject = (topic, account.id, service.url, service.protocol, cassette)
+        if shelf := shelves.get((subject, fingerprint)):
             return shelf
-        if len(self._shelves) > _MOST_SHELVES:
-            self._shelves.clear()
-        name = hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
+        if len(shelves) > _MOST_SHELVES:
+            shelves = self._shelves = PerKey()
+        name = hashlib.sha256(repr((subject, fingerprint)).encode()).hexdigest()[:32]
         path = None if cassette or account.given else self._directory / f"{name}.json"
         shelf = Shelf(fetch, path, self.clock, DECLARED_FRESH_FOR if service.declared else FRESH_FOR)
-        return self._shelves.setdefault((*identity, cassette), shelf)
+        return shelves.add(account, subject, fingerprint, shelf)
 
     def prime_prices(self, service: Service, *, wait: float = 0) -> None:
         """Start fetching the catalog of prices, if it is due and has this service. `wait` is for the very first."""

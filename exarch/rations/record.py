@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from exarch.accounts.identity import Account
+from exarch.accounts.per_key import PerKey
 from exarch.clock import Clock, instant
 from exarch.errors import ExarchError
 from exarch.rations import sightings
@@ -64,14 +65,14 @@ class Rations(Guarded):
     def __init__(self, directory: Path, clock: Clock) -> None:
         super().__init__()
         self._directory, self.clock = directory, clock
-        self._rations: dict[tuple[str, str, str], Ration] = {}
+        self._rations = PerKey[Ration]()
 
     def of(self, account: Account, fingerprint: str) -> Ration:
-        key = (account.id, account.service.url, fingerprint)
-        if ration := self._rations.get(key):
+        subject = (account.id, account.service.url)
+        if ration := self._rations.get((subject, fingerprint)):
             return ration
-        folder = None if account.given else self._directory / sightings.name_for(*key)
-        return self._rations.setdefault(key, Ration(account, folder, self.clock))
+        folder = None if account.given else self._directory / sightings.name_for(*subject, fingerprint)
+        return self._rations.add(account, subject, fingerprint, Ration(account, folder, self.clock))
 
     def under_given_keys(self) -> list[Ration]:
         """Those that came from `url=` or `key=`, which no store knows."""
