@@ -35,9 +35,9 @@ class Line:
         self._cancel.check()
 
     def set_timeout(self, seconds: float) -> None:
-        if self.sock:
+        if (sock := self.sock) and sock.gettimeout() != seconds:
             with suppress(OSError):  # the peer may have closed it already
-                self.sock.settimeout(seconds)
+                sock.settimeout(seconds)
 
     def release(self) -> None:
         """Let go, so that a late cancel cannot hit the socket's next user."""
