@@ -60,8 +60,8 @@ class Bucket:
     limit: float | None
     remaining: float
     resets_at: float | None
-    coarse: bool
-    """The reset was given in whole seconds, so the true one may be up to a second later."""
+    rounding: float
+    """How much later the true reset may be: it is stated in whole seconds, or else in milliseconds."""
 
 
 @lru_cache(maxsize=256)
@@ -120,10 +120,9 @@ def buckets(headers: Mapping[str, str], now: float) -> list[Bucket]:
             name = header.partition("ratelimit")[2].replace("-remaining", "").strip("-") or "requests"
             reset = headers.get(header.replace("remaining", "reset"), "")
             resets_at = moment(reset, now, skew) if reset != "0" else None
-            coarse = "." not in reset and (":" in reset or len(reset) == 10)
-            found.append(
-                Bucket(name, _number(headers.get(header.replace("remaining", "limit"))), remaining, resets_at, coarse)
-            )
+            rounding = 1.0 if "." not in reset and (":" in reset or len(reset) == 10) else 0.001
+            limit = _number(headers.get(header.replace("remaining", "limit")))
+            found.append(Bucket(name, limit, remaining, resets_at, rounding))
     return found
 
 

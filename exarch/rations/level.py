@@ -39,7 +39,7 @@ class Level:
     @property
     def full_at(self) -> float:
         """Never earlier than the truth, so the refill is never overrated."""
-        return (self.bucket.resets_at or 0) + self.bucket.coarse
+        return (self.bucket.resets_at or 0) + self.bucket.rounding
 
     @property
     def rate(self) -> float:

@@ -105,7 +105,7 @@ class Pace:
         bucket, reading = level.bucket, self.reading
         spent = self._cost(bucket, self._requests - reading.requests, self._bytes - reading.size)
         ready_at, wants_reading = level.ready_at(self._cost(bucket, 1, size), spent, self._last_sent)
-        far = ready_at - bucket.coarse - now > ceiling
+        far = ready_at - bucket.rounding - now > ceiling
         if far and bucket.remaining == 0:
             return ready_at - now
         if self.unanswered and (wants_reading or far):  # an answer will bring one

@@ -100,7 +100,7 @@ def test_plenty_left_means_no_wait(vendor, provider, clock):
 def test_an_empty_bucket_is_waited_for(vendor, provider, clock, kind):
     answer_stating(vendor, provider, kind, 1000, 0, 40)
     provider.complete(HELLO)
-    assert 25 < sum(clock.slept) <= 40
+    assert 25 < sum(clock.slept) < 40.01
 
 
 def test_an_empty_bucket_with_a_far_reset_raises_with_nothing_sent(vendor, provider, clock):
