@@ -63,6 +63,11 @@ class OneStream(_ChatOptions, TurnOptions):
     pass
 
 
+def _check(cancel: object) -> None:
+    if not (cancel is None or isinstance(cancel, Cancel)):
+        raise InputError(f"cancel takes an exarch.Cancel(), not a {type(cancel).__name__}.")
+
+
 class Provider:
     """Comes from `exarch.connect`. Any number of threads may share one, and it pickles without its secrets."""
 
@@ -108,6 +113,7 @@ class Provider:
 
     def play(self, request: Request, cancel: Cancel | None, audience: Audience) -> Playback:
         """One completion as a generator. Everything else here is built on it."""
+        _check(cancel)
         try:
             return (yield from self._backend.play(request, cancel, audience))
         except ContextOverflowError as overflow:
@@ -135,6 +141,7 @@ class Provider:
         """`complete` on a worker thread, where `on_delta` runs too. Cancelling the future cancels the call."""
         if isinstance(request, Request) and isinstance(request.transcript, list):
             request = replace(request, transcript=request.transcript.copy())  # the caller may go on appending
+        _check(cancel)
         future, own = Future[Reply[Any]](), Cancel()
         future.add_done_callback(lambda _: own.cancel())
 

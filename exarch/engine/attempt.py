@@ -46,12 +46,13 @@ class Attempt:
         gate = self.gate = link.gate(self._secret)
         ticket = gate.admit(len(body), link.site, link.retry.rate_ceiling, cancel, again=again)
         failure: ProviderError | None = None
+        turned_down = False
         try:
             self._secret = link.store.secret(link.account, cancel)  # a token may have expired at the gate
             self.sent = True
             with self._open(headers, body) as answer:
                 self._headers = answer.headers
-                if answer.status >= 300:
+                if turned_down := answer.status >= 300:
                     failure = self._refused(answer)
                 else:
                     gate.accepted(ticket, answer.headers)
@@ -62,7 +63,8 @@ class Attempt:
             tally = decoder.tally()
             if tally and link.target.declared and link.used_all_room(request, tally):
                 decoder.suspect_length()
-            if tally or decoder.finished or decoder.produced_output:
+            walked_out = cancel.cancelled and self.sent and not turned_down  # the service may have begun, and bill it
+            if tally or decoder.finished or decoder.produced_output or walked_out:
                 self.spent = link.usage(tally)
             gate.settle(ticket, failure if isinstance(failure, RefusedError) else self.spent)
         if failure:

@@ -56,7 +56,7 @@ class ResponsesDecoder(Decoder):
         elif kind == "response.output_item.added":
             self._calls_begun += event["item"].get("type") == "function_call"
             self.began_a_call = self.began_a_call or bool(self._calls_begun)
-            self.began_other_work |= event["item"].get("type") == "web_search_call"
+            self.began_other_work |= event["item"].get("type") in ("web_search_call", "reasoning")
         elif kind == "response.reasoning_summary_part.added":
             self.think("\n\n" if self.thought else "")
         elif kind == "response.output_item.done":

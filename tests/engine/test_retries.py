@@ -116,6 +116,12 @@ def test_a_break_after_reasoning_alone_is_retried_and_its_usage_is_lost(any_prov
     assert (reply.reasoning, reply.usage.unreported) == ("", 1)
 
 
+def test_reasoning_that_is_not_shown_is_output_too(vendor, bureau):
+    opened = frames("openai-responses", Turn("Never", "Hm"))[:2]
+    vendor.answer(Answer(opened), "Whole.")
+    assert vendor.connect("openai-responses", bureau=bureau).complete(HELLO).usage.unreported == 1
+
+
 def test_a_failure_before_any_output_costs_nothing(any_provider, vendor):
     vendor.answer(DOWN, Answer(b""), "Whole.")
     assert any_provider.complete(HELLO).usage.unreported == 0

@@ -144,6 +144,28 @@ def test_a_cancelled_call_keeps_its_text_and_says_no_more(any_provider, vendor):
     assert len(vendor.posts) == 1
 
 
+@pytest.mark.parametrize(("phase", "unreported"), [("headers", 1), ("body", 1), ("error body", 0)])
+def test_a_cancelled_request_has_no_known_cost_unless_it_was_turned_down(provider, vendor, phase, unreported):
+    vendor.answer(WAITS[phase])
+    future = provider.submit(HELLO, cancel=(cancel := Cancel()))
+    assert vendor.hanging.wait(10)
+    time.sleep(0.2)  # for the status to be read
+    cancel.cancel()
+    assert future.exception(10).usage.unreported == unreported
+
+
+def test_a_call_cancelled_beforehand_costs_nothing(provider):
+    (cancel := Cancel()).cancel()
+    assert raised(provider, CancelledError, cancel=cancel).usage.cost == 0
+
+
+def test_an_event_is_not_taken_for_a_cancel(provider, vendor):
+    for call in (provider.complete, provider.submit):
+        with pytest.raises(exarch.InputError, match=r"exarch\.Cancel"):
+            call(HELLO, cancel=threading.Event())
+    assert not vendor.posts
+
+
 def test_a_late_cancel_leaves_the_pooled_connection_alone(provider, vendor):
     provider.complete(HELLO, cancel=(cancel := Cancel()))
     cancel.cancel()
@@ -190,6 +212,7 @@ def test_a_deadline_ends_the_call_and_leaves_the_callers_cancel_alone(vendor, bu
         vendor.connect(bureau=bureau, timeouts=Timeouts(deadline=0.2)), TransientError, cancel=(c := Cancel())
     )
     assert "deadline of 0.2s" in error.summary
+    assert (error.usage.unreported, error.usage.cost) == (1, None)
     assert not c.cancelled
 
 
