@@ -63,6 +63,7 @@ class Dialect:
     effort: Mapping[Effort, Mapping[str, Any]] | None = None
     """The Chat Completions fields for each rung, in place of `reasoning_effort`."""
     takes_cache_key: bool = False
+    takes_images: bool = True
     takes_pdfs: bool = True
     takes_json_schema: bool = True
     reasoning_on_every_turn: bool = False

@@ -156,7 +156,10 @@ RESERVED_NAMES = frozenset({EMBEDDED, AD_HOC, *(service.name for service in BUIL
 # Chat Completions servers often refuse a field that they do not know, whereas this one is part of Responses.
 _DECLARED_DIALECTS = {"openai-responses": Dialect(takes_cache_key=True)}
 _PLAIN = Dialect()
-EMBEDDED_SERVICE = Service(EMBEDDED, "", "openai", Keyless(), Billing.METERED, Meter.UNPUBLISHED, in_process=True)
+_TEXT_ONLY = Dialect(takes_images=False, takes_pdfs=False)
+EMBEDDED_SERVICE = Service(
+    EMBEDDED, "", "openai", Keyless(), Billing.METERED, Meter.UNPUBLISHED, dialect=_TEXT_ONLY, in_process=True
+)
 """It gets its address when it starts."""
 
 

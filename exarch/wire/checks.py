@@ -95,7 +95,7 @@ def _plain(message: Any, media: frozenset[str]) -> dict[str, Any]:
     if isinstance(content, str):
         content = content if role == "tool" or (content and not content.isspace()) else None
     elif isinstance(content, list | tuple):
-        parts = (_part(part, media if role in ("user", "tool") else frozenset()) for part in content)
+        parts = (_part(part, media if role in ("user", "tool") else None) for part in content)
         content = [part for part in parts if part["type"] != "text" or part["text"].strip()] or None
     elif content is not None or role != "assistant":
         raise InputError(f"needs text or a list of parts as its content, not {type(content).__name__}.")
@@ -124,7 +124,8 @@ def _call(call: Any) -> dict[str, Any]:
     return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
 
 
-def _part(part: Any, media: frozenset[str]) -> dict[str, Any]:
+def _part(part: Any, media: frozenset[str] | None) -> dict[str, Any]:
+    """`media` is None in a message that can have no attachments."""
     kind = jsonio.dig(part, "type")
     if kind == "text" and isinstance(part.get("text"), str):
         return dict(part)
@@ -138,7 +139,9 @@ def _part(part: Any, media: frozenset[str]) -> dict[str, Any]:
         raise InputError(f"has a part of type {kind!r}. Parts are text (with a string), image_url or file.")
     if not (inline := isinstance(data, str) and _INLINE.match(data)):
         raise InputError(f"has a {kind} part that is not a base64 data: URL. exarch fetches nothing: attach the bytes.")
-    if inline[1].lower() not in media:
-        accepted = f"It takes {', '.join(sorted(media))}." if media else "Put it in a user message."
+    if inline[1].lower() not in (media or ()):
+        accepted = (
+            "Put it in a user message." if media is None else f"It takes {', '.join(sorted(media)) or 'only text'}."
+        )
         raise InputError(f"has an attachment of type {inline[1]}, which cannot be sent here. {accepted}")
     return {**part, kind: {"filename": "attachment.pdf", **holder} if kind == "file" else dict(holder)}

@@ -59,7 +59,10 @@ class Door:
     def __init__(self, target: Target) -> None:
         self.wire = _WIRES[target.protocol](target)
         self._target = target
-        self._media = self.wire.media if target.dialect.takes_pdfs else self.wire.media - {PDF}
+        dialect = target.dialect
+        self._media = frozenset(
+            kind for kind in self.wire.media if (dialect.takes_pdfs if kind == PDF else dialect.takes_images)
+        )
 
     def manufacture(self, request: Request) -> Sealed:
         try:

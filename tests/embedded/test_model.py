@@ -8,6 +8,7 @@ import requests
 import exarch
 from exarch.embedded import server, weights
 from tests.support.command import python, run
+from tests.support.samples import PDF, PNG
 
 live = pytest.mark.embedded
 
@@ -23,6 +24,13 @@ def test_the_command_streams_an_answer_with_no_key():
     assert done.returncode == 0
     assert "Paris" in done.stdout
     assert " out · $0.0000" in done.stderr.splitlines()[-1]
+
+
+@live
+@pytest.mark.parametrize("attachment", [PNG, PDF])
+def test_an_image_or_a_pdf_is_refused(model, attachment):
+    with pytest.raises(exarch.InputError, match="It takes only text"):
+        model.ask("What is this?", attachment)
 
 
 @live
