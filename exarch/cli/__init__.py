@@ -56,6 +56,8 @@ def run() -> NoReturn:
     # Imports make many objects and no garbage. Looking through them would add a fifth, and a second at exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # A stream that the caller has closed is None.
+    sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 
@@ -34,6 +35,12 @@ def ask(monkeypatch, capfd):
         return subprocess.CompletedProcess(arguments, ended.value.code or 0, *capfd.readouterr())
 
     return ask
+
+
+@pytest.mark.parametrize(("closed", "answer"), [(1, ""), (2, "Hello there.\n")])
+def test_a_closed_stream_is_only_not_written(closed, answer):
+    done = run("ask", "-m", MODEL, "Hi", preexec_fn=lambda: os.close(closed))
+    assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (0, answer, False)
 
 
 def test_in_a_pipe(vendor):
