@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from exarch import files, jsonio
 from exarch.accounts.manager import CredentialManager, ManagerError
@@ -28,12 +29,23 @@ class _Document:
     """The address that each declared endpoint's key was saved for, wherever the key is."""
 
 
+class _Saved(NamedTuple):
+    key: Secret | None
+    address: str | None = None
+    """A declared endpoint's entry in the manager begins with it, since every EXARCH_HOME shares that entry."""
+
+    @classmethod
+    def read(cls, entry: str | None) -> _Saved:
+        address, _, key = (entry or "").partition(" ")
+        return cls(Secret.read(key), address) if "://" in address and key else cls(Secret.read(entry))
+
+
 class Keychain:
     def __init__(self, app: files.App) -> None:
         self.path = keys_path(app)
         self._manager = CredentialManager(app.name)
         # Every change rewrites the file, which also tells other processes to forget what the manager told them.
-        self._state: files.Watched[tuple[_Document, dict[str, Secret | None]]]
+        self._state: files.Watched[tuple[_Document, dict[str, _Saved]]]
         self._state = files.Watched(self.path, lambda: (self._load(), {}))
 
     def vault(self) -> str:
@@ -58,17 +70,20 @@ class Keychain:
         if service.name in document.keys or not wait:
             return Secret.read(document.keys.get(service.name))
         if service.name not in managed:
-            managed[service.name] = Secret.read(self._manager.read(service.name))
-        return managed[service.name]
+            managed[service.name] = _Saved.read(self._manager.read(service.name))
+        key, address = managed[service.name]
+        return key if address in (None, service.url) else None
 
     def saved_elsewhere(self, service: Service) -> bool:
         """Whether a key was saved under this endpoint's name when it had another address."""
-        return self._state.get()[0].addresses.get(service.name, "") not in ("", service.url)
+        document, managed = self._state.get()
+        addresses = (document.addresses.get(service.name), managed.get(service.name, _Saved(None)).address)
+        return any(address and address != service.url for address in addresses)
 
     def write(self, service: Service, key: Secret) -> None:
         with self._changing() as document:
             if self._manager.name():
-                self._manager.write(service.name, key.reveal())
+                self._manager.write(service.name, f"{service.url} {key.reveal()}" if service.declared else key.reveal())
                 document.keys.pop(service.name, None)
             else:
                 document.keys[service.name] = key.reveal()

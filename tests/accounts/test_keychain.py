@@ -84,3 +84,29 @@ def test_a_file_that_cannot_be_read_is_named_and_kept(wallet, home, text, cause)
         wallet.set_key("xai", "sk-another-key")
     assert KEY not in str(caught.value)
     assert (home / "keys.json").read_text() == text
+
+
+def test_homes_that_share_a_manager_never_send_one_endpoints_key_to_another(
+    use_manager, vendor, addresses, key_sent, home, monkeypatch
+):
+    def connect_from(folder):
+        monkeypatch.setenv("EXARCH_HOME", str(folder))
+        return exarch.Bureau.open(services=addresses).connect(MODEL, account="lab")
+
+    use_manager("Working")
+    exarch.Wallet().add_endpoint("lab", vendor.url, key=KEY)
+    (other := home / "other").mkdir()
+    (other / "config.toml").write_text(f'[services.lab]\nurl = "{vendor.origin}/other/v1"')
+    with pytest.raises(ConfigError, match="the saved one was for another address"):
+        connect_from(other)
+    exarch.Wallet().set_key("lab", "sk-for the other")
+    assert key_sent(connect_from(other)) == "sk-for the other"
+    with pytest.raises(ConfigError, match="the saved one was for another address"):
+        connect_from(home)
+    assert all(sent.path.startswith("/other/") for sent in (*vendor.gets, *vendor.posts))
+
+
+def test_a_bare_key_that_was_put_in_the_manager_by_hand_is_used(use_manager, bureau, vendor, home, key_sent):
+    use_manager("Working").set_password("exarch", "lab", KEY)
+    (home / "config.toml").write_text(f'[services.lab]\nurl = "{vendor.url}"')
+    assert key_sent(bureau.connect(MODEL)) == KEY

@@ -126,7 +126,7 @@ def test_a_key_stranded_in_a_locked_manager_passes_to_nobody(home, addresses, us
     exarch.Wallet().forget_endpoint("lab")
     use_manager("Working")
     (home / "config.toml").write_text(f"[services.lab]\nurl = '{URL}'\n")
-    assert working.entries() == {"exarch/lab": KEY}
+    assert working.entries()["exarch/lab"].endswith(KEY)
     assert endpoints(exarch.Bureau.open(services=addresses)) == {"lab": "none"}
 
 
