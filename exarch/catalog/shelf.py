@@ -12,7 +12,7 @@ from pathlib import Path
 from exarch import files, jsonio
 from exarch.catalog.listed import Listed, Models
 from exarch.clock import Clock
-from exarch.errors import ConfigError, ExarchError, ProviderError, TransientError
+from exarch.errors import ConfigError, ExarchError, ProviderError, RefusedError, TransientError
 from exarch.threads import Guarded, in_background
 
 log = logging.getLogger("exarch")
@@ -31,7 +31,7 @@ class Shelf(Guarded):
         self._fetch, self._path, self._clock, self._fresh_for = fetch, path, clock, fresh_for
         self._fetching: Future[Models] | None = None
         self._started = 0.0
-        self._retry_at = 0.0
+        self._retry_at = self._held_until = 0.0
         self.models = self._load()
         """The last listing that was read, however old."""
         self.failure: ExarchError | None = None
@@ -45,22 +45,28 @@ class Shelf(Guarded):
         models = self.models
         return models if models and 0 <= self._clock.now() - models.fetched_at < self._fresh_for else None
 
-    def at_hand(self) -> Models | ExarchError | None:
-        """The answer, unless a fetch is worth waiting for. Once a server has failed or dawdled, none is."""
+    def at_hand(self) -> Models | ProviderError | None:
+        """The answer, unless a fetch is worth waiting for. Once a server has failed or dawdled, none is.
+
+        A fault in the set-up is not held against the server: a sign-in may have mended it since.
+        """
         if models := self.current():
             return models
         fetching = self._fetching
         dawdling = fetching and not fetching.done() and time.monotonic() > self._started + _DAWDLING
-        if (failure := self.failure or (_overdue() if dawdling else None)) is None:
+        if not isinstance(failure := self.failure or (_overdue() if dawdling else None), ProviderError):
             return None
         self.refresh()
         return self.models or failure
 
     def refresh(self, *, insist: bool = False) -> Future[Models]:
-        """Join the fetch in progress, or start one. A recent outcome stands unless the caller insists."""
+        """Join the fetch in progress, or start one. A recent outcome stands unless the caller insists.
+
+        A refusal stands until its reset, whoever insists.
+        """
         with self._lock:
-            last = self._fetching
-            if last is None or (last.done() and (insist or self._clock.now() >= self._retry_at)):
+            last, due = self._fetching, max(self._held_until, 0 if insist else self._retry_at)
+            if last is None or (last.done() and self._clock.now() >= due):
                 self._started = time.monotonic()
                 last = self._fetching = in_background(self._fetch_and_keep)
             return last
@@ -88,7 +94,7 @@ class Shelf(Guarded):
         """The listing, fetched afresh once if it lacks what is wanted. One that is `needed` is tried harder."""
         since, patience = time.monotonic(), LONG_PATIENCE if needed else PATIENCE
         known = self.at_hand()
-        if isinstance(known, ExarchError) and not needed:
+        if isinstance(known, ProviderError) and not needed:
             raise _for_one_caller(known)
         models = known if isinstance(known, Models) else self.fetch(patience)
         return models if wanted(models) or self.fetched_since(since) else self.fetch(patience, fresh=True)
@@ -103,6 +109,8 @@ class Shelf(Guarded):
             listed = self._fetch(now)
         except ExarchError as error:
             self.failure = error
+            if isinstance(error, RefusedError) and error.resets_at:
+                self._held_until = error.resets_at.timestamp()
             raise
         finally:
             self._retry_at = self._clock.now() + _RETRY_INTERVAL

@@ -169,3 +169,17 @@ def test_a_key_passed_in_code_leaves_nothing_on_disk(vendor, bureau, home):
     vendor.connect(bureau=bureau)
     vendor.connect(bureau=bureau)
     assert len(vendor.gets) == 1 and not cached(home)
+
+
+def test_a_refused_listing_is_not_asked_for_again_until_its_reset(world, clock):
+    vendor, bureau = world.add("xai", "m"), world.open()
+    vendor.pages["/models"] = failure(429, headers={"retry-after": "3600"})
+    for _ in range(3):
+        with pytest.raises(exarch.ConfigError, match=r"xai could not be listed.*429"):
+            bureau.check("m")
+        assert not bureau.models(fresh=True)
+        clock.skip(1000)
+    assert len(vendor.gets) == 1
+    vendor.pages.clear()
+    clock.skip(601)
+    assert bureau.check("m").account == "xai"
