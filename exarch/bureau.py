@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from exarch import state
 from exarch.accounts.entries import Entries, entries
-from exarch.accounts.identity import Account, find
+from exarch.accounts.identity import Account
 from exarch.accounts.service import OAuth, checked_protocol
 from exarch.accounts.table import AD_HOC
 from exarch.cancel import Cancel
@@ -184,7 +185,10 @@ class Bureau:
         listing = self.listing(account, fresh=fresh)
         for each in listing.accounts:
             self.holdings.catalog.prime_prices(each.service)  # so that both fetches run at once
-        return listing.wait().rows(filter)
+        rows = listing.wait().rows(filter)
+        if account is None:
+            rows.notes = [*rows.notes, *self.holdings.store.troubles()]
+        return rows
 
     def upstreams(self, model: str, *, account: str | None = None, fresh: bool = False) -> UpstreamRows:
         """The upstreams that a router serves `model` through, which are what `via` takes."""
@@ -200,12 +204,15 @@ class Bureau:
 
     def remember(self, choice: Choice) -> None:
         """Make `choice` what this project opens on when no model is named."""
-        state.remember(self.holdings.app, choice)
+        account = state.account_named(self.holdings.store, choice.account)
+        state.remember(self.holdings.app, replace(choice, account=account.id))
 
     def sign_in(self, account: str | None = None, *, new: bool = False) -> SignIn:
         """Begin a ChatGPT sign-in, for a front end that leads the user through it itself."""
         from exarch.accounts.oauth.sign_in import SignIn, returning_login
 
+        if new and account is not None:
+            raise ConfigError("--new adds an account, and naming one signs it in again. Leave out one of them.")
         logins = self.holdings.store.logins
         return SignIn(logins, self.holdings.app.name, None if new else returning_login(logins, account))
 
@@ -218,9 +225,9 @@ class Bureau:
     def logout(self, account: str | None = None) -> bool:
         """Remove a login's tokens and revoke them. False if the issuer did not confirm that."""
         store = self.holdings.store
-        if not (signed_in := store.logins.accounts()):
+        if not store.logins.accounts():
             raise ConfigError("No ChatGPT account is signed in.")
-        chosen = find(account or store.logins.service.name, store.known() if account else signed_in)
+        chosen = state.account_named(store, store.logins.service.name if account is None else account)
         if not isinstance(chosen.service.auth, OAuth):
             raise ConfigError(f"{chosen.id} is not a login. `exarch providers forget-key` removes a saved key.")
         return store.logins.sign_out(chosen)

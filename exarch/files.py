@@ -19,6 +19,10 @@ T = TypeVar("T")
 LOCK_WAIT = 60.0
 
 
+class NewerFormatError(ConfigError):
+    """A later exarch wrote the file, so it is neither read nor replaced."""
+
+
 @dataclass(frozen=True)
 class App:
     """A product built on exarch. Each has its own directories and its own entries in the keychain."""
@@ -144,7 +148,7 @@ def read_document(path: Path, shape: type[T], version: int, remedy: str) -> T | 
             return None
     found: Any = jsonio.dig(data, "version")
     if isinstance(found, int) and found > version:
-        raise ConfigError(f"{path} has format version {found}, from a newer exarch. Upgrade exarch to read it.")
+        raise NewerFormatError(f"{path} has format version {found}, from a newer exarch. Upgrade exarch to read it.")
     try:
         return jsonio.parse(shape, data)
     except ValueError as error:

@@ -78,7 +78,7 @@ def checked(catalog: Catalog, choice: Choice) -> Choice:
 
         return Choice(account.id, canonical(choice.model))
     listed = listed_for(catalog, account, choice)
-    if catalog.models(account).models is None:
+    if (models := catalog.models(account).models) is None or models.listed is None:
         log.warning("%s %s is taken as given.", " ".join(Listing(catalog, [account]).troubles()), listed.id)
     return Choice(account.id, listed.id, choice.via and tuple(choice.via))
 

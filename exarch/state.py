@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from exarch import files, jsonio
-from exarch.accounts.identity import Account, find
+from exarch.accounts.identity import Account, NoSuchAccountError, find
 from exarch.accounts.store import CredentialStore
 from exarch.accounts.table import EMBEDDED_SERVICE
 from exarch.catalog.catalog import Catalog
-from exarch.catalog.choosing import NO_ACCOUNT, account_serving, options
+from exarch.catalog.choosing import account_serving, no_account, options
 from exarch.catalog.listing import Listing
 from exarch.completer import Choice
 from exarch.errors import ConfigError
@@ -72,7 +72,13 @@ def state_path(app: files.App) -> Path:
 
 
 def remember(app: files.App, choice: Choice) -> None:
-    files.write_private(state_path(app), jsonio.encode(_State(choice.account, choice.model, choice.via)))
+    path = state_path(app)
+    try:
+        files.read_document(path, _State, VERSION, "")
+    except ConfigError as error:
+        if isinstance(error, files.NewerFormatError):  # a damaged one is replaced
+            raise
+    files.write_private(path, jsonio.encode(_State(choice.account, choice.model, choice.via)))
 
 
 def remembered(app: files.App) -> Choice | None:
@@ -84,7 +90,12 @@ def account_named(store: CredentialStore, wanted: str) -> Account:
     """The embedded model is an account only here, so nothing ever falls back to it."""
     if not isinstance(wanted, str):
         raise ConfigError(f"account must be a name such as 'anthropic', not {type(wanted).__name__}.")
-    return find(wanted, [*store.known(), _EMBEDDED])
+    try:
+        return find(wanted, [*store.known(), _EMBEDDED])
+    except NoSuchAccountError:
+        if wanted not in (store.logins.service.name, *(login.id for login in store.logins.registrations())):
+            raise
+    raise ConfigError(f"{wanted} is not signed in. Run `exarch login {wanted}`.")
 
 
 def opening(
@@ -99,13 +110,10 @@ def opening(
         saved = remembered(app) if app else None
     except ConfigError as error:
         reason = str(error)
-    if account and not (saved and saved.account == account_named(store, account).id):
+    if account is not None and not (saved and saved.account == account_named(store, account).id):
         return Named(Choice(account, "", via))
     if saved is None:
         return Choose(reason)
-    accounts = (*store.known(), _EMBEDDED)
-    if not (account or any(saved.account == known.id and store.has_credential(known) for known in accounts)):
-        return Choose(f"This project's account, {saved.account}, is gone or has no key.")
     return Restored(saved) if via is None else Named(replace(saved, via=via))
 
 
@@ -128,14 +136,15 @@ def unchosen(catalog: Catalog, reason: str, account: Account | None = None) -> C
     """The error that lists the options, of one account or of all, for a run with nobody to ask."""
     store = catalog.store
     if not (accounts := [account] if account else store.available()):
-        return ConfigError(f"{reason} {NO_ACCOUNT} {store.keychain.trouble()}".strip())
+        return ConfigError(f"{reason} {no_account(store)}")
     listing = Listing(catalog, accounts).wait()
     lists = [
         f"{store.label(each)}: {options(models.by_id)}"
         for each in accounts
         if (models := listing.models.get(each.id)) and models.listed is not None
     ]
+    troubles = listing.troubles() + ([] if account else [note for note in store.troubles() if note not in reason])
     remedy = "Name one with --model, or model= in code, or pick one for this project with `exarch use`."
-    error = UnchosenError("\n  ".join((f"{reason} {remedy}", *lists, *listing.troubles())))
+    error = UnchosenError("\n  ".join((f"{reason} {remedy}", *lists, *troubles)))
     error.reason = reason
     return error

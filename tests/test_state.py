@@ -85,14 +85,14 @@ def test_with_nothing_chosen_the_error_lists_the_options(bureau):
 @pytest.mark.parametrize(
     ("choice", "reason"),
     [
-        (Choice("openai", "m"), "account, openai, is gone or has no key"),
-        (Choice("withdrawn", "m"), "account, withdrawn, is gone"),
+        (Choice("openai", "m"), "openai has no key. Set OPENAI_API_KEY"),
+        (Choice("withdrawn", "m"), "There is no account 'withdrawn'"),
         (Choice("lab", "retired"), "lab does not list 'retired'"),
         (Choice("openrouter", "a/m", ("closed",)), "not served via closed"),
     ],
 )
 def test_a_refused_restore_never_falls_back_to_something_else(bureau, choice, reason):
-    bureau.remember(choice)
+    state.remember(EXARCH, choice)
     message = unchosen(bureau)
     assert reason in message and "lab: l, k" in message
 
@@ -112,3 +112,27 @@ def test_a_key_passed_in_code_serves_the_remembered_model(world):
     bureau = world.open()
     bureau.remember(Choice("openai", "b"))
     assert bureau.connect(account="openai", key="sk-given-in-code").model == "b"
+
+
+def test_a_blank_account_does_not_stand_for_the_remembered_one(bureau):
+    bureau.remember(ROUTED)
+    with pytest.raises(exarch.ConfigError, match="There is no account ''"):
+        bureau.connect(account="")
+
+
+def test_a_choice_that_could_never_be_restored_does_not_replace_a_good_one(bureau, vendor):
+    bureau.remember(Choice("LAB", "l"))
+    with pytest.raises(exarch.ConfigError, match="There is no account"):
+        bureau.remember(vendor.connect(bureau=bureau).choice)
+    assert state.remembered(EXARCH) == Choice("lab", "l")
+
+
+def test_a_damaged_state_is_replaced_and_a_newer_one_is_kept(bureau):
+    bureau.remember(ROUTED)
+    (path := state.state_path(EXARCH)).write_text("{")
+    bureau.remember(ROUTED)
+    assert state.remembered(EXARCH) == ROUTED
+    path.write_text('{"version": 2}')
+    with pytest.raises(exarch.ConfigError, match="newer exarch"):
+        bureau.remember(ROUTED)
+    assert path.read_text() == '{"version": 2}'

@@ -47,7 +47,7 @@ class Entries(Table[Entry]):
 def entries(store: CredentialStore) -> Entries:
     known = store.known()
     rows = Entries(_entry(store, account, label(account, known)) for account in known)
-    rows.notes = [store.keychain.vault()]
+    rows.notes = list(dict.fromkeys((*store.troubles(), store.keychain.vault())))
     if not store.logins.accounts():
         rows.notes.append("`exarch login` adds a ChatGPT plan.")
     return rows
@@ -59,7 +59,7 @@ def _entry(store: CredentialStore, account: Account, name: str) -> Entry:
     if not isinstance(service.auth, Key):
         return Entry(*head, Source.signed_in if isinstance(service.auth, OAuth) else Source.keyless)
     saved = None
-    with suppress(ManagerError):  # the sentence about the vault says so
+    with suppress(ManagerError):  # the notes say so
         key = store.keychain.read(service)
         saved = key.last_four if key else None
     if found := store.from_environment(service):

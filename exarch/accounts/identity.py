@@ -12,6 +12,7 @@ from exarch.errors import ConfigError
 from exarch.secret import Secret
 
 AccountId = NewType("AccountId", str)
+_HOW_TO_ADD = "`exarch login` adds a ChatGPT plan, and `exarch providers add` an endpoint."
 
 
 def declared_name(name: str) -> ServiceName:
@@ -72,7 +73,11 @@ def _qualified(account: Account) -> str:
     return f"{_plain(account)} · {account.issued}" if account.issued else _plain(account)
 
 
-def find(wanted: str, among: Sequence[Account]) -> Account:
+class NoSuchAccountError(ConfigError):
+    """The name fits no account."""
+
+
+def find(wanted: str, among: Sequence[Account], remedy: str = _HOW_TO_ADD) -> Account:
     """The account that `--provider` means: by id, else by label, service or handle where that is unambiguous."""
     folded = wanted.strip().casefold()
     for matches in (
@@ -86,7 +91,4 @@ def find(wanted: str, among: Sequence[Account]) -> Account:
             options = "; ".join(f"{account.id} ({label(account, among)})" for account in found)
             raise ConfigError(f"{wanted!r} could mean several accounts. Name one by its id: {options}.")
     known = ", ".join(account.id for account in among) or "none"
-    raise ConfigError(
-        f"There is no account {wanted!r}. The accounts are: {known}. "
-        "`exarch login` adds a ChatGPT plan, and `exarch providers add` an endpoint."
-    )
+    raise NoSuchAccountError(f"There is no account {wanted!r}. The accounts are: {known}. {remedy}")

@@ -55,7 +55,7 @@ class Keychain:
         except ManagerError as error:
             return str(error)
         if name:
-            return f"Saved keys are kept in this computer's credential manager ({name}). {self.trouble()}".strip()
+            return f"Saved keys are kept in this computer's credential manager ({name})."
         return f"This computer has no credential manager: saved keys are kept unencrypted in {self.path}, owner-only."
 
     def trouble(self) -> str:

@@ -73,6 +73,22 @@ class CredentialStore:
             return bool(self.from_environment(account.service) or self.keychain.read(account.service, wait=wait))
         return False
 
+    def troubles(self) -> list[str]:
+        """Why keys that were given are not in force, so that their accounts do not go missing without a word."""
+        services = [account.service for account in self.known()]
+        variables = dict.fromkeys(variable for service in services for variable in service.variables)
+        spoiled = (
+            f"{variable} is ignored, since it holds a control or non-ASCII character."
+            for variable in variables
+            if (text := self._environment.get(variable, "").strip()) and not self._key_in(text)
+        )
+        moved = (
+            f"The key saved for {service.name} was for another address. {service.how_to_give_key()}"
+            for service in services
+            if service.variables and self.keychain.saved_elsewhere(service) and not self.from_environment(service)
+        )
+        return [*spoiled, *moved, *filter(None, [self.keychain.trouble()])]
+
     def router(self) -> Service:
         """The routing service, whose public listing is the catalog of prices."""
         return next(account.service for account in self._keyed if account.service.routes)

@@ -16,7 +16,7 @@ from exarch.catalog.listing import Listing
 from exarch.errors import ConfigError, ProviderError
 
 log = logging.getLogger("exarch")
-NO_ACCOUNT = (
+_NO_ACCOUNT = (
     "No account is set up. Set a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY (`exarch providers` lists them all), "
     "sign in to a ChatGPT plan with `exarch login`, or try the embedded model with `--provider embedded`."
 )
@@ -30,7 +30,11 @@ def require_accounts(store: CredentialStore) -> list[Account]:
     """The accounts that have a credential, of which there must be one."""
     if accounts := store.available():
         return accounts
-    raise ConfigError(f"{NO_ACCOUNT} {store.keychain.trouble()}".strip())
+    raise ConfigError(no_account(store))
+
+
+def no_account(store: CredentialStore) -> str:
+    return " ".join((_NO_ACCOUNT, *store.troubles()))
 
 
 def account_serving(catalog: Catalog, model: str) -> Account:
@@ -52,7 +56,7 @@ def account_serving(catalog: Catalog, model: str) -> Account:
     if not found:
         near = _near(model, (listed.id for _, listed in listing.entries()))
         asked = ", ".join(store.label(account) for account in listing.accounts)
-        notes = (near, *listing.troubles(), store.keychain.trouble(), "`exarch models` lists them all.")
+        notes = (near, *listing.troubles(), *store.troubles(), "`exarch models` lists them all.")
         raise ConfigError(" ".join((f"No account lists {model!r} (asked: {asked}).", *filter(None, notes))))
     if unheard := tuple(store.label(account) for account in listing.accounts if account.id not in listing.models):
         _warn_once(f"Using {store.label(found[0])} for {model}. Could not be listed: {', '.join(unheard)}.")

@@ -92,7 +92,7 @@ class Listing:
             why = one_line(why).rstrip(".")
             if models and models.listed is None:
                 remedy = self._catalog.store.site(account).address_remedy.rstrip(".")
-                why = f"it has no listing route, so name it with --provider. {remedy}"
+                why = f"it has no listing route, so its models need both --provider and --model. {remedy}"
             elif models and (failure or not shelf.current()):
                 why += f". Its listing of {local_time(instant(models.fetched_at))} stands in"
             elif models:

@@ -94,7 +94,7 @@ def _model(entry: Any, account: Account, now: float) -> Listed | None:
         return None
     methods = _names(entry.get("supportedGenerationMethods"))
     if (methods is not None and "generateContent" not in methods) or (
-        service.shares_a_plan and entry.get("visibility", "list") != "list"
+        service.shares_a_plan and entry.get("visibility") != "list"
     ):
         return None
     # Only the wire's name is taken. A key never goes to an address that a listing gives.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,6 +16,18 @@ from exarch.secret import LONGEST_KEY
 if TYPE_CHECKING:
     from exarch.accounts.service import Service
     from exarch.accounts.wallet import Wallet
+
+
+class _Discreet(click.Command):
+    """click's own complaint about a stray argument would quote it, and it is most likely a key."""
+
+    allow_extra_args = True
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if ctx.args:
+            reason = "A key is never an argument, which `ps` and shell history show: type or pipe it into set-key."
+            raise click.UsageError(f"There are too many arguments. {reason}", ctx)
+        return super().invoke(ctx)
 
 
 @click.group(invoke_without_command=True)
@@ -34,7 +46,7 @@ def providers(context: click.Context, as_json: bool) -> None:
         output.tell(note)
 
 
-@providers.command()
+@providers.command(cls=_Discreet)
 @click.argument("name")
 @click.argument("url")
 @click.option("--protocol", default="openai", metavar="|".join(PROTOCOLS), help="Its wire. The default is openai.")
@@ -56,14 +68,10 @@ def remove(name: str) -> None:
     output.tell(f"Removed {_wallet().forget_endpoint(name).name}.")
 
 
-# click's own complaint about a stray argument would quote it, and it is most likely the key.
-@providers.command("set-key", context_settings={"allow_extra_args": True})
+@providers.command("set-key", cls=_Discreet)
 @click.argument("name")
-@click.pass_context
-def set_key(context: click.Context, name: str) -> None:
+def set_key(name: str) -> None:
     """Save a key, from a hidden prompt or stdin."""
-    if context.args:
-        raise click.UsageError("A key is never an argument, which `ps` and shell history show. Type or pipe it in.")
     wallet = _wallet()
     service = wallet.keyed(name)
     wallet.set_key(service.name, _read_key(service))
@@ -72,7 +80,7 @@ def set_key(context: click.Context, name: str) -> None:
         output.tell(f"{variable} is set, and outranks it.")
 
 
-@providers.command("forget-key")
+@providers.command("forget-key", cls=_Discreet)
 @click.argument("name")
 def forget_key(name: str) -> None:
     """Delete a saved key."""

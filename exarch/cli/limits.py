@@ -23,3 +23,5 @@ def limits(as_json: bool) -> None:
         output.show_json([card.to_json() for card in cards])
     else:
         output.show(cards)
+    for note in cards.notes:
+        output.tell(note)

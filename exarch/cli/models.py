@@ -29,6 +29,8 @@ def models(words: tuple[str, ...], account: str | None, upstreams: str | None, f
     """
     from exarch.catalog.choosing import require_accounts
 
+    if words and upstreams is not None:
+        raise click.UsageError("--upstreams lists one model's upstreams, so it takes no FILTER.")
     wanted = " ".join(words)
     if account is None:
         require_accounts(bureau().holdings.store)
@@ -80,5 +82,7 @@ def use(named: str | None, model: str | None, account: str | None, via: str | No
 
 
 def _described(choice: Choice) -> str:
+    store = bureau().holdings.store
+    label = next((store.label(account) for account in store.known() if account.id == choice.account), choice.account)
     via = f" via {','.join(choice.via)}" if choice.via else ""
-    return f"{choice.model} on {choice.account}{via}"
+    return f"{choice.model} on {label}{via}"

@@ -67,6 +67,7 @@ def survey(store: CredentialStore, rations: Rations, accounts: list[Account]) ->
             fetches.start(ration, partial(read_meter, store, account))
     landed = dict(fetches.landed(PATIENCE))
     cards = Survey()
+    cards.notes = store.troubles()
     for ration, account in surveyed.items():
         service = account.service
         card = Card(account.id, store.label(account), service.meter is not Meter.UNPUBLISHED)

@@ -48,6 +48,8 @@ def test_an_endpoints_whole_life():
     ("arguments", "stdin", "cause"),
     [
         (["providers", "set-key", "openai", KEY], KEY, "never an argument"),
+        (["providers", "add", "lab", URL, KEY], "", "never an argument"),
+        (["providers", "forget-key", "openai", KEY], "", "never an argument"),
         (["providers", "set-key", KEY], KEY, "No service has that name"),
         (["providers", "set-key", "openai"], "", "not a key"),
         (["logout"], "", "No ChatGPT account is signed in"),

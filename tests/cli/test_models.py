@@ -1,8 +1,10 @@
 import json
+from pathlib import Path
 
 import pytest
 
-from tests.support.vendor import failure
+import exarch
+from tests.support.vendor import KEY, failure
 from tests.support.world import endpoints, priced
 
 pytest_plugins = ["tests.support.world"]
@@ -65,3 +67,26 @@ def test_a_command_that_calls_no_model_does_not_load_litellm(world, router, argu
     router.pages["/endpoints"] = endpoints(("acme", 1000))
     result = world.run(*arguments, PYTHONPROFILEIMPORTTIME="1")
     assert result.returncode == 0 and " exarch.state" in result.stderr and "litellm" not in result.stderr
+
+
+@pytest.mark.parametrize("arguments", [["providers"], ["models"], ["limits"], ["use"], ["use", "grok"]])
+def test_keys_that_are_not_in_force_are_told_once(world, home, arguments):
+    lab = world.add("openai", "m")
+    exarch.Wallet().add_endpoint("lab", lab.url, key=KEY)
+    (home / "config.toml").write_text(f'[services.lab]\nurl = "{lab.origin}/v2"')
+    locked = {"PYTHON_KEYRING_BACKEND": "tests.support.managers.Locked", "PYTHONPATH": str(Path(__file__).parents[2])}
+    told = world.run(*arguments, XAI_API_KEY=f"“{KEY}”", **locked).stderr
+    for cause in ("XAI_API_KEY is ignored", "saved for lab was for another address", "failed with KeyringLocked"):
+        assert told.count(cause) == 1
+    assert KEY not in told
+
+
+def test_a_model_that_no_listing_could_confirm_is_remembered_with_a_warning(world):
+    world.declare("lab").pages["/models"] = failure(404)
+    result = world.run("use", "-p", "lab", "typo")
+    assert result.returncode == 0 and "no listing route" in result.stderr and "typo is taken as given" in result.stderr
+
+
+def test_a_filter_is_not_ignored_beside_upstreams(world, router):
+    result = world.run("models", "acme", "--upstreams", "a/big")
+    assert result.returncode == 2 and "takes no FILTER" in result.stderr

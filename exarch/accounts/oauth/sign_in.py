@@ -28,9 +28,9 @@ def returning_login(logins: Logins, wanted: str | None) -> Login | None:
         if len(known) <= 1:
             return next(iter(known), None)
     try:
-        chosen = find(wanted or logins.service.name, [logins.account(login) for login in known])
+        chosen = find(wanted or logins.service.name, [logins.account(login) for login in known], remedy="")
     except ConfigError as error:
-        raise ConfigError(f"{error} `exarch login --new` adds another.") from None
+        raise ConfigError(f"{str(error).strip()} `exarch login --new` adds another.") from None
     return next(login for login in known if login.id == chosen.id)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 import exarch
-from tests.support.issuer import sign_in
+from tests.support.issuer import refusal, sign_in
 from tests.support.vendor import MODEL, failure
 from tests.support.wires import Turn
 
@@ -49,3 +49,34 @@ def test_a_spent_plan_points_at_its_usage_page(bureau, plan):
     with pytest.raises(exarch.RefusedError, match=r"chatgpt\.com/settings/usage") as caught:
         bureau.connect(MODEL).complete(exarch.Request([USER]))
     assert (caught.value.limit, len(plan.posts)) == ("allowance", 1)
+
+
+def test_signing_in_again_mends_a_listing_that_a_dead_login_spoiled(bureau, issuer):
+    issuer.access.clear()
+    issuer.outages.append(refusal("invalid_grant"))
+    with pytest.raises(exarch.ConfigError, match="invalid_grant"):
+        bureau.connect(MODEL, account="chatgpt")
+    sign_in(bureau)
+    assert bureau.connect(MODEL, account="chatgpt").window == 250_000
+
+
+def test_only_models_marked_for_listing_are_offered(bureau, plan):
+    plan.pages["/models"]["models"].append({"slug": "unmarked"})
+    assert [row.model for row in bureau.models()] == [MODEL]
+
+
+def test_an_account_that_signed_out_is_said_to_have(bureau):
+    bureau.remember(bureau.check(MODEL))
+    bureau.logout()
+    for account in ("chatgpt", "chatgpt:oaiapp_1", None):
+        with pytest.raises(exarch.ConfigError, match=r"is not signed in\. Run `exarch login"):
+            bureau.check(account=account)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({}, r"are: chatgpt:oaiapp_1\. `exarch login --new` adds another\.$"), ({"new": True}, "Leave out one of them")],
+)
+def test_a_sign_in_that_names_the_wrong_account_is_refused(bureau, options, message):
+    with pytest.raises(exarch.ConfigError, match=message):
+        bureau.sign_in("nobody", **options)
