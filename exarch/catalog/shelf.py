@@ -59,13 +59,14 @@ class Shelf(Guarded):
         self.refresh()
         return self.models or failure
 
-    def refresh(self, *, insist: bool = False) -> Future[Models]:
-        """Join the fetch in progress, or start one. A recent outcome stands unless the caller insists.
+    def refresh(self, replacing: Future[Models] | None = None) -> Future[Models]:
+        """Join the fetch in progress, or start one. A recent outcome stands unless the caller is `replacing` it.
 
-        A refusal stands until its reset, whoever insists.
+        A refusal stands until its reset in any case.
         """
         with self._lock:
-            last, due = self._fetching, max(self._held_until, 0 if insist else self._retry_at)
+            last = self._fetching
+            due = max(self._held_until, 0 if last is replacing else self._retry_at)
             if last is None or (last.done() and self._clock.now() >= due):
                 self._started = time.monotonic()
                 last = self._fetching = in_background(self._fetch_and_keep)
@@ -73,9 +74,11 @@ class Shelf(Guarded):
 
     def fetch(self, patience: float, *, fresh: bool = False) -> Models:
         """The listing from the server. An older one serves if that fails, or is slow and need not be `fresh`."""
+        last = self._fetching
+        over = last if last and last.done() else None  # one that ends from here on is as good as our own
         if not fresh and (models := self.current()):
             return models
-        fetching = self.refresh(insist=True)
+        fetching = self.refresh(replacing=over)
         if self.models and not fresh:
             patience = min(patience, _WAIT_WHEN_STALE)
         try:

@@ -32,6 +32,13 @@ def test_prices_and_wires_survive_the_disk(world):
     assert second.models == first.models and len(first.models) == 3
 
 
+def test_a_fetch_that_ends_as_a_caller_looks_is_not_repeated(clock, monkeypatch):
+    fetched = []
+    shared = shelf.Shelf(lambda now: fetched.append(now) or [], None, clock, DAY)
+    monkeypatch.setattr(shared, "current", lambda: shared.refresh().result() and None)
+    assert shared.fetch(30).listed == () and len(fetched) == 1
+
+
 def test_threads_share_one_fetch(world):
     vendor, bureau = world.add("openai", "m"), world.open()
     with ThreadPoolExecutor(16) as pool:
