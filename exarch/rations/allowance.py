@@ -35,7 +35,7 @@ class Count:
 
     def amount(self, value: float) -> str:
         if self.unit in _MONEY:
-            return f"{value:,.2f}"
+            return f"{value:z,.2f}"
         return f"{int(value):,}" if self.unit == "requests" else humanize_tokens(int(value))
 
 

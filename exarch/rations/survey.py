@@ -38,7 +38,7 @@ class Card:
             lines.append(f"could not be read: {self.error}")
         elif not self.published:
             lines.append("allowance unpublished" + (f"; see {self.usage_page}" if self.usage_page else ""))
-        return [one_line(line) for line in lines or ["states no limit"]]
+        return [one_line(line) for line in lines or ["its meter gave no figures"]]
 
     def cells(self) -> tuple[str, ...]:
         return self.label, "\n".join(self.lines())

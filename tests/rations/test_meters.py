@@ -47,6 +47,7 @@ def at_once(monkeypatch):
         (Allowance(Count("USD", 2.5, 7.5, 10), timedelta(days=7)), "weekly credit: 25% used · 7.50 of 10.00 USD left"),
         (Allowance(Count("USD", 12, -2, 10)), "credit: 100% used · -2.00 of 10.00 USD left"),
         (Allowance(Count("USD", 0, 0, 0)), "credit: 100% used · 0.00 of 0.00 USD left"),
+        (Allowance(Count("USD", left=-0.001)), "credit: 0.00 USD left"),
         (Allowance(Count("CNY", left=1234.5)), "credit: 1,234.50 CNY left"),
         (Allowance(Count("tokens", used=12_345), scope="m"), "m tokens: 12.3k tokens used"),
     ],
@@ -79,6 +80,11 @@ def test_deepseeks_balance_keeps_its_currency(world):
     balances = [{"currency": "CNY", "total_balance": "110.00"}, {"currency": "USD", "total_balance": "0.42"}]
     world.add("deepseek").pages["/user/balance"] = {"is_available": True, "balance_infos": balances}
     assert lines(world.open()) == {"deepseek": ["credit: 110.00 CNY left", "credit: 0.42 USD left"]}
+
+
+def test_an_empty_reading_does_not_pass_for_no_limit(world):
+    world.add("deepseek").pages["/user/balance"] = {"is_available": False, "balance_infos": []}
+    assert lines(world.open()) == {"deepseek": ["its meter gave no figures"]}
 
 
 def test_the_rest_are_visibly_unpublished_and_are_asked_nothing(world):
