@@ -51,7 +51,7 @@ class Prompter:
     @property
     def wanted(self) -> Wanted:
         if self._template is None:
-            return Wanted(self._others, [_PROMPT])
+            return Wanted(self._others, [_PROMPT, TEXT])
         return Wanted([*self._template.required, *self._others], self._template.possible)
 
     def prompt(self, record: Record) -> Prompt:
@@ -72,7 +72,7 @@ class Prompter:
             if len(free := [name for name in free if fold(name) == _PROMPT] or free) != 1:
                 raise InputError(f"{place} has {len(free)} columns that could be the prompt. {_NO_TEMPLATE}")
             return BoundTemplate(["", ""], free)
-        bound = self._template.bind(row)
+        bound = self._template.bind(row, place)
         if not (bound.fields or self._attach):
             example = f"{{{next(iter(row), TEXT)}}}"
             raise InputError(

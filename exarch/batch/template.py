@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
-from exarch.batch.inputs.record import fold
+from exarch.batch.inputs.record import fold, unknown_column
 from exarch.errors import InputError
 
 # Two opening braces are an escape. Two closing ones are only if they close it, since nested JSON ends that way too.
 _TOKEN = re.compile(r"(\{\{)|\{([^{}\"\n]+)\}|([{}])")
 _SURELY_A_NAME = re.compile(r"(?=.*[^\W\d])\s*[\w#$%(][\w\s.\-/#$%&()?'’]*")
 _FORMATTED = re.compile(r"([^:!\[]+)(?::[^\s'\"]+|![rsa]|\[.*\])")
+_MISSPELT = 0.85
+"""Braces this like a column's name were meant as a field."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +37,7 @@ class Template:
         self.required = list(dict.fromkeys(piece.name for piece in braced if piece.sure))
         self.possible = list(dict.fromkeys(piece.name for piece in braced if not piece.sure))
 
-    def bind(self, columns: Iterable[object]) -> BoundTemplate:
+    def bind(self, columns: Collection[object], place: str) -> BoundTemplate:
         """Decide which braces are fields, given the first row's columns."""
         known = set(map(fold, columns))
         texts, fields = [""], []
@@ -49,6 +52,8 @@ class Template:
                     f"A template evaluates nothing, so {{{piece.name}}} cannot be filled. "
                     f"Write {{{formatted[1]}}}, or double the braces to keep them as text."
                 )
+            elif get_close_matches(fold(piece.name), known, 1, _MISSPELT):
+                raise unknown_column(piece.name, columns, place)
             else:
                 texts[-1] += f"{{{piece.name}}}"
         return BoundTemplate(texts, fields)

@@ -55,3 +55,8 @@ def test_columns_that_differ_only_in_case_need_the_exact_name():
 @given(st.text(st.sampled_from('{}ab"$\\%s \n')), st.text())
 def test_data_is_never_read_as_a_template(a, b):
     assert prompts_from([{"a": a, "b": b}], "<{a}|{b}>") == [f"<{a}|{b}>"]
+
+
+def test_a_misspelt_name_with_punctuation_is_not_sent_as_text():
+    with pytest.raises(InputError, match="Did you mean 'Q1: Why did you leave"):
+        prompts_from([{"id": "1", "Q1: Why did you leave?": "a"}], "{id} {Q1: Why did you leave}")

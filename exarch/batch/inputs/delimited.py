@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import csv
-from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from exarch.batch.inputs import table
@@ -57,14 +55,36 @@ class Delimited:
 
     def records(self, wanted: Wanted) -> Iterator[Record]:
         way = self if self.delimiter != "\t" or self._quotes_hold() else replace(self, quoted=False)
-        return table.records(way._lines(strict=True), way.head(), wanted, self.file.place)
+        head = way.head()
+        lines = way._lines(strict=True)
+        if header := table.find_header(head, wanted):
+            lines = self._unshifted(lines, header)
+        return table.records(lines, head, wanted, self.file.place, self.header_line)
+
+    def _unshifted(self, lines: Iterator[Line], header: Line) -> Iterator[Line]:
+        """Rows may all end in a separator. If only some do, a stray one has pushed their cells to the right."""
+        longer, exact = None, False
+        for number, cells in lines:
+            if number > header[0] and len(cells) > len(header[1]):
+                longer = longer or ((number, len(cells)) if table.width(cells) else None)
+            elif number > header[0] and not exact:
+                exact = len(cells) == len(header[1]) and cells != header[1] and bool(table.width(cells))
+            if longer and exact:
+                raise table.ragged(self.file.place(longer[0]), longer[1], header)
+            yield number, cells
 
     def _quotes_hold(self) -> bool:
         """A spreadsheet's TSV quotes its cells as CSV does. Other programs' has no quoting, and a quote is text."""
-        with suppress(InputError):
-            deque(self._lines(strict=True), maxlen=0)
-            return True
-        return False
+        try:
+            joined = [number for number, cells in self._lines(strict=True) if _could_be_rows(cells)]
+        except InputError:
+            return False
+        if joined:
+            raise InputError(
+                f"{self.file.place(joined[0])} opens a quote that takes in the next lines, which could be rows. "
+                "Remove the quote, or save the table as CSV or JSONL."
+            )
+        return True
 
     def _lines(self, *, strict: bool) -> Iterator[Line]:
         reader = csv.reader(
@@ -79,9 +99,15 @@ class Delimited:
             for cells in reader:
                 yield number, cells
                 number = reader.line_num + 1
-        except csv.Error as error:
+        except csv.Error:
             if strict:
                 raise InputError(
-                    f"{self.file.place(number)} has a quoted cell that does not end as one should ({error}). "
+                    f"{self.file.place(number)} has a quoted cell that does not end as one should. "
                     'Close the quote, and write a quote inside a cell as "".'
                 ) from None
+
+
+def _could_be_rows(cells: list[str]) -> bool:
+    """Whether a row spans lines that would each be as wide as it is, if its quotes were text."""
+    lines = "\t".join(cells).split("\n")
+    return len(lines) > 1 and all(line.count("\t") == len(cells) - 1 for line in lines)

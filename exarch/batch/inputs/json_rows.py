@@ -20,7 +20,9 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-_decoder = json.JSONDecoder(parse_float=Spelled, parse_constant=lambda _: None, object_pairs_hook=_object)
+_decoder = json.JSONDecoder(
+    parse_float=Spelled, parse_constant=lambda name: None if name == "NaN" else Spelled(name), object_pairs_hook=_object
+)
 
 
 def read_json(file: TextFile) -> Iterator[Record]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import dataclasses
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from numbers import Number
 from typing import Any
 
 from exarch.batch.inputs.record import Record, unique
@@ -34,7 +36,7 @@ def _each(rows: Any) -> Iterable[Any]:
     if _is(rows, "polars", "DataFrame"):
         return rows.iter_rows(named=True)  # type: ignore[no-any-return]
     if _is(rows, "pandas", "Series") or _is(rows, "polars", "Series"):
-        return ("" if _missing(cell) else str(cell) if isinstance(cell, int | float) else cell for cell in rows)
+        return map(_series_row, map(_plain, rows))
     if _is(rows, "polars", "LazyFrame"):
         raise InputError("map takes a polars DataFrame, not a LazyFrame. Call .collect() first.")
     if isinstance(rows, str | bytes | Mapping | Request) or not isinstance(rows, Iterable):
@@ -42,6 +44,10 @@ def _each(rows: Any) -> Iterable[Any]:
             f"map takes many rows, not one {type(rows).__name__}: a list or other iterable, a frame, or a file's Path."
         )
     return rows
+
+
+def _series_row(cell: Any) -> Any:
+    return "" if cell is None else str(cell) if isinstance(cell, Number | date) else cell
 
 
 def _pandas_rows(frame: Any) -> Iterator[dict[str, Any]]:
@@ -71,11 +77,12 @@ def _content(row: Any, place: str) -> Any:
     elif hasattr(row, "model_dump"):
         row = row.model_dump()
     if not isinstance(row, Mapping):
-        raise InputError(f"{place} is a {type(row).__name__}. A row is a string, a dict or an exarch.Request.")
+        raise InputError(f"{place} has the type {type(row).__name__}. A row is a string, a dict or an exarch.Request.")
     return {str(name): cell if type(cell) is str else _plain(cell) for name, cell in row.items()}
 
 
 def _plain(cell: Any) -> Any:
     if type(cell).__module__ == "numpy":
-        cell = cell.tolist()
+        # tolist would give a fine-grained time as a count of nanoseconds.
+        cell = (cell.astype("datetime64[us]") if cell.dtype.kind == "M" else cell).tolist()
     return None if _missing(cell) else cell

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
 from exarch.batch.inputs.record import Record, column_named, fold, unique
 from exarch.errors import InputError
+from exarch.text import one_line
 
 Line = tuple[int, list[str]]
 """A line's number and its cells."""
 HEADER_DEPTH = 30
 """How many rows that are not empty may stand above the header."""
+_FIGURE = re.compile(r"\W*\d[\d\W]*")
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum):?")
 
 
 @dataclass(frozen=True)
@@ -53,29 +57,73 @@ def likeliest_header(head: Sequence[Line]) -> Line:
 
 
 def records(
-    lines: Iterable[Line], head: Sequence[Line], wanted: Wanted, place: Callable[[int], str]
+    lines: Iterable[Line], head: Sequence[Line], wanted: Wanted, place: Callable[[int], str], header_line: int | None
 ) -> Iterator[Record]:
+    """A `header_line` settles every doubt about which lines are data."""
     if not head:
         return
-    start, header = find_header(head, wanted) or likeliest_header(head)
+    found = find_header(head, wanted)
+    start, header = found or likeliest_header(head)
     _check_titles([line for line in head if line[0] < start], (start, header), wanted, place)
     while not header[-1].strip():
         header = header[:-1]
     header = [name.strip() for name in header]
     needed = max((header.index(column_named(name, header, place(start))) for name in wanted.required), default=0)
+    if not (found or header_line) and len(header) == 1:
+        raise InputError(
+            f"{place(start)} could be a header, or the first row. If it is a header, name it in a template: "
+            f"{{{one_line(header[0], 40)}}}. If not, put a line that says 'prompt' above it."
+        )
     names = unique(name or f"column {at}" for at, name in enumerate(header, 1))
+    folded = list(map(fold, header))
+    known = set(folded)
+    units = _line_of_units([line for line in head if line[0] > start])
+    last: Line = (0, [])
     for number, cells in lines:
         if number <= start or not any(map(str.strip, cells)):
             continue
         if len(cells) <= needed or (len(cells) > len(names) and width(cells[len(names) :])):
-            count = f"{len(cells)} cell{'s' * (len(cells) != 1)}"
-            raise InputError(
-                f"{place(number)} has {count}, but the header on line {start} names {len(names)}. Name every column, "
-                "put quotes around a cell that holds a separator or a line break, and remove notes below the table."
-            )
+            raise ragged(place(number), len(cells), (start, names))
         del cells[len(names) :]
-        if len(names) == 1 or cells != header:  # joined files repeat their header
-            yield Record(place(number), dict(zip_longest(names, cells, fillvalue="")))
+        if len(names) > 1 and fold(cells[0]) in known and set(map(fold, cells)) == known:  # files were joined
+            if list(map(fold, cells)) == folded:
+                continue
+            raise InputError(f"{place(number)} repeats the header in another order. Give every row the same order.")
+        if number == units:
+            raise _not_data(place(number), "units", start)
+        last = number, cells
+        yield Record(place(number), dict(zip_longest(names, cells, fillvalue="")))
+    if not header_line and _is_totals(last[1]):
+        raise _not_data(place(last[0]), "totals", start)
+
+
+def ragged(place: str, cells: int, header: Line) -> InputError:
+    return InputError(
+        f"{place} has {cells} cell{'s' * (cells != 1)}, but the header on line {header[0]} names {len(header[1])}. "
+        "Name every column, put quotes around a cell that holds a separator or a line break, "
+        "and remove notes below the table."
+    )
+
+
+def _line_of_units(body: Sequence[Line]) -> int | None:
+    """A first row that holds only words, and those only above numbers."""
+    if len(body) < 2:
+        return None
+    pairs = list(zip_longest(body[0][1], body[1][1], fillvalue=""))
+    filled = [(cell, below) for cell, below in pairs if cell.strip()]
+    is_units = all(not _FIGURE.fullmatch(cell) and _FIGURE.fullmatch(below) for cell, below in filled)
+    return body[0][0] if is_units and len(filled) < len(pairs) else None
+
+
+def _is_totals(cells: Sequence[str]) -> bool:
+    label, *figures = [cell for cell in cells if cell.strip()] or [""]
+    return bool(_TOTAL.fullmatch(fold(label)) and figures and all(map(_FIGURE.fullmatch, figures)))
+
+
+def _not_data(place: str, kind: str, start: int) -> InputError:
+    return InputError(
+        f"{place} looks like a row of {kind}, not of data. Remove it, or pass --header-line {start} to send every row."
+    )
 
 
 def _check_titles(above: Sequence[Line], header: Line, wanted: Wanted, place: Callable[[int], str]) -> None:
@@ -86,5 +134,5 @@ def _check_titles(above: Sequence[Line], header: Line, wanted: Wanted, place: Ca
     if rival and not set_apart:
         raise InputError(
             f"{place(start)} names the columns that are asked for, but line {rival} could be the header too. "
-            f"Check the names in the template, or pass --header-line {start}."
+            f"Check the names in the template, or say which with --header-line."
         )

@@ -20,7 +20,9 @@ from exarch.errors import InputError
 from exarch.text import one_line
 
 LARGEST_UNPACKED = 2 * 1024**3
-_FIXED = re.compile(r"(0+)(?:\.(0+))?(%?)")
+_FORMAT_TEXT = re.compile(r'"[^"]*"|\[[^]]*]|[\\_*].|;.*')
+_DIGITS = re.compile(r"[#,\s-]*([0,-]*)(?:\.(0*)#*)?\s*(%?)\s*")
+_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 
 
 class Workbook:
@@ -58,7 +60,7 @@ class Workbook:
             head, names = heads[self._title], set(map(fold, wanted.required))
             _, header = table.find_header(head, wanted) or head[0]
             used = [at for at, cell in enumerate(header) if fold(cell) in names]
-            yield from table.records(self._lines(pages[self._title], used), head, wanted, self._place)
+            yield from table.records(self._lines(pages[self._title], used), head, wanted, self._place, header_line)
 
     def _pages(self, *, values: bool) -> dict[str, Any]:
         from openpyxl import load_workbook
@@ -99,18 +101,16 @@ def _shown(cell: Any) -> str:
     """The cell much as the sheet shows it, but with no digit rounded away, and dates in ISO form."""
     value = cell.value
     if value is None or isinstance(value, str):
-        from openpyxl.utils.escape import unescape
-
-        return unescape(value or "").replace("\r\n", "\n")
+        return _CONTROL.sub(lambda found: chr(int(found[1], 16)), value or "").replace("\r\n", "\n")
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime):
         return str(value.date() if value.time() == time() else value)
     if not isinstance(value, int | float):
         return str(value)
-    fixed = _FIXED.fullmatch(cell.number_format or "")
+    fixed = _DIGITS.fullmatch(_FORMAT_TEXT.sub("", cell.number_format or ""))
     digits, decimals, percent = fixed.groups("") if fixed else ("", "", "")
     number = Decimal(value if isinstance(value, int) else f"{value:.15g}")  # a spreadsheet keeps 15 digits
     whole, _, fraction = f"{number.scaleb(2) if percent else number:f}".partition(".")
     fraction = fraction.ljust(len(decimals), "0")
-    return whole.zfill(len(digits)) + f".{fraction}" * bool(fraction) + percent
+    return whole.zfill(digits.count("0") + (value < 0)) + f".{fraction}" * bool(fraction) + percent

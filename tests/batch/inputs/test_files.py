@@ -5,7 +5,7 @@ from datetime import datetime
 
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from exarch import ConfigError, InputError
@@ -33,7 +33,7 @@ def read(tmp_path):
         CLEAN.rstrip(),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
-        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-32", "cp1252")),
+        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")),
         f"\ufeff{CLEAN}".encode("utf-16-be"),
         'id;text\n007;"Café, ""naïve"" €5"\n8;"1,50\nand more"\n',
         'sep=;\nid;text\n007;"Café, ""naïve"" €5"\n8;"1,50\nand more"\n',
@@ -42,6 +42,8 @@ def read(tmp_path):
         CLEAN.replace("id,text", " ID ,Text,,"),
         CLEAN.replace("8,", "\n,\n8,") + ",,\n\n",
         CLEAN.replace("8,", "id,text\n8,"),
+        CLEAN.replace("8,", " ID,Text\n8,"),
+        CLEAN.replace('"\n', '",\n'),
         f"Reviews\n{CLEAN}",
         f"Reviews,\nExported,2024-01-02\n\n{CLEAN}",
     ],
@@ -62,7 +64,14 @@ def test_a_table_however_it_was_saved(read, content, name):
         ("key,kind\n1,a\nid,text\n2,b\n", "line 3 names the columns.*line 1 could be the header"),
         ("id,text\n1,Привет, как дела у тебя\n".encode("cp1251"), "line 2 is not valid UTF-8.*--encoding"),
         ("id,text\n1,café\n".encode() + b"2,caf\xe9\n", "line 3 is not valid UTF-8"),
-        ("id,text\n1,a\n".encode("utf-16-le"), "line 1 holds a NUL"),
+        ("id,text\n1,a\0\n", "line 2 holds a NUL"),
+        ("id,text\n1,a\n".encode("utf-8-sig") + b"2,\xe9", "line 3 is not valid UTF-8"),
+        ("id,text,note\n1,a,\n2,hello, world,\n", "line 3 has 4 cells"),
+        ("id,text,note\n1,hello, world,\n2,a,\n", "line 2 has 4 cells"),
+        ("id,text\n1,a\ntext,id\nb,2\n", "line 3 repeats the header in another order"),
+        ('id\ttext\n1\t"open\n2\tb\n3\tsize 5"\n', "line 2 opens a quote that takes in the next lines"),
+        ("id,text,price\n,,EUR\n1,a,2.50\n", "line 2 looks like a row of units.*--header-line 1"),
+        ("id,text,price\n1,a,2.50\nTotal,,2.50\n", "line 3 looks like a row of totals.*--header-line 1"),
         (b"\xd0\xcf\x11\xe0rest", "old or password-protected Excel"),
         (b"PK\x03\x04 torn", "cannot be read as a workbook"),
     ],
@@ -80,6 +89,52 @@ def test_doubts_can_be_settled(read):
         read("a\ntext\nb\n", "rows.txt", "{text}")
     with pytest.raises(InputError, match="not an encoding"):
         read(CLEAN, encoding="klingon")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    ["€5", "£10", "25°C", "…", "™", "5 m³", "CAFÉ’S “pièce”", "Größe ändern", "avaliações", "¿Qué? ¡Sí!", "così"],
+)
+def test_a_short_file_with_few_accents(read, text, encoding):
+    assert read(f"id;text\r\n1;{text}\r\n".encode(encoding)) == [f"1|{text}"]
+    assert read(text.encode(encoding), "rows.txt", None) == [text]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Dvořák"),
+        ("cp1250", "Pokrywka się zepsuła"),
+        ("cp1250", "A fedő eltört"),
+        ("cp1250", "Odličan"),
+        ("cp1251", "Привет"),
+        ("cp1253", "πολύ καλός"),
+        ("cp1254", "Kapağı kırıldı"),
+        ("cp932", "とても良いです"),
+        ("gbk", "这个水壶很好用"),
+        ("mac_roman", "café"),
+        ("mac_roman", "It’s"),
+        ("cp850", "café"),
+    ],
+)
+def test_another_code_page_is_not_taken_for_windows_1252(read, encoding, text):
+    content = f"id;text\r\n1;Fine\r\n2;{text}\r\n".encode(encoding)
+    with pytest.raises(InputError, match=r"line 3 is not valid UTF-8, and as Windows-1252.*--encoding"):
+        read(content)
+    assert read(content, encoding=encoding)[1] == f"2|{text}"
+
+
+def test_a_header_line_makes_every_row_below_it_data(read):
+    assert read("id,text,n\n,,EUR\n1,a,2\nTotal,,2\n", header_line=1) == ["|", "1|a", "Total|"]
+    assert read("id,text,n\n1,a,2\nTotal,An oil company,2\n") == ["1|a", "Total|An oil company"]
+
+
+def test_the_first_of_a_column_of_prompts_is_not_dropped_as_a_header(read):
+    with pytest.raises(InputError, match="line 1 could be a header, or the first row"):
+        read("Why?\nHow?\n", template=None)
+    assert read("question\nHow?\n", template=None, header_line=1) == ["How?"]
+    assert read("Prompt\nHow?\n", template=None) == read("text\nHow?\n", template=None) == ["How?"]
 
 
 def test_windows_1252_that_shows_only_late_in_a_large_file(read):
@@ -105,6 +160,8 @@ def test_an_unnamed_index_column_and_a_cell_of_a_megabyte(read):
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_any_table_survives(rows, delimiter, encoding):
+    lines = [line for row in rows if "\n" in "".join(row) for line in "\t".join(row).split("\n")[:1]]
+    assume(delimiter != "\t" or all(line.count("\t") != 1 for line in lines))  # or it may pass for unquoted rows
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([["id", "text"], *rows])
     piped = InputFile(io.BytesIO(text.getvalue().encode(encoding)))
@@ -148,6 +205,7 @@ def test_json_however_it_was_saved(read, content, name):
 
 def test_json_numbers_stay_as_typed(read):
     assert read('{"id": 1.50, "text": 12345678901234567890123}', "a.jsonl") == ["1.50|12345678901234567890123"]
+    assert read('{"id": -Infinity, "text": NaN}', "a.jsonl") == ["-Infinity|"]
 
 
 @pytest.mark.parametrize(
@@ -191,6 +249,23 @@ def test_a_workbook_reads_as_it_shows(read):
     rows.append([123456789012345, 0.00001])
     content = workbook({"A4": "000", "B4": "0.00", "A6": "0%"}, Notes=[["Read me"]], Data=rows)
     assert read(content, "rows.xlsx") == ["007|1.50", "12.5%|2024-01-02", "TRUE|0.3", "3|", "123456789012345|0.00001"]
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "shown"),
+    [
+        (0.125, "0.0\\ %", "12.5%"),
+        (0.125, "#,##0.00%;[Red]-0.00%", "12.50%"),
+        (12, '0"%"', "12"),
+        (1234.5, "#,##0.00\\ [$€-407]", "1234.50"),
+        (2134, "00000;@", "02134"),
+        (-7, "000", "-007"),
+        (1500, "0.00E+00", "1500"),
+        ("a_x000D_\nFirst_x0020_Name", "General", "a\nFirst_x0020_Name"),
+    ],
+)
+def test_a_cell_keeps_its_meaning_in_any_format(read, value, number_format, shown):
+    assert read(workbook({"A2": number_format}, A=[["text"], [value]]), "rows.xlsx", "{text}") == [shown]
 
 
 def test_two_sheets_that_would_both_do(read):

@@ -44,7 +44,7 @@ def test_a_limit_reads_no_further():
     [
         ("rows.csv", None, "many rows, not one str"),
         ({"text": ["a"]}, None, "not one dict"),
-        (["a", 5], None, "Row 1 is a int"),
+        (["a", 5], None, "Row 1 has the type int"),
         ([{"a": 1, "b": 2}], None, "Give a template"),
         ([{"a": 1}, {"b": 2}], "{a}", "Row 1: there is no column 'a'"),
         ([Request([])], "{text}", "takes no template"),
@@ -55,3 +55,9 @@ def test_a_limit_reads_no_further():
 def test_what_is_not_rows(rows, template, complaint):
     with pytest.raises(InputError, match=complaint):
         prompts_from(rows, template)
+
+
+def test_whole_numbers_and_times_in_numpy_types():
+    assert prompts_from(pandas.Series([1, None], dtype="Int64")) == ["1", ""]
+    times = pandas.Series(["2024-01-02 03:04:05"], dtype="datetime64[ns]")
+    assert prompts_from(times) == prompts_from([{"at": times.to_numpy()[0]}]) == ["2024-01-02 03:04:05"]
