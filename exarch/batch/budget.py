@@ -13,7 +13,9 @@ from exarch.usage import dollars
 
 _MARGIN = 4
 """A request in flight is allowed this many times the worst row, so that the run narrows to one as it nears a cap."""
-_CHARACTERS_PER_TOKEN = 3
+_LONG_ANSWER = 4096
+"""And this many tokens more, since short answers so far say little about the next ones."""
+_BYTES_PER_TOKEN = 3
 _MOST_UNMEASURED = 3
 _ROUNDING = 1 + 1e-9
 _GO_ON = "Raise it and run again to go on."
@@ -31,7 +33,7 @@ class Budget:
         self._max_cost, self._max_tokens = max_cost, max_total_tokens
         self._capped = bool(max_cost or max_total_tokens)
         self._in_flight: dict[int, tuple[str | None, int]] = {}
-        self._characters = 0
+        self._bytes = 0
         """In the prompts in flight."""
         self._busy, self._measured = Counter[str | None](), Counter[str | None]()
         self._unmeasured = 0
@@ -48,14 +50,14 @@ class Budget:
             return False
         self._in_flight[row] = role, size
         self._busy[role] += 1
-        self._characters += size
+        self._bytes += size
         return True
 
     def settle(self, row: int, outcome: Outcome) -> None:
         if self._capped:
             role, size = self._in_flight.pop(row)
             self._busy[role] -= 1
-            self._characters -= size
+            self._bytes -= size
             self._met_unpriced |= is_unpriced(outcome.usage)
             if outcome.usage.input or outcome.usage.output:
                 self._measured[role] += outcome.error is None
@@ -87,7 +89,7 @@ class Budget:
             return 0
 
         # A longer prompt adds its tokens, at the worst row's average rate. Those in flight add all of theirs.
-        longer_by = (max(size - worst.size, 0) + self._characters) / _CHARACTERS_PER_TOKEN
+        longer_by = (max(size - worst.size, 0) + self._bytes) / _BYTES_PER_TOKEN + _LONG_ANSWER * len(self._in_flight)
         unknown = spent.usage.unreported + spent.unpriced * (unit == "cost")
         rows = unknown + _MARGIN * len(self._in_flight) + 1 + longer_by / max(worst.tokens, 1)
         return float(getattr(worst, unit) * rows)

@@ -25,7 +25,7 @@ from exarch.messages import Request
 from exarch.schema import Schema
 
 MOST_ROWS = 10_000_000
-_ATTACHED_BYTES_PER_CHARACTER = 30  # an image or a PDF costs far fewer tokens than as much text
+_BINARY_DISCOUNT = 30  # an image or a PDF costs far fewer tokens than as much text
 _JSON_DEPTH = 200  # at which pydantic's parser gives up
 
 
@@ -81,7 +81,7 @@ class Plan:
             shown, order = _as_json(record.content, record.place), prompter.prompt(record)
             attached = list(map(_measured, order.attachments))
             identity = jsonio.encode([order.text, order.role, *(content for content, _ in attached)])
-            role, size = order.role, len(order.text) + sum(size for _, size in attached)
+            role, size = order.role, len(order.text.encode(errors="replace")) + sum(size for _, size in attached)
         try:
             self._orders.append(pickle.dumps(order))
         except (pickle.PicklingError, TypeError, AttributeError):
@@ -108,13 +108,13 @@ class Plan:
 
 
 def _measured(attachment: Path | bytes) -> tuple[str, int]:
-    """A digest of its content, and about how many characters of text it is worth."""
+    """A digest of its content, and about how many bytes of text it is worth."""
     if isinstance(attachment, bytes):
-        return hashlib.sha256(attachment).hexdigest(), len(attachment) // _ATTACHED_BYTES_PER_CHARACTER
+        return hashlib.sha256(attachment).hexdigest(), len(attachment) // _BINARY_DISCOUNT
     path = os.path.expanduser(attachment)
     if os.path.isfile(path):
         with suppress(OSError), open(path, "rb") as file:
-            scale = _ATTACHED_BYTES_PER_CHARACTER if b"\0" in file.peek(4096) or path.endswith(".pdf") else 1
+            scale = _BINARY_DISCOUNT if b"\0" in file.peek(4096) or path.endswith(".pdf") else 1
             return hashlib.file_digest(file, "sha256").hexdigest(), file.tell() // scale
     return path, 0  # the row fails when its turn comes
 

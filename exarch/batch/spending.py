@@ -22,7 +22,7 @@ class Sample(NamedTuple):
     cost: float
     tokens: int
     size: int
-    """Of its prompt, in characters."""
+    """Of its prompt, in bytes."""
 
 
 @dataclass

@@ -1,4 +1,5 @@
 import random
+import time
 
 import pytest
 
@@ -24,6 +25,21 @@ def test_rows_of_uneven_cost_stay_within_the_cap(provider, vendor, seed):
     costs = dict(zip(ROWS, random.Random(seed).choices([0.1, 0.2, 0.3], k=100), strict=True))
     vendor.default = lambda request: echo(request, cost=costs[prompt_of(request)])
     assert 7.7 <= provider.map(ROWS, max_cost=8, concurrency=32).usage.cost <= 8 + 1e-6
+
+
+def test_long_answers_after_many_short_ones_pass_the_cap_by_one_row_at_most(provider, vendor):
+    def answer(request):
+        long = int(prompt_of(request)) >= 40
+        time.sleep(0.05 * long)  # so that as many as are let go are in flight together
+        return echo(request, usage=(100, 1900 if long else 5), cost=0.2 if long else 0.0105)
+
+    vendor.default = answer
+    assert 1.8 <= provider.map(ROWS, max_cost=2, concurrency=64).usage.cost <= 2.2
+
+
+def test_a_long_row_in_another_script_is_measured_in_bytes(provider, vendor):
+    vendor.default = priced(0.1)
+    assert provider.map(["short", "水" * 300], max_cost=1).done == 1
 
 
 def test_a_long_row_is_expected_to_cost_more(provider, vendor):
