@@ -7,10 +7,10 @@ import os
 import pickle
 import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from exarch.batch.outcome import UNREPORTED, Caller, Outcome, call
@@ -33,12 +33,13 @@ def remote_caller(
 ) -> Iterator[tuple[Caller, int | None]]:
     """A caller, and how many calls the executor can make at once if it says."""
     if isinstance(executor, Executor):
-        yield _Remote(executor, completers, tools, None), None
+        yield _Remote(executor.submit, completers, tools, shared=isinstance(executor, ThreadPoolExecutor)), None
         return
     with ExitStack() as stack:
         client = _client(executor, stack)
         topic = f"{_STARTS}-{os.urandom(6).hex()}"
-        caller = _Remote(client.get_executor(pure=False), completers, tools, topic)
+        # Not get_executor(), whose futures never end if the scheduler dies as a result is fetched.
+        caller = _Remote(partial(client.submit, pure=False), completers, tools, topic)
         client.subscribe_topic(topic, caller.hear_start)
         stack.callback(lambda: client.status == "running" and client.unsubscribe_topic(topic))
         if not (threads := sum(client.nthreads().values())):
@@ -47,7 +48,7 @@ def remote_caller(
 
 
 def _client(executor: Any, stack: ExitStack) -> Any:
-    if hasattr(executor, "get_executor"):
+    if hasattr(executor, "subscribe_topic"):
         return executor
     if not (isinstance(executor, str) or hasattr(executor, "scheduler_address")):
         raise ConfigError("executor takes a Dask client, cluster or address, or a concurrent.futures.Executor.")
@@ -64,14 +65,15 @@ def _client(executor: Any, stack: ExitStack) -> Any:
 class _Remote:
     def __init__(
         self,
-        executor: Executor,
+        submit: Callable[..., Any],
         completers: Mapping[str | None, Completer],
         tools: Sequence[Function],
-        topic: str | None,
+        topic: str | None = None,
+        shared: bool = False,
     ) -> None:
-        self._executor, self._tools, self._topic = executor, tools, topic
+        self._submit, self._tools, self._topic = submit, tools, topic
         # A worker unpickles each once per run, and so connects once. Threads share the driver's own.
-        run, shared = os.urandom(8), isinstance(executor, ThreadPoolExecutor)
+        run = os.urandom(8)
         self._completers = {role: one if shared else pickle.dumps((run, one)) for role, one in completers.items()}
         self._starts: dict[str, set[str]] = {}
 
@@ -83,7 +85,7 @@ class _Remote:
         task = os.urandom(8).hex()
         starts = self._starts[task] = set()
         try:
-            outcome, start = self._submit(cancel, self._completers[role], request, self._tools, self._topic, task)
+            outcome, start = self._outcome(cancel, self._completers[role], request, self._tools, self._topic, task)
         finally:
             del self._starts[task]
         # Dask runs a dead worker's task again without a word, but the service may have billed the first try.
@@ -91,11 +93,13 @@ class _Remote:
             outcome.usage += Usage(unreported=lost)
         return outcome
 
-    def _submit(self, cancel: Cancel, *arguments: Any) -> tuple[Outcome, str | None]:
-        future = None
+    def _outcome(self, cancel: Cancel, *arguments: Any) -> tuple[Outcome, str | None]:
+        future, ended = None, Future[None]()
         try:
-            future = self._executor.submit(exarch_row, *arguments)
-            return cancel.result(future)
+            future = self._submit(exarch_row, *arguments)
+            future.add_done_callback(lambda _: ended.set_result(None))
+            cancel.result(ended)
+            return future.result()  # type: ignore[no-any-return]
         except CancelledError as error:
             if future:
                 future.cancel()

@@ -104,3 +104,14 @@ def test_any_executor_will_do_and_a_dead_one_stops_the_job(vendor, bureau, clock
         assert [result.text for result in provider.map(["a", "b"], executor=pool, clock=clock)] == ["re: a", "re: b"]
     with pytest.raises(exarch.ConfigError, match="The executor cannot run the rows"):
         provider.map(ROWS, executor=pool)
+
+
+def test_a_connection_lost_as_a_result_is_fetched_stops_the_job(client, provider, vendor, monkeypatch):
+    async def lost(*_, **__):
+        raise ConnectionResetError("The scheduler has gone.")
+
+    vendor.default = echo
+    monkeypatch.setattr(client, "_gather", lost)  # killing the scheduler hits this moment only by luck
+    with pytest.raises(exarch.ConfigError, match="The executor cannot run the rows"):
+        provider.map(ROWS, executor=client)
+    assert exarch.Run.last.usage.unreported == len(vendor.posts) <= 4
