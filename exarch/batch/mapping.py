@@ -136,7 +136,7 @@ def _ticker(
     driver: Driver, results: Results, completers: Mapping[str | None, Completer], clock: Clock, show: Show
 ) -> Callable[[], object]:
     earlier = results.states.count(DONE)
-    rate = Rate(0)
+    rate = Rate()
 
     def tick() -> object:
         holds = [getattr(completer, "held_until", lambda: None)() or 0 for completer in completers.values()]

@@ -49,8 +49,8 @@ class Progress:
 
 
 class Rate:
-    def __init__(self, finished: int) -> None:
-        self._samples = deque([(time.monotonic(), finished)])
+    def __init__(self) -> None:
+        self._samples = deque([(time.monotonic(), 0)])
 
     def at(self, finished: int) -> float | None:
         samples, now = self._samples, time.monotonic()

@@ -61,6 +61,7 @@ def batch(selected: Selected, source: Path, out: Path | None, dry_run: bool, as_
     from exarch.batch.journal import checked_out
     from exarch.batch.mapping import run_plan
 
+    out = None if str(out) == "-" else out
     if as_json and not (out or dry_run):
         raise click.UsageError("--json prints a summary where the results would go. Give --out FILE as well.")
     if out and out.exists() and source.exists() and out.samefile(source):

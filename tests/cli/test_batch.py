@@ -45,6 +45,11 @@ def test_from_stdin_to_stdout_with_a_schema_a_system_prompt_and_roles(command, v
     assert "Be brief." in vendor.last.text
 
 
+def test_a_dash_is_stdout(command, tmp_path):
+    assert len(run(*command, "-o", "-").stdout.splitlines()) == 4
+    assert not list(tmp_path.glob("-*"))
+
+
 def test_no_wait_exits_3(command, vendor):
     vendor.answer(echo, failure(429, headers={"retry-after": "7200"}))
     held = run(*command, "--no-wait")
