@@ -21,6 +21,7 @@ from exarch.wire.base import PDF, Ask, Json, Wire, merge, process_key
 from exarch.wire.chat import ChatWire
 from exarch.wire.gemini import GeminiWire
 from exarch.wire.memo import NOTHING, Memo, Settled, snapshot
+from exarch.wire.parcels import Parcels
 from exarch.wire.responses import ResponsesWire
 from exarch.wire.target import Target
 
@@ -35,7 +36,7 @@ _LITELLM_NOISE = re.compile(r"litellm\.\w+: |(?: To drop |\nReceived Messages| F
 _WORTH_REMEMBERING = 8
 _LARGEST_CACHED_ENVELOPE = 256 * 1024
 _memo = Memo()
-_Pieces = tuple[bytes, memoryview]
+_Pieces = list[bytes | memoryview]
 
 
 class Sealed:
@@ -118,7 +119,8 @@ class Door:
         known = _memo.recall(self, transcript) if long and recall else NOTHING
         if known.messages and _role(transcript[len(known.messages)]) != "assistant":
             known = NOTHING  # what was the end of an exchange no longer is
-        exchanges = self._exchanges(transcript, max(start, len(known.messages)))
+        parcels = Parcels()
+        exchanges = self._exchanges(transcript, max(start, len(known.messages)), parcels)
         # The last two items stay out of the memo, since cache marks move with them.
         tail: list[Json] = []
         tail_replays, boundary = False, len(transcript)
@@ -132,21 +134,24 @@ class Door:
             raise InputError("There is nothing to send: the transcript has no message with any content.")
         if middle := [item for _, items, _ in exchanges for item in items]:
             messages = known.messages + snapshot(transcript[len(known.messages) : boundary]) if long else []
-            encoded = b"".join((known.encoded, _encoded_items(middle), b","))
+            encoded = b"".join((known.encoded, *parcels.encode(middle), b","))
             settled = Settled(self, messages, encoded, known.replays or any(replays for *_, replays in exchanges))
             if long:
                 _memo.remember(settled, replacing=known)
             known = settled
         self.wire.finish(tail)
-        return (known.encoded, _encoded_items(tail)), known.replays or tail_replays
+        return [known.encoded, *parcels.encode(tail)], known.replays or tail_replays
 
-    def _exchanges(self, transcript: list[Any], start: int) -> list[tuple[int, list[Json], bool]]:
+    def _exchanges(self, transcript: list[Any], start: int, parcels: Parcels) -> list[tuple[int, list[Json], bool]]:
         """Each exchange's place, its items, and whether they are native. Every assistant turn begins one."""
         places = [at for at in range(start, len(transcript)) if at == start or _role(transcript[at]) == "assistant"]
         exchanges = []
         for place, end in zip(places, [*places[1:], len(transcript)], strict=False):
             first = transcript[place]
             plain = checks.plain_exchange(transcript[place:end], place, self._media)
+            for message in plain:
+                if isinstance(message["content"], list):
+                    parcels.set_aside(message["content"])
             blocks = None
             if first["role"] == "assistant":
                 spoke = bool(plain) and plain[0]["role"] == "assistant"
@@ -183,11 +188,6 @@ class Door:
 def _envelope(door: Door, ask: bytes, schema: Schema | None, cache_key: str) -> tuple[bytes, dict[str, str]]:
     """`cache_key` is in the body, and is an argument only so that a forked child builds its own."""
     return door.build_envelope(ask, schema)
-
-
-def _encoded_items(items: list[Json]) -> memoryview:
-    """Without the brackets, and without copying what may be many megabytes."""
-    return memoryview(jsonio.encode(items))[1:-1]
 
 
 def _texts(content: str | list[Json]) -> list[str]:
