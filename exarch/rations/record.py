@@ -11,7 +11,7 @@ from pathlib import Path
 from exarch.accounts.identity import Account
 from exarch.accounts.per_key import PerKey
 from exarch.clock import Clock, instant
-from exarch.errors import ExarchError
+from exarch.errors import ExarchError, RefusedError
 from exarch.rations import sightings
 from exarch.rations.allowance import Allowance
 from exarch.rations.gate import Gate
@@ -95,6 +95,8 @@ class Rations(Guarded):
                 ration.reading = read()
             except ExarchError as error:
                 log.debug("Could not read the meter: %s", error)
+                if isinstance(error, RefusedError) and error.resets_at:
+                    ration.meter_due = max(ration.meter_due, error.resets_at.timestamp())
             else:
                 self._climb(ration, label)
 

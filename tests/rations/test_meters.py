@@ -134,6 +134,8 @@ def test_calls_read_the_meter_every_two_minutes(world, router, clock, at_once):
     assert reads_after(0) == 0  # offline
     world.go_online()
     assert [reads_after(seconds) for seconds in (0, 0, 60, 61)] == [1, 1, 1, 2]
+    router.pages["/key"] = failure(429, headers={"retry-after": "3600"})
+    assert [reads_after(seconds) for seconds in (121, 121, 3000, 3600)] == [3, 3, 3, 4]
 
 
 @pytest.mark.parametrize(
