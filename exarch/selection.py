@@ -106,6 +106,7 @@ def target_for(
         listed.max_output,
         service.shares_a_plan,
         not listed.parameters or "structured_outputs" in listed.parameters,
+        service.declared,
     )
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 
 from exarch.accounts.identity import Account
@@ -37,7 +36,6 @@ class Link:
         retry: RetryPolicy,
         timeouts: Timeouts,
     ) -> None:
-        target = replace(target, declared=account.service.declared)
         self._catalog, self._rations, self._listed = catalog, rations, listed
         self.store, self.clock = catalog.store, rations.clock
         self.account, self.target, self.retry, self.timeouts = account, target, retry, timeouts

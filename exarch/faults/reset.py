@@ -116,14 +116,20 @@ def buckets(headers: Mapping[str, str], now: float) -> list[Bucket]:
     """The rate limits in lower-cased headers: OpenAI's family, Anthropic's, and the plain `x-ratelimit-*` one."""
     found, skew = [], _skew(headers, now)
     for header, value in headers.items():
-        if "ratelimit" in header and "remaining" in header and (remaining := _number(value)) is not None:
-            name = header.partition("ratelimit")[2].replace("-remaining", "").strip("-") or "requests"
-            reset = headers.get(header.replace("remaining", "reset"), "")
+        if "remaining" in header and "ratelimit" in header and (remaining := _number(value)) is not None:
+            name, limit_header, reset_header = _names_beside(header)
+            reset = headers.get(reset_header, "")
             resets_at = moment(reset, now, skew) if reset != "0" else None
             rounding = 1.0 if "." not in reset and (":" in reset or len(reset) == 10) else 0.001
-            limit = _number(headers.get(header.replace("remaining", "limit")))
-            found.append(Bucket(name, limit, remaining, resets_at, rounding))
+            found.append(Bucket(name, _number(headers.get(limit_header)), remaining, resets_at, rounding))
     return found
+
+
+@lru_cache(maxsize=64)
+def _names_beside(remaining: str) -> tuple[str, str, str]:
+    """From the header for what remains of a bucket: the bucket's name, and the headers for its limit and reset."""
+    name = remaining.partition("ratelimit")[2].replace("-remaining", "").strip("-") or "requests"
+    return name, remaining.replace("remaining", "limit"), remaining.replace("remaining", "reset")
 
 
 def named_wait(headers: Mapping[str, str], now: float) -> float | None:
