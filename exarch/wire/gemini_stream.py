@@ -103,12 +103,11 @@ class GeminiDecoder(Decoder):
         return FILTERED if self._prompt_blocked else super().ending()
 
     def calls(self) -> list[Json]:
-        # litellm needs `args`, and hides signatures inside the ids that it makes up.
-        calls = [{"args": {}, **part["functionCall"]} for part in self._parts if "functionCall" in part]
-        if not calls:
-            return []
-        converted = self._config._transform_parts([{"functionCall": call} for call in calls], 0, False)[1]
-        return [{**ours, "id": call.get("id")} for ours, call in zip(converted, calls, strict=True)]
+        # They come whole and parsed. litellm would only fail without `args`, and hide signatures in made-up ids.
+        return [
+            {"id": call.get("id"), "function": {"name": call["name"], "arguments": _arguments(call)}}
+            for call in (part["functionCall"] for part in self._parts if "functionCall" in part)
+        ]
 
     def blocks(self, *, whole: bool) -> list[Json] | None:
         if not self._parts:
@@ -121,3 +120,7 @@ class GeminiDecoder(Decoder):
         if self._searched:  # some searches each day are free, so their cost cannot be known here
             tally.searches, tally.free_input = None, usage.get("toolUsePromptTokenCount") or 0
         return tally
+
+
+def _arguments(call: Json) -> str:
+    return jsonio.encode(call.get("args", {})).decode()
