@@ -52,7 +52,9 @@ class _Faulty:
     def answer(self, request, connection):
         account = request.path.split("/")[1]
         if request.method == "GET":
-            listing = {"models": [{"slug": PLAN[1]}]} if account == PLAN[0] else page(request.path)
+            listing = (
+                {"models": [{"slug": PLAN[1], "visibility": "list"}]} if account == PLAN[0] else page(request.path)
+            )
             return connection.sendall(document("gemini", listing))
         self._count("requests")
         number, generation, hang = _ASKED.findall(request.body)[-1]

@@ -166,7 +166,7 @@ GROUPS = {
     "Main work": [
         *_CORE,
         Work("Reasoning deltas", _complete, 2, [Turn(words(5), words(DELTAS, 1))], 2, unit="delta"),
-        Work("Tool arguments, 2,000 fragments", _complete, 2, [call_in_fragments(DELTAS)], 2),
+        Work("Tool arguments, 2,000 fragments", _complete, 10, [call_in_fragments(DELTAS)], 2),
         Work("Tool loop, 200 steps", tool_loop, len(_LOOP), _LOOP, 2),
     ],
     "Over TLS": [replace(work, name=f"{work.name}, TLS", tls=True) for work in _CORE],
