@@ -10,12 +10,13 @@ from exarch.faults.complaint import Complaint
 _BILLING_NAMES = re.compile(
     r"billing|credit|arrearage|payment_required|insufficient_(?:quota|balance|funds)|spend_limit_exceeded"
     r"|organization_usage_limit_exceeded|freetieronly|exceeded_current_quota"
-    r"|budget_exceeded|insufficient_user_quota|quota_not_enough|overdue"
+    r"|budget_exceeded|insufficient_user_quota|quota_not_enough|overdue|terminal_quota"
 )
 # Never "quota" or "billing" alone: Gemini's ordinary rate limit mentions both.
 _BILLING_WORDS = re.compile(
     r"credit balance is too low|credits (?:are|have been) (?:depleted|exhausted)|used all available credits"
     r"|(?:insufficient|not enough|out of|no remaining) (?:account )?(?:balance|credits?|funds)"
+    r"|insufficient [\w ]{1,20} balance|hard billing limit"
     r"|exceeded (?:its|your) (?:monthly )?(?:spending cap|included credits)|no payment method"
     r"|(?:balance|credits?|funds) (?:is |are |has been |have been )?(?:insufficient|too low|exhausted|depleted|used up)"
     r"|(?:have any|requires more|depleted your [^.\n]{0,20}) ?credits|no credits (?:left|remaining)|positive balance"
@@ -28,7 +29,7 @@ _ALLOWANCE_WORDS = re.compile(
     r"reached your [^.\n]{0,40}usage limit|usage limit (?:has been |was |is )?(?:reached|exceeded)"
     r"|(?:hit|exceeded) your [^.\n]{0,20}usage limit"
     rf"|{_PLAN_LIMIT} (?:has been |was |is )?(?:reached|exceeded|exhausted|used up)"
-    rf"|(?:reached|hit|exceeded|exhausted) (?:your|the) {_PLAN_LIMIT}"
+    rf"|(?:reached|hit|exceeded|exhausted) (?:your|the) {_PLAN_LIMIT}|使用上限"
 )
 # Alibaba sends OpenAI's name for spent credit when it means tokens per minute.
 _ALIBABA_RATE = re.compile(r"aliyun\.com|alibabacloud\.com|allocated quota exceeded")
@@ -39,6 +40,8 @@ def is_billing(complaint: Complaint, status: int | None, *, quota_is_rate: bool)
     """Waiting will not help: somebody has to pay."""
     if "openrouter_in_flight_budget" in complaint.names:
         return False
+    if status is not None and (status >= 500 or status == 408):
+        return status == 500 and "insufficient balance" in complaint.text  # MiniMax
     names = complaint.names
     if quota_is_rate or _ALIBABA_RATE.search(complaint.text):
         names = tuple(name for name in names if name != "insufficient_quota")

@@ -107,7 +107,7 @@ def _answered(fault: Response, site: Site, now: float) -> ProviderError:
         status=stated, type=complaint.type, code=complaint.code, param=complaint.param, message=complaint.message
     )
     facts: dict[str, Any] = {"status": stated, "headers": fault.headers, "body": fault.body}
-    server_side = status is not None and (status >= 500 or status == 408)
+    server_side = status is not None and (status >= 500 or status in (408, 498))  # 498 is Groq's lack of capacity
 
     if status != 402 and overflow.is_overflow(complaint):  # a 402's limit is what the credit left would buy
         sent, limit = overflow.counts(complaint)
@@ -115,7 +115,7 @@ def _answered(fault: Response, site: Site, now: float) -> ProviderError:
         return ContextOverflowError(summary, sent=sent, limit=limit, remedy=remedy, **facts)
     if limits.never_fits(complaint):
         return ApiError(summary, remedy="The request is larger than the rate limit itself: shorten it.", **facts)
-    if not server_side and limits.is_billing(complaint, status, quota_is_rate=site.quota_is_rate):
+    if limits.is_billing(complaint, status, quota_is_rate=site.quota_is_rate):
         remedy = "The account has no credit or quota for this. Add some, or use another account."
         return ApiError(summary, blocker="billing", remedy=remedy, **facts)
     if scope := limits.refused_limit(complaint, 429 if status in (400, 403) and named_status == 429 else status):

@@ -57,6 +57,24 @@ def fail(vendor):
         ("The conversation does not fit in the context.", None, None),
         ("Prompt exceeds max length", None, None),
         ("Prompt 超长", None, None),
+        ("超出最大上下文长度", None, None),
+        ("The prompt is too large.", None, None),
+        ("Prompt has 9000 tokens, but the context size is 8192 tokens", 9000, 8192),
+        ("Cannot truncate prompt with n_keep (9000) >= n_ctx (8192)", 9000, 8192),
+        ("Too many input tokens. Max input tokens: 8192, request input token count: 9000", 9000, 8192),
+        ("The maximum context length of acme is 8192. Your request will take 9000 tokens.", 9000, 8192),
+        (
+            "Context length is 8192. It resulted in 9000 tokens (7000 in the messages, 2000 in the functions)",
+            9000,
+            8192,
+        ),
+        (
+            "Context length is 8192. You requested 9500 tokens (8000 of text, 1000 of tools, 500 in the output)",
+            9000,
+            8192,
+        ),
+        ("The maximum context length is 128k tokens.", None, None),
+        ("max_tokens must be at least 1, got -808.", None, None),
     ],
 )
 def test_overflow(fail, message, sent, limit):
@@ -99,6 +117,7 @@ def test_overflow_in_any_envelope_under_any_status(fail, protocol, answer):
         (400, "Invalid request: max_tokens exceeds the limit of 4096", ApiError),
         (400, "The request asks for output tokens that exceed what the model gives", ApiError),
         (400, "Invalid 'tools[0].name': string too long.", ApiError),
+        (400, "Image size exceeds the model limit of 5 MB", ApiError),
         (500, "context deadline exceeded", TransientError),
     ],
 )
@@ -161,6 +180,7 @@ def test_resets(wait, message, headers, fields):
         (failure(403, "You've reached your usage limit for this billing cycle."), "allowance"),
         (failure(429, "Weekly/Monthly Limit Exhausted.", code="1310"), "allowance"),
         (failure(429, "You have exceeded the 5-hour usage quota."), "allowance"),
+        (failure(429, "已达到 5 小时的使用上限。"), "allowance"),
         (failure(429, "Rate limit reached. Add a payment method or credits to raise it."), "rate"),
         (failure(429, "You exceeded your current quota, check your plan and billing details."), "rate"),
         (failure(402, metadata={"limit_source": "openrouter_in_flight_budget"}), "rate"),
@@ -187,6 +207,9 @@ def test_the_scope_of_a_refusal(fail, answer, limit):
         failure(403, "Sorry, your account balance is insufficient"),
         failure(403, "Your new team doesn't have any credits yet."),
         failure(400, code="Arrearage"),
+        failure(429, code="terminal_quota_exhausted"),
+        failure(429, "Insufficient USD balance."),
+        failure(500, "insufficient balance (1008)"),
         Answer(frame({"type": "error", "error": {"type": "server_error", "code": "insufficient_quota"}})),
     ],
 )
@@ -213,6 +236,11 @@ def test_spent_credit_is_terminal(fail, answer):
 )
 def test_frames_inside_a_200(fail, protocol, event, kind):
     assert fail(Answer(frame(event)), kind, protocol).body == event
+
+
+@pytest.mark.parametrize("answer", [failure(498, code="capacity_exceeded"), failure(503, code="billing_unavailable")])
+def test_trouble_at_the_service_is_transient(fail, answer):
+    fail(answer, TransientError)
 
 
 def test_an_error_states_its_facts_and_its_remedy(fail, protocol):
