@@ -17,6 +17,7 @@ from exarch.wire.base import STAND_IN, Ask, Envelope, Json, Wire, is_recursive, 
 
 _MARK = {"type": "ephemeral"}
 _UNMARKABLE = ("thinking", "redacted_thinking")
+_REFUSED_AT_THE_ROOT = frozenset({"anyOf", "oneOf", "allOf", "not", "if", "$ref", "patternProperties"})
 _LEAST_BUDGET = 1024
 _MOST_BY_DEFAULT = 64_000  # a model's full cap can leave too little of its window for the prompt
 _BINDING_BETA = "thinking-binding-controls-2026-08-01"
@@ -49,10 +50,7 @@ class AnthropicWire(Wire):
         body = self.config.transform_request(model, system + STAND_IN, params | {"stream": True}, {}, headers)
         del body["messages"]
         body["model"] = self.target.model
-        strict = {tool["function"]["name"] for tool in ask.tools if tool["function"].get("strict")}
-        for tool in body.get("tools", ()):
-            if tool["name"] in strict:  # litellm drops it
-                tool["strict"] = True
+        _restore_tools(body, ask.tools)
         if system:
             body["system"][-1]["cache_control"] = _MARK
         if output_format:
@@ -145,3 +143,15 @@ class AnthropicWire(Wire):
 
     def decoder(self) -> AnthropicDecoder:
         return AnthropicDecoder(self.config)
+
+
+def _restore_tools(body: Json, tools: list[Json]) -> None:
+    """litellm drops `strict`, and whatever this wire does not take at a schema's root."""
+    functions = {tool["function"]["name"]: tool["function"] for tool in tools}
+    for tool in body.get("tools", ()):
+        function = functions.get(tool["name"], {})
+        if not _REFUSED_AT_THE_ROOT.isdisjoint(schema := function.get("parameters") or {}):
+            told = f"The input must match this JSON Schema: {jsonio.encode(schema).decode()}"
+            tool["description"] = f"{tool.get('description', '')}\n\n{told}".lstrip()
+        elif function.get("strict"):
+            tool["strict"] = True

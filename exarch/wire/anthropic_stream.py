@@ -42,6 +42,7 @@ class AnthropicDecoder(Decoder):
         super().__init__()
         self._config = config
         self._blocks: dict[object, _Block] = {}
+        self._message: Json = {}
         self._counts: Json = {}
         self._text_index = _NOWHERE
         """The block that text is now going to."""
@@ -66,13 +67,17 @@ class AnthropicDecoder(Decoder):
         elif kind == "content_block_start":
             self._start(event["index"], event["content_block"])
         elif kind == "message_start":
-            self._add_counts(event["message"].get("usage"))
+            self._begin(event["message"])
         elif kind == "message_delta":
             self.raw_stop = event["delta"].get("stop_reason") or self.raw_stop
             self._add_counts(usage := event.get("usage"))
-            if usage and usage.get("output_tokens") is not None:  # the count at the start is only a first guess
+            if usage and usage.get("output_tokens") is not None:
                 self.usage, self.tier = self._counts, self._counts.get("service_tier")
         elif kind == "message_stop":
+            if not self._blocks and not self.said and self._message.get("content"):  # it all came in the first event
+                self.raw_stop = self.raw_stop or self._message.get("stop_reason")
+                for index, block in enumerate(self._message["content"]):
+                    self._start(index, block)
             self._send_text_to(_NOWHERE)
             self._joined = [block.joined() for block in self._blocks.values()]
             self.finished = self.closed = True
@@ -82,6 +87,12 @@ class AnthropicDecoder(Decoder):
             self.cost = event.get("cost", self.cost)
         elif kind != "content_block_stop":
             self.unknown(kind)
+
+    def _begin(self, message: Json) -> None:
+        if self._blocks and message.get("id") != self._message.get("id"):  # a gateway has tried again in mid-stream
+            raise ErrorFrame({"error": {"code": "upstream_error", "message": "a second reply began inside the first"}})
+        self._message = message
+        self._add_counts({**(message.get("usage") or {}), "output_tokens": None})  # that is only a first guess
 
     def _start(self, index: int, start: Json) -> None:
         if index in self._blocks:
@@ -125,8 +136,13 @@ class AnthropicDecoder(Decoder):
         self._text_index = index
 
     def _add_counts(self, usage: Json | None) -> None:
+        usage = usage or {}
+        # Kimi first counts the whole prompt as input, and then moves what was cached, which may be all of it.
+        cached = "cache_read_input_tokens"
+        if usage.get("input_tokens") == 0 and usage.get(cached) and not self._counts.get(cached):
+            self._counts["input_tokens"] = 0
         # These are running totals, and a later event may leave a field out or at zero.
-        for name, value in (usage or {}).items():
+        for name, value in usage.items():
             if value or (value is not None and name not in self._counts):
                 self._counts[name] = value
 
@@ -161,4 +177,6 @@ class AnthropicDecoder(Decoder):
         tally.searches = jsonio.dig(usage, "server_tool_use", "web_search_requests") or 0
         hour_long = jsonio.dig(usage, "cache_creation", "ephemeral_1h_input_tokens")
         tally.list_price = not hour_long and usage.get("speed") != "fast" and usage.get("inference_geo") != "us"
+        # An advisor or a fallback is another model, with rates of its own.
+        tally.list_price &= all(step.get("type") in ("message", "compaction") for step in usage.get("iterations") or ())
         return tally

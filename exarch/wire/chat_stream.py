@@ -11,10 +11,11 @@ from exarch import jsonio
 from exarch.messages import Message
 from exarch.reply import Citation, StopReason
 from exarch.usage import Tally
-from exarch.wire.decoder import FILTERED, LENGTH, WHOLE, Decoder, Ending, ErrorFrame, Json, openai_tally
+from exarch.wire.decoder import FILTERED, LENGTH, UNFINISHED, WHOLE, Decoder, Ending, ErrorFrame, Json, openai_tally
 
 _FAILURES = {"error": "server_error", "insufficient_system_resource": "overloaded", "network_error": "server_error"}
 _MORE_THAN_TEXT = frozenset({"error", "citations", "cost", "x_groq"})
+_ERROR_KEYS = frozenset({"code", "message", "detail"})
 _JOINED_DETAILS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
 
@@ -25,14 +26,45 @@ class _Call:
     arguments: list[str] = field(default_factory=list)
     extra: Json = field(default_factory=dict)
 
+    def is_followed_by(self, call_id: str | None, name: str | None, arguments: str) -> bool:
+        """Whether a fragment at this call's index begins another. Servers omit, repeat and vary indexes and ids."""
+        if arguments.lstrip()[:1] not in ("{", "") and name in (None, "", self.name):
+            return False
+        if call_id and self.id and call_id != self.id:
+            return bool(name or (self._is_whole() and not arguments))
+        if not (name and self.name):
+            return False
+        if name != self.name:
+            return bool(self.arguments or not self.id)  # or else it is the rest of the name
+        if call_id or not self._is_whole():
+            return False
+        return not self.id or (arguments != "" and not _same_json(arguments, self.joined()))
+
+    def _is_whole(self) -> bool:
+        closed = bool(self.arguments) and self.arguments[-1].rstrip().endswith("}")
+        return closed and isinstance(jsonio.decode_or_text(self.joined()), dict)
+
+    def joined(self) -> str:
+        """The arguments. Some servers begin with `{}`, send all of them so far each time, or end by repeating them."""
+        pieces = self.arguments[1:] if self.arguments[1:] and self.arguments[0] == "{}" else self.arguments
+        whole = "".join(pieces)
+        if len(pieces) < 2 or not (last := pieces[-1]).startswith("{") or jsonio.decode_or_text(whole) is not whole:
+            return whole
+        return last if all(map(last.startswith, pieces)) or _same_json(last, "".join(pieces[:-1])) else whole
+
 
 class ChatDecoder(Decoder):
     endings: ClassVar[dict[str, Ending]] = {
         **dict.fromkeys(
             ("stop", "tool_calls", "function_call", "end_turn", "stop_sequence", "eos", "eos_token"), WHOLE
         ),
-        **dict.fromkeys(("length", "max_tokens", "model_length", "model_context_window_exceeded"), LENGTH),
-        **dict.fromkeys(("content_filter", "refusal", "safety", "sensitive"), FILTERED),
+        **dict.fromkeys(
+            ("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"), LENGTH
+        ),
+        **dict.fromkeys(
+            ("content_filter", "refusal", "safety", "sensitive", "recitation", "prohibited_content"), FILTERED
+        ),
+        **dict.fromkeys(("malformed_function_call", "malformed_response", "pause_turn"), UNFINISHED),
     }
 
     def __init__(self) -> None:
@@ -43,6 +75,7 @@ class ChatDecoder(Decoder):
         self._reasoning_field: str | None = None
         self._running_usage: Json | None = None
         self._counted_at = self._fragments = 0
+        self._counts_as_it_goes = False
 
     def shortcut(self, event: Json) -> str | None:
         choices = event.get("choices")
@@ -71,32 +104,42 @@ class ChatDecoder(Decoder):
         ended_at = self.progress if self.finished else None
         choices = event.get("choices")
         choice: Json = choices[0] if choices else {}
-        if event.get("error") or (choices is None and ("code" in event or "message" in event or "detail" in event)):
-            raise ErrorFrame(event)
-        if choice.get("error"):
-            raise ErrorFrame({**event, "error": choice["error"]})
+        reason = choice.get("finish_reason")
+        if failure := _failure(event, choice):
+            if reason and self.ending() == WHOLE:  # it takes back the earlier finish
+                self.finished, self.usage = False, None
+            elif self.finished:
+                self.usage = event.get("usage") or self.usage
+            raise ErrorFrame(failure)
         if delta := choice.get("delta"):
             self._read_delta(delta)
-        elif delta is None and jsonio.dig(choice, "message", "role") and not self.produced_output:
+        elif (delta is None or reason) and jsonio.dig(choice, "message", "role") and not self.produced_output:
             self._read_delta(choice["message"])  # a server that sends its whole answer as one event
         if ended_at is not None and self.progress > ended_at:
             self.reopen()
-        if reason := choice.get("finish_reason"):
-            if reason in _FAILURES:
-                raise ErrorFrame(
-                    {**event, "error": {"code": _FAILURES[reason], "message": f"the reply ended with {reason}"}}
-                )
-            # A repeated "stop" must not hide an earlier "length".
-            if self.raw_stop is None or self.ending() == WHOLE:
-                self.raw_stop = reason
-            self.finished, self.tier = True, event.get("service_tier")
+        if reason:
+            self._finish(reason, choice.get("native_finish_reason") or "")
+            self.tier = event.get("service_tier")
         if usage := event.get("usage") or choice.get("usage") or (jsonio.dig(event, "x_groq", "usage")):
+            self._counts_as_it_goes |= bool(self._running_usage) and self._counted_at < self.progress
             self._running_usage, self._counted_at = usage, self.progress
             if self.finished:
                 self.usage = usage
         if "citations" in event and (sources := event.get("search_results") or event["citations"]):
             described = ({"url": source} if isinstance(source, str) else source for source in sources)
             self.citations = [Citation(s.get("url"), s.get("title"), s.get("snippet")) for s in described]
+
+    def _finish(self, reason: str, upstreams: str) -> None:
+        # A router says "tool_calls" or "stop" even where its upstream was cut off.
+        if self.endings.get(reason.lower()) == WHOLE and self.endings.get(upstreams.lower(), WHOLE) != WHOLE:
+            reason = upstreams
+        if self.raw_stop is None or self.ending() == WHOLE:  # a repeated "stop" must not hide an earlier "length"
+            self.raw_stop = reason
+        self.finished = True
+
+    def suspect_length(self) -> None:
+        if self._calls and self.ending() == WHOLE:  # vLLM says "tool_calls", and may even close the arguments
+            self.raw_stop = "length"
 
     def read_done(self) -> None:
         if not self.closed and (self.finished or self.produced_output or self._running_usage):
@@ -110,11 +153,11 @@ class ChatDecoder(Decoder):
             self.think(text)
         for detail in delta.get("reasoning_details") or ():
             self._read_detail(detail, heard=bool(text))
-        if isinstance(content := delta.get("content"), list):  # Mistral
+        if not text and "reasoning_text" in delta:  # Copilot
+            self.think(delta["reasoning_text"])
+        if isinstance(content := delta.get("content"), list):
             for part in content:
-                for piece in part.get("thinking") or ():
-                    self.think(piece.get("text"))
-                self.say(part.get("text"))
+                self._read_part(part)
         elif content:
             self.say(content)
         if refusal := delta.get("refusal"):
@@ -122,9 +165,20 @@ class ChatDecoder(Decoder):
             self.say(refusal)
         for fragment in delta.get("tool_calls") or ():
             self._read_call(fragment)
+        if function := delta.get("function_call"):  # the answer to a `functions` option
+            self._read_call({"function": function})
         for note in delta.get("annotations") or ():
             if source := note.get("url_citation"):
                 self.citations.append(Citation(source.get("url"), source.get("title"), source.get("content")))
+
+    def _read_part(self, part: Json) -> None:
+        """Mistral and Databricks send reasoning among the content's parts."""
+        if part.get("type") not in ("thinking", "reasoning"):
+            self.say(part.get("text"))
+            return
+        thought = part.get("thinking") or part.get("summary") or part.get("text")
+        for piece in thought if isinstance(thought, list) else [{"text": thought}]:
+            self.think(piece.get("text"))
 
     def _read_detail(self, detail: Json, *, heard: bool) -> None:
         """OpenRouter streams a reasoning block in fragments, and wants it back as one."""
@@ -142,36 +196,41 @@ class ChatDecoder(Decoder):
                 self.think(pieces[-1])
 
     def _read_call(self, fragment: Json) -> None:
-        self.began_a_call = True
         index, call_id, function = fragment.get("index"), fragment.get("id"), fragment.get("function") or {}
-        name, arguments = function.get("name"), function.get("arguments")
+        name, arguments = function.get("name"), function.get("arguments") or ""
+        if not (arguments or name or call_id or "extra_content" in fragment):  # some servers pad text with blank calls
+            return
+        self.began_a_call = True
+        if type(arguments) is not str:
+            arguments = jsonio.encode(arguments).decode()
         call = self._call_at.get(index)
         if call is None and self._calls and not (call_id or name):
             call = self._calls[-1]
-        # Servers leave out the index, or give every call the same one.
-        if call is None or (call_id and call.id and call_id != call.id) or (name and not call_id and _is_whole(call)):
-            call = next(
-                (known for known in self._calls if call_id and known.id == call_id and not name), None
-            ) or _Call("")
-            if not call.id:
-                self._calls.append(call)
-            self._call_at[index] = call
-        call.id, call.name = call_id or call.id, call.name or name or ""
+        if call_id and not name and not (call and call.id == call_id):
+            call = next((known for known in self._calls if known.id == call_id), call)
+        if call is None or ((call_id or name) and call.is_followed_by(call_id, name, arguments)):
+            call = self._call_at[index] = _Call("")
+            self._calls.append(call)
+        call.id = call.id or call_id or ""
+        if name and name != call.name:
+            call.name += name
         self._fragments += bool(name or arguments)
         if arguments:
-            call.arguments.append(arguments if type(arguments) is str else jsonio.encode(arguments).decode())
+            call.arguments.append(arguments)
         if "extra_content" in fragment:  # Gemini's signature, on its compatible endpoint
             call.extra["extra_content"] = fragment["extra_content"]
 
     def ending(self) -> Ending:
-        if self.raw_stop is None and self.usage:  # some servers give no reason, but only a finished reply has its count
+        # Some servers give no reason, but count only a finished reply.
+        if self.raw_stop is None and not self._counts_as_it_goes and self.tally():
             return StopReason.other, None
         return super().ending()
 
     def calls(self) -> list[Json]:
+        ids = [call.id for call in self._calls]  # one that is used twice could not pair a call with its result
         return [
-            {"id": call.id, "function": {"name": call.name, "arguments": "".join(call.arguments)}}
-            for call in self._calls
+            {"id": ids.index(call.id) == at and call.id, "function": {"name": call.name, "arguments": call.joined()}}
+            for at, call in enumerate(self._calls)
         ]
 
     def amend(self, message: Message) -> None:
@@ -201,6 +260,21 @@ class ChatDecoder(Decoder):
         return tally
 
 
-def _is_whole(call: _Call) -> bool:
-    last = call.arguments[-1].rstrip() if call.arguments else ""
-    return last.endswith("}") and isinstance(jsonio.decode_or_text("".join(call.arguments)), dict)
+def _same_json(one: str, other: str) -> bool:
+    return bool(jsonio.decode_or_text(one) == jsonio.decode_or_text(other))
+
+
+def _failure(event: Json, choice: Json) -> Json | None:
+    """The event as an error's body, if it is one."""
+    if event.get("error") or (event.get("choices") is None and not _ERROR_KEYS.isdisjoint(event)):
+        return event
+    if choice.get("error"):
+        return {**event, "error": choice["error"]}
+    if not choice and jsonio.dig(event, "base_resp", "status_code"):  # MiniMax
+        return event
+    reason = choice.get("finish_reason")
+    if reason in _FAILURES or ("x_groq" in event and jsonio.dig(event, "x_groq", "error")):
+        cause = jsonio.dig(event, "x_groq", "error") or choice.get("native_finish_reason") or reason
+        code = _FAILURES.get(reason or "", "server_error")
+        return {**event, "error": {"code": code, "message": f"the reply ended with {cause}"}}
+    return None

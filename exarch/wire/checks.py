@@ -90,6 +90,8 @@ def _plain(message: Any, media: frozenset[str]) -> dict[str, Any]:
     if not isinstance(message, dict | Mapping):
         raise InputError(f'is a {type(message).__name__}, not a dict such as {{"role": "user", "content": "Hi"}}.')
     role, content = message.get("role"), message.get("content")
+    if role == "assistant" and not content:
+        content = message.get("refusal") or content
     if role not in _ROLES:
         raise InputError(f"has the role {role!r}. It must be one of {', '.join(_ROLES)}.")
     if isinstance(content, str):

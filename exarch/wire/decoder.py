@@ -24,6 +24,7 @@ FILTERED: Ending = (StopReason.refusal, "filtered")
 UNFINISHED: Ending = (StopReason.other, "unfinished")
 MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError)
 """What reading an event of the wrong shape can raise."""
+_STOPPED_TO_CALL = ("tool_calls", "function_call", "tool_use")
 _LIST_PRICE_TIERS = (None, "default", "standard", "auto", "on_demand")
 
 
@@ -125,7 +126,8 @@ class Decoder(ABC):
             tally = self.count(self.usage)
         except MISSHAPEN:
             return None
-        if tally is None or not (tally.input or tally.output):
+        # Gateways put a zero for what they did not count.
+        if tally is None or not tally.input or (not tally.output and (self.said or self.thought or self.began_a_call)):
             return None
         counts = (tally.input, tally.output, tally.cache_read, tally.cache_write, tally.searches or 0, tally.free_input)
         if not all(type(count) is int and 0 <= count < 2**53 for count in counts):
@@ -141,6 +143,8 @@ class Decoder(ABC):
         if cut == "length" and self.began_a_call:
             cut = "arguments"
         cut_short = CutShort(cut, f"the service stopped it ({self.raw_stop or 'no reason given'})") if cut else None
+        if self.raw_stop in _STOPPED_TO_CALL and not self.began_a_call:
+            stop, cut_short = StopReason.other, CutShort("unfinished", "it stopped for a tool call that never came")
         calls: list[ToolCall] = []
         sent_back: list[MessageToolCall] = []
         for index, call in enumerate(() if cut else self.calls()):  # a cut-off turn's calls are never run

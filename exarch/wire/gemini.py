@@ -94,8 +94,8 @@ def _with_results_prepared(exchange: list[Json]) -> list[Json]:
     place = {call_id: at for at, call_id in enumerate(ids)}
     results = sorted(exchange[1 : 1 + len(ids)], key=lambda message: place[message["tool_call_id"]])
     for message in results:
-        # litellm parses what looks like JSON, and would send on a NaN in it.
-        if isinstance(text := message["content"], str) and "{" in text and jsonio.decode_or_text(text) is text:
+        # litellm parses what looks like JSON, and a NaN, a long number or a repeated key would not survive that.
+        if isinstance(text := message["content"], str) and "{" in text:
             message["content"] = jsonio.encode({"content": text}).decode()
     return [exchange[0], *results, *exchange[1 + len(ids) :]]
 

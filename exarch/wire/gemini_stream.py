@@ -58,7 +58,8 @@ class GeminiDecoder(Decoder):
                 self.finished = True
                 if self.raw_stop in (None, "STOP"):  # a repeated STOP must not hide an earlier reason
                     self.raw_stop = reason
-        if "promptFeedback" in event and (reason := event["promptFeedback"].get("blockReason")):
+        reason = event["promptFeedback"].get("blockReason") if "promptFeedback" in event else None
+        if reason and not reason.endswith("UNSPECIFIED"):
             self.raw_stop, self.finished, self._prompt_blocked = reason, True, True
         if "promptTokenCount" in (usage := event.get("usageMetadata") or {}):
             self._running_usage = usage
@@ -96,7 +97,8 @@ class GeminiDecoder(Decoder):
         sources = [
             chunk.get("web") or {} for chunk in jsonio.dig(candidate, "groundingMetadata", "groundingChunks") or ()
         ]
-        sources += jsonio.dig(candidate, "citationMetadata", "citationSources") or ()
+        recited = candidate.get("citationMetadata") or {}
+        sources += recited.get("citationSources") or recited.get("citations") or ()  # the second is Vertex's name
         self.citations += [Citation(source["uri"], source.get("title")) for source in sources if source.get("uri")]
 
     def ending(self) -> Ending:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from types import SimpleNamespace
 from typing import ClassVar
 
@@ -32,7 +31,9 @@ class ResponsesDecoder(Decoder):
         super().__init__()
         self._items: list[tuple[int, Json]] = []
         self._calls_begun = 0
-        self._arguments = defaultdict[object, list[str]](list)
+        self._argument_events: list[Json] = []
+        self._said_whole = 0
+        """How much of `said` came in no delta."""
         self._text = ""
 
     def shortcut(self, event: Json) -> str | None:
@@ -48,9 +49,12 @@ class ResponsesDecoder(Decoder):
             self.cost = event.get("cost", self.cost)
         elif kind in _REASONING:
             self.think(event["delta"])
-        elif kind == "response.function_call_arguments.delta":
+        elif kind in ("response.function_call_arguments.delta", "response.function_call_arguments.done"):
             self.began_a_call = True
-            self._arguments[event.get("item_id")].append(event.get("delta") or "")
+            self._argument_events.append(event)
+        elif kind == "response.output_text.done" and len(self.said) == self._said_whole:
+            self.say(event.get("text"))
+            self._said_whole = len(self.said)
         elif kind in ("response.output_text.delta", "response.refusal.delta"):
             self.say(event["delta"])
         elif kind == "response.output_item.added":
@@ -60,7 +64,8 @@ class ResponsesDecoder(Decoder):
         elif kind == "response.reasoning_summary_part.added":
             self.think("\n\n" if self.thought else "")
         elif kind == "response.output_item.done":
-            self._items.append((event.get("output_index") or 0, event["item"]))
+            if (entry := (event.get("output_index") or 0, event["item"])) not in self._items:
+                self._items.append(entry)
         elif kind in _TERMINAL and not event["response"].get("error"):
             self._finish(kind, event["response"])
         elif kind in ("error", "response.error", "response.failed", *_TERMINAL) or event.get("error"):
@@ -81,16 +86,42 @@ class ResponsesDecoder(Decoder):
         parts = [part for item in self._of_type("message") for part in item.get("content") or ()]
         self.refused = any(part.get("type") == "refusal" for part in parts)
         self._text = "".join(part.get("text") or part.get("refusal") or "" for part in parts)
+        if not self.thought:
+            for item in self._of_type("reasoning"):
+                self.think(
+                    "\n\n".join(part.get("text") or "" for part in item.get("summary") or item.get("content") or ())
+                )
         if self._text.startswith(said := "".join(self.said)):
             self.say(self._text[len(said) :])  # text that came in no delta
         for note in (note for part in parts for note in part.get("annotations") or ()):
             self.citations.append(Citation(note.get("url"), note.get("title") or note.get("filename")))
-        for call in self._of_type("function_call"):
-            if not call.get("arguments"):  # some servers state them in the deltas alone
-                call["arguments"] = "".join(self._arguments[call.get("id")])
-        if self.raw_stop == "completed" and len(self._of_type("function_call")) < self._calls_begun:
+        for place, call in self._items:
+            if call.get("type") == "function_call" and not call.get("arguments"):
+                call["arguments"] = self._arguments_elsewhere(call, place, listed)
+        calls = self._of_type("function_call")
+        if self.raw_stop == "completed" and len(calls) < max(self._calls_begun, self.began_a_call):
             self.raw_stop = "unfinished_tool_call"
+        elif self.raw_stop == "completed" and any(
+            item.get("status") == "incomplete" for item in calls + self._of_type("message")
+        ):
+            self.raw_stop = "incomplete"
         self.finished = self.closed = True
+
+    def _arguments_elsewhere(self, call: Json, place: int, listed: list[Json]) -> str:
+        """Some servers state them in only one of their places, and some give an item a new id in each event."""
+        ids = {item.get("id") for _, item in self._items}
+        events = [
+            event
+            for event in self._argument_events
+            if (
+                event.get("item_id") == call.get("id")
+                if event.get("item_id") in ids
+                else event.get("output_index") == place
+            )
+        ]
+        twins = [item for item in listed if call.get("call_id") and item.get("call_id") == call["call_id"]]
+        stated = next((each["arguments"] for each in events + twins if each.get("arguments")), None)
+        return stated or "".join(event.get("delta") or "" for event in events)
 
     def suspect_length(self) -> None:
         if self.raw_stop == "completed":  # llama.cpp has no other word on this wire

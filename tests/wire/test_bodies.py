@@ -1,6 +1,7 @@
 """What each wire is sent."""
 
 import copy
+import json
 from types import MappingProxyType
 
 import pytest
@@ -234,7 +235,7 @@ def test_gemini_gets_results_in_their_calls_order_and_as_valid_json(sent):
     turn = {"role": "assistant", "tool_calls": [call("first"), call("second")]}
     body = sent("gemini", transcript=[USER, turn, result("second", '{"mean": NaN}'), result("first", '{"mean": 1}')])
     responses = [part["function_response"]["response"] for part in body["contents"][2]["parts"]]
-    assert responses == [{"mean": 1}, {"content": '{"mean": NaN}'}]
+    assert responses == [{"content": '{"mean": 1}'}, {"content": '{"mean": NaN}'}]
 
 
 def test_anthropic_marks_the_system_prompt_and_the_last_two_messages(sent, vendor):
@@ -280,3 +281,18 @@ def test_what_the_caller_gave_is_never_changed(any_provider, vendor):
     assert given == before
     any_provider.complete(HELLO)
     assert "add" not in vendor.last.text
+
+
+@pytest.mark.parametrize(
+    "root", [{"anyOf": [SCHEMA, {"type": "object"}]}, {"$ref": "#/$defs/A", "$defs": {"A": SCHEMA}}]
+)
+def test_anthropic_is_told_of_a_tools_schema_that_it_cannot_take(sent, root):
+    tool = {"type": "function", "function": {"name": "f", "description": "Adds.", "parameters": root}}
+    description = sent("anthropic", tools=[tool])["tools"][0]["description"]
+    assert description.startswith("Adds.")
+    assert json.loads(description.partition("Schema: ")[2]) == root
+
+
+def test_an_earlier_refusal_stays_in_the_transcript(sent, protocol):
+    refusal = {"role": "assistant", "content": None, "refusal": "I cannot."}
+    assert "I cannot." in str(sent(protocol, transcript=[USER, refusal, USER]))

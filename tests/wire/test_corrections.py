@@ -166,6 +166,10 @@ def test_gemini_cuts_down_a_tools_schema(gemini):
     assert "boolean" not in str(gemini(tools=[tool(schema)]))
 
 
+def test_anthropic_drops_a_union_at_the_root_of_a_tools_schema(claude):
+    assert "integer" not in str(claude(tools=[tool({"anyOf": [SCHEMA]})]))
+
+
 def test_gemini_sends_on_a_nan_in_a_result(gemini):
     messages = [USER, {"role": "assistant", "tool_calls": [call()]}, result(content='{"mean": NaN}')]
     assert "'mean': nan" in str(gemini(messages=messages))
