@@ -62,7 +62,7 @@ def test_a_table_however_it_was_saved(read, content, name):
         ('id,text\n1,a\n2,"b\n3,c\n', "line 3 has a quoted cell"),
         ("id,text,text\n1,a,b\n", "line 1: 2 columns are called 'text'"),
         ("key,kind\n1,a\nid,text\n2,b\n", "line 3 names the columns.*line 1 could be the header"),
-        ("id,text\n1,Привет, как дела у тебя\n".encode("cp1251"), "line 2 is not valid UTF-8.*--encoding"),
+        ("id,text\n1,Привет, как дела у тебя\n".encode("cp1251"), "line 2 is not UTF-8.*Windows-1251.*--encoding"),
         ("id,text\n1,café\n".encode() + b"2,caf\xe9\n", "line 3 is not valid UTF-8"),
         ("id,text\n1,a\0\n", "line 2 holds a NUL"),
         ("id,text\n1,a\n".encode("utf-8-sig") + b"2,\xe9", "line 3 is not valid UTF-8"),
@@ -94,7 +94,20 @@ def test_doubts_can_be_settled(read):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
 @pytest.mark.parametrize(
     "text",
-    ["€5", "£10", "25°C", "…", "™", "5 m³", "CAFÉ’S “pièce”", "Größe ändern", "avaliações", "¿Qué? ¡Sí!", "così"],
+    [
+        "€5",
+        "£10",
+        "25°C",
+        "…",
+        "™",
+        "5 m³",
+        "CAFÉ’S “pièce”",
+        "Größe ändern",
+        "avaliações",
+        "¿Qué? ¡Sí!",
+        "così",
+        "‘één’ beëindigd",
+    ],
 )
 def test_a_short_file_with_few_accents(read, text, encoding):
     assert read(f"id;text\r\n1;{text}\r\n".encode(encoding)) == [f"1|{text}"]
@@ -104,23 +117,20 @@ def test_a_short_file_with_few_accents(read, text, encoding):
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        ("cp1250", "Dvořák"),
-        ("cp1250", "Pokrywka się zepsuła"),
-        ("cp1250", "A fedő eltört"),
-        ("cp1250", "Odličan"),
-        ("cp1251", "Привет"),
-        ("cp1253", "πολύ καλός"),
-        ("cp1254", "Kapağı kırıldı"),
-        ("cp932", "とても良いです"),
-        ("gbk", "这个水壶很好用"),
-        ("mac_roman", "café"),
-        ("mac_roman", "It’s"),
-        ("cp850", "café"),
+        ("cp1250", "Konvice je výborná, ale víko se po měsíci rozbilo."),
+        ("cp1250", "Czajnik jest świetny, ale pokrywka się zepsuła po miesiącu."),
+        ("cp1251", "Чайник отличный, но крышка сломалась."),
+        ("cp1253", "Ο βραστήρας είναι πολύ καλός"),
+        ("cp1254", "Su ısıtıcısı çok güzel ama kapağı bir ay sonra kırıldı."),
+        ("cp932", "このケトルはとても良いです。"),
+        ("gbk", "这个水壶很好用，但是盖子坏了。"),
+        ("mac_roman", "La bouilloire est très bien, mais le couvercle a cassé après un mois."),
+        ("cp850", "Der Wasserkocher ist schön, aber für die Größe zu teuer."),
     ],
 )
 def test_another_code_page_is_not_taken_for_windows_1252(read, encoding, text):
     content = f"id;text\r\n1;Fine\r\n2;{text}\r\n".encode(encoding)
-    with pytest.raises(InputError, match=r"line 3 is not valid UTF-8, and as Windows-1252.*--encoding"):
+    with pytest.raises(InputError, match=r"line 3 is not UTF-8, and looks more like.*--encoding"):
         read(content)
     assert read(content, encoding=encoding)[1] == f"2|{text}"
 
