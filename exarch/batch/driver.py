@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import random
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Mapping
@@ -14,7 +15,7 @@ from exarch.batch.breaker import Breaker
 from exarch.batch.budget import Budget
 from exarch.batch.job import Job
 from exarch.batch.journal import Journal
-from exarch.batch.outcome import UNREPORTED, Caller, Outcome
+from exarch.batch.outcome import Caller, Outcome
 from exarch.batch.plan import Plan
 from exarch.batch.results import DONE, FAILED, PENDING, Results
 from exarch.batch.spending import Spending
@@ -56,6 +57,7 @@ class Driver:
         self._state = threading.Condition(threading.Lock())
         self._cancel, self._halt = Cancel(), Cancel()
         self._ended: list[threading.Event] = []
+        self._ids = random.Random()
         self._told_until = 0.0
         self.held_until = 0.0
         self.succeeded = self.failed = 0
@@ -141,8 +143,6 @@ class Driver:
             outcome = Outcome.failed(error)
         else:
             outcome = caller(plan.roles[row], request, self._cancel)
-            if isinstance(outcome.error, CancelledError) and not outcome.usage:
-                outcome.usage = UNREPORTED  # nothing had come back, but the service may have begun
             if journal:
                 journal.settle(outcome.usage, plan.sizes[row])
         with self._state:
@@ -200,7 +200,9 @@ class Driver:
 
     def _record(self, row: int, outcome: Outcome) -> None:
         plan, role = self._plan, self._plan.roles[row]
-        line = lines.compose(row, plan.inputs[row], plan.keys[row], role, self._jobs[role], outcome)
+        line = lines.compose(
+            self._ids.randbytes(8).hex(), row, plan.inputs[row], plan.keys[row], role, self._jobs[role], outcome
+        )
         self._results.put(row, line, FAILED if outcome.error else DONE)
         if self._journal:
             self._journal.keep(line)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from datetime import datetime
 from typing import Any
@@ -23,7 +22,7 @@ _FACTS = ("remedy", "status", "blocker", "limit", "sent", "resets_at")
 _SHAPE = {"row": int, "usage": dict, "model": str, "error": dict | None, "text": str | None, "role": str | None}
 
 
-def compose(row: int, shown: bytes, key: str, role: str | None, job: Job, outcome: Outcome) -> bytes:
+def compose(line_id: str, row: int, shown: bytes, key: str, role: str | None, job: Job, outcome: Outcome) -> bytes:
     """`shown` is the row as JSON."""
     reached = {"max_tokens": job.max_tokens} if outcome.stop_reason == "length" and not outcome.error else {}
     rest = {
@@ -34,7 +33,7 @@ def compose(row: int, shown: bytes, key: str, role: str | None, job: Job, outcom
         "error": outcome.error and _error_json(outcome.error),
         "model": job.model,
         "role": role,
-        "exarch": {"version": VERSION, "id": os.urandom(8).hex(), "key": key, "job": job.marks, **reached},
+        "exarch": {"version": VERSION, "id": line_id, "key": key, "job": job.marks, **reached},
     }
     return _one_line(b'%b%d,"input":%b,%b' % (_START, row, shown, jsonio.encode(rest)[1:]))
 
