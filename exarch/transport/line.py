@@ -13,17 +13,20 @@ from typing import Any
 
 from exarch.cancel import Cancel
 from exarch.threads import in_background
+from exarch.transport.sockets import Socket
 
 # A silent peer is probed after 15 s, and given up after three probes 10 s apart. macOS names the first differently.
 _KEEPALIVE = {"TCP_KEEPIDLE": 15, "TCP_KEEPALIVE": 15, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3, "TCP_NODELAY": 1}
 _CONNECT_POLL = 0.02
+_SMALL_BODY = 64 * 1024
 
 
 class Line:
-    __slots__ = ("_cancel", "_lock", "_spare", "send_timeout", "sock")
+    __slots__ = ("_cancel", "_has_small_body", "_lock", "_spare", "send_timeout", "sock")
 
-    def __init__(self, cancel: Cancel, send_timeout: float) -> None:
+    def __init__(self, cancel: Cancel, send_timeout: float, body_size: int = 0) -> None:
         self.send_timeout = send_timeout
+        self._has_small_body = 0 < body_size <= _SMALL_BODY
         self._cancel = cancel
         self._lock = threading.RLock()  # re-entrant, since a signal handler may cancel
         self.sock: socket.socket | None = None
@@ -33,11 +36,12 @@ class Line:
     def hold(self, sock: socket.socket) -> None:
         self.sock = getattr(sock, "socket", sock)  # TLS through a TLS proxy is a wrapper, not a socket
         self._cancel.check()
+        if self._has_small_body and isinstance(sock, Socket):
+            sock.expect_body()
 
     def set_timeout(self, seconds: float) -> None:
-        if (sock := self.sock) and sock.gettimeout() != seconds:
-            with suppress(OSError):  # the peer may have closed it already
-                sock.settimeout(seconds)
+        if sock := self.sock:
+            sock.settimeout(seconds)
 
     def release(self) -> None:
         """Let go, so that a late cancel cannot hit the socket's next user."""
@@ -64,6 +68,7 @@ class Line:
             except OSError as error:
                 failure = error
                 continue
+            sock = Socket(family, kind, protocol, sock.detach())
             sock.settimeout(timeout)
             return sock
         raise failure

@@ -22,6 +22,7 @@ from exarch.threads import reset_after_fork
 from exarch.transport.cassette import interceptor, tapes
 from exarch.transport.line import Line
 from exarch.transport.pool import POOL_CLASSES, HTTPPool, sending
+from exarch.transport.sockets import SecureSocket
 from exarch.tuning import Timeouts
 from exarch.version import VERSION
 
@@ -121,7 +122,7 @@ class Route(HTTPAdapter):
         request.method, request.url, request.body = method, url, body
         length = {} if body is None else {"Content-Length": str(len(body))}
         request.headers = {**_BASE_HEADERS, **headers, **length}  # type: ignore[assignment]
-        line = sending.line = Line(cancel, timeouts.header)
+        line = sending.line = Line(cancel, timeouts.header, len(body or b""))
         try:
             response = self.send(
                 request, stream=True, timeout=(timeouts.connect, timeouts.header), proxies=self._proxies
@@ -199,6 +200,7 @@ _shared_route = lru_cache(maxsize=64)(Route)
 @lru_cache(maxsize=8)
 def _tls_context(ca: str | None) -> ssl.SSLContext:
     context = urllib3.util.create_urllib3_context()
+    context.sslsocket_class = SecureSocket
     try:
         context.load_verify_locations(
             **{"capath" if ca and os.path.isdir(ca) else "cafile": ca or requests.utils.DEFAULT_CA_BUNDLE_PATH}

@@ -1,17 +1,20 @@
 """Where a request, and so its key, can go."""
 
 import base64
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import vcr
 from vcr.errors import CannotOverwriteExistingCassetteException
 
-from exarch import ApiError, Cancel, CancelledError, ConfigError, ExarchError, Request, TransientError
+from exarch import ApiError, Cancel, CancelledError, ConfigError, ExarchError, Request, Timeouts, TransientError
 from tests.support.asking import HELLO, ONCE, raised
+from tests.support.command import python
 from tests.support.proxy import Proxy
 from tests.support.tls import Authority
 from tests.support.vendor import KEY, MODEL, Answer, Vendor, stall
+from tests.support.wires import Turn, frames
 
 CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 
@@ -53,6 +56,40 @@ def test_a_certificate_failure_is_terminal_and_sends_nothing(authority, bureau, 
     assert "certificate" in str(error)
     assert isinstance(error, ApiError)
     assert vendor.gets == vendor.posts == clock.slept == []
+
+
+@pytest.mark.parametrize("tls", [False, True])
+def test_the_body_is_waited_for_by_the_read_timeout(vendor, secure, bureau, tls):
+    def slowly():
+        first, *rest = frames("openai", Turn("Whole."))
+        yield first
+        time.sleep(0.7)
+        yield from rest
+
+    server = secure if tls else vendor
+    provider = server.connect(bureau=bureau, retry=ONCE, timeouts=Timeouts(header=0.5))
+    server.answer(Answer(slowly()), stall("So far", "hang"))
+    assert provider.complete(HELLO).text == "Whole."
+    hasty = server.connect(bureau=bureau, timeouts=Timeouts(read=0.1))
+    assert "timed out" in str(hasty.complete(HELLO, id).cut_short)
+
+
+def test_a_guard_against_the_network_holds_only_while_it_is_up(vendor):
+    script = """
+import socket, ssl, sys
+import exarch
+class Guard(socket.socket):
+    def __new__(cls, *_):
+        raise RuntimeError("no network")
+real, socket.socket = socket.socket, Guard
+try:
+    exarch.ask("Hi", url=sys.argv[1])
+except RuntimeError as error:
+    print(error)
+socket.socket = real
+print(exarch.ask("Hi", url=sys.argv[1]))
+"""
+    assert python(script, vendor.url).stdout == "no network\nHello there.\n"
 
 
 def test_a_missing_ca_file_is_named(secure, bureau, monkeypatch):
