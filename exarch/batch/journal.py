@@ -67,7 +67,7 @@ class Journal:
                 self._lines = stack.enter_context(closing(Appender(self._out)))
                 sync_folder(self._out.parent)
                 replace_lines(self._ledger, [self.spending.line()], self._draft)
-                self._entries = stack.enter_context(closing(Appender(self._ledger)))
+                self._entries = stack.enter_context(self._ledger.open("ab", buffering=0))
             self._take_ballast(min(slots * _BALLAST_PER_SLOT, _MOST_BALLAST))
             stack.callback(self._drop_ballast)
             yield
@@ -130,7 +130,7 @@ class Journal:
 
     def _enter(self, entry: bytes) -> bool:
         try:
-            self._entries.append(entry)
+            write_all(self._entries, b"\n" + entry)  # so it never runs on from a torn one, and needs no lock
         except OSError as error:
             self._fail(error)
         return self.failure is None
