@@ -25,6 +25,7 @@ from benchmarks.rig.server import KEY, child
 
 TEMPLATE = "Is this review positive? {review}"
 THREADS, ROUNDS = 16, 7
+STREAMING = {"stream": True, "stream_options": {"include_usage": True}}
 
 
 def _connect(site, **options):
@@ -73,22 +74,31 @@ def openai_pool(site):
 
 
 def openai_pool_streaming(site):
-    def ask(create, messages):
-        chunks = create(model=MODEL, messages=messages, stream=True, stream_options={"include_usage": True})
-        return "".join(choice.delta.content or "" for chunk in chunks for choice in chunk.choices)
+    return _in_a_pool(site, lambda create, messages: _joined(create(model=MODEL, messages=messages, **STREAMING)))
 
-    return _in_a_pool(site, ask)
+
+def _joined(chunks):
+    return "".join(choice.delta.content or "" for chunk in chunks for choice in chunk.choices)
+
+
+def _through_litellm(site, text_of, **options):
+    import litellm
+
+    options |= {"model": f"{ACCOUNT}/{MODEL}", "api_base": site.services[ACCOUNT], "api_key": KEY}
+
+    def run(rows, threads):
+        replies = litellm.batch_completion(messages=list(map(_messages, rows)), max_workers=threads, **options)
+        return list(map(text_of, replies))
+
+    return run
 
 
 def litellm_batch_completion(site):
-    import litellm
+    return _through_litellm(site, lambda reply: reply.choices[0].message.content)
 
-    def run(rows, threads):
-        where = {"model": f"{ACCOUNT}/{MODEL}", "api_base": site.services[ACCOUNT], "api_key": KEY}
-        replies = litellm.batch_completion(messages=list(map(_messages, rows)), max_workers=threads, **where)
-        return [reply.choices[0].message.content for reply in replies]
 
-    return run
+def litellm_batch_completion_streaming(site):
+    return _through_litellm(site, _joined, **STREAMING)
 
 
 def _client(pipe, make, site):
@@ -121,8 +131,9 @@ def _tell(line, met=True):
 def cpu(server):
     """Each client has its own process, and they take turns in every round."""
     sizes = {exarch_map: 1500, exarch_map_without_out: 1500, openai_pool: 1000, openai_pool_streaming: 500}
-    sizes[litellm_batch_completion] = 200
-    targets = {openai_pool: 2, openai_pool_streaming: 2, litellm_batch_completion: 10}
+    sizes |= {litellm_batch_completion: 200, litellm_batch_completion_streaming: 100}
+    targets = {openai_pool_streaming: 2, litellm_batch_completion_streaming: 10}
+    targets |= {openai_pool: 2, litellm_batch_completion: 10}
     rates = {make: [] for make in sizes}
     server.behave()
     with ExitStack() as stack:
