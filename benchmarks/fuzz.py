@@ -1,6 +1,6 @@
 """Fuzz the readers of other people's bytes, guided by coverage.
 
-    python benchmarks/fuzz.py {framer,resets,record} [--seconds 120]
+    python -m benchmarks.fuzz {framer,resets,record} [--seconds 120]
 
 It stops at the first fault, and leaves the input in a `crash-…` file in the current folder.
 """

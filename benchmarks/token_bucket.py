@@ -1,6 +1,6 @@
 """Many threads against a rate limit: how much of it each client uses, and how often it is refused.
 
-    python benchmarks/token_bucket.py
+    python -m benchmarks.token_bucket
 
 A loopback server, in its own process, enforces a bucket of requests and one of tokens, and states them in OpenAI's or
 Anthropic's headers. In each scenario one of the two is the tight one. Both clients have their default settings. The

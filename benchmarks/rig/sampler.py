@@ -1,9 +1,10 @@
 """Where the main thread's CPU goes, by sampling. cProfile would overrate code that makes many small calls."""
 
 import signal
+import time
 from collections import Counter
 
-ENOUGH = 1000
+ENOUGH, LONGEST = 1000, 30.0
 _LIBRARIES = {
     **dict.fromkeys(("requests", "urllib3", "http", "socket", "ssl"), "HTTP libraries and the kernel"),
     "litellm": "litellm",
@@ -15,7 +16,7 @@ def _owner(frame):
     library = None
     while frame:
         package, *parts = frame.f_globals.get("__name__", "").split(".")
-        if package == "exarch":
+        if package == "exarch" and parts[-1:] != ["sockets"]:  # which only passes calls on to the kernel
             return library or f"exarch.{parts[0] if len(parts) > 1 else '*'}"
         library, frame = _LIBRARIES.get(package, library), frame.f_back
     return "the benchmark"
@@ -25,7 +26,8 @@ def profile(prepare):
     """`prepare()` gives a function to sample, as often as it takes."""
     samples = Counter()
     signal.signal(signal.SIGPROF, lambda _, frame: samples.update([_owner(frame)]))
-    while samples.total() < ENOUGH:
+    give_up = time.monotonic() + LONGEST
+    while samples.total() < ENOUGH and time.monotonic() < give_up:
         run = prepare()
         signal.setitimer(signal.ITIMER_PROF, 0.001, 0.001)
         run()
