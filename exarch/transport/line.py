@@ -13,7 +13,7 @@ from typing import Any
 
 from exarch.cancel import Cancel
 from exarch.threads import in_background
-from exarch.transport.sockets import Socket
+from exarch.transport.sockets import Socket, forget_tls_errors
 
 # A silent peer is probed after 15 s, and given up after three probes 10 s apart. macOS names the first differently.
 _KEEPALIVE = {"TCP_KEEPIDLE": 15, "TCP_KEEPALIVE": 15, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3, "TCP_NODELAY": 1}
@@ -22,11 +22,12 @@ _SMALL_BODY = 64 * 1024
 
 
 class Line:
-    __slots__ = ("_cancel", "_has_small_body", "_lock", "_spare", "send_timeout", "sock")
+    __slots__ = ("_cancel", "_has_small_body", "_lock", "_secure", "_spare", "send_timeout", "sock")
 
     def __init__(self, cancel: Cancel, send_timeout: float, body_size: int = 0) -> None:
         self.send_timeout = send_timeout
         self._has_small_body = 0 < body_size <= _SMALL_BODY
+        self._secure = False
         self._cancel = cancel
         self._lock = threading.RLock()  # re-entrant, since a signal handler may cancel
         self.sock: socket.socket | None = None
@@ -36,6 +37,9 @@ class Line:
     def hold(self, sock: socket.socket) -> None:
         self.sock = getattr(sock, "socket", sock)  # TLS through a TLS proxy is a wrapper, not a socket
         self._cancel.check()
+        self._secure = type(sock) is not Socket
+        if self._secure:
+            forget_tls_errors()
         if self._has_small_body and isinstance(sock, Socket):
             sock.expect_body()
 
@@ -50,6 +54,9 @@ class Line:
             if self._spare:
                 self._spare.close()
             self.sock = self._spare = None
+        if self._secure:  # for another stream that this thread is reading
+            self._secure = False
+            forget_tls_errors()
 
     def cut(self) -> None:
         # close() does not wake a blocked reader, and a TLS socket's own shutdown() is not thread-safe.

@@ -54,3 +54,15 @@ class Socket(_Plain):
 
 class SecureSocket(Socket, ssl.SSLSocket):
     pass
+
+
+_idle_context, _idle_buffer = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), ssl.MemoryBIO()
+
+
+def forget_tls_errors() -> None:
+    """Empty this thread's OpenSSL error queue, as making a TLS object does.
+
+    A broken connection can leave an error there, which Python then raises on a healthy one (cpython issue 148594).
+    That would send a request again after the service had taken it.
+    """
+    _idle_context.wrap_bio(_idle_buffer, _idle_buffer, server_hostname="unused")

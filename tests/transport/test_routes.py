@@ -1,6 +1,8 @@
 """Where a request, and so its key, can go."""
 
 import base64
+import socket
+import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -72,6 +74,18 @@ def test_the_body_is_waited_for_by_the_read_timeout(vendor, secure, bureau, tls)
     assert provider.complete(HELLO).text == "Whole."
     hasty = server.connect(bureau=bureau, timeouts=Timeouts(read=0.1))
     assert "timed out" in str(hasty.complete(HELLO, id).cut_short)
+
+
+def test_a_broken_tls_connection_does_not_spoil_the_threads_next(secure, authority, bureau):
+    provider = secure.connect(bureau=bureau, retry=ONCE)
+    provider.complete(HELLO)
+    context = ssl.create_default_context(cafile=authority.file)
+    with context.wrap_socket(socket.create_connection(secure.server_address), server_hostname="127.0.0.1") as other:
+        socket.socket.shutdown(other, socket.SHUT_RDWR)
+        with pytest.raises(OSError):
+            other.sendall(b"x")
+    secure.answer(lambda _: time.sleep(0.05) or "Whole.")
+    assert provider.complete(HELLO).text == "Whole."
 
 
 def test_a_guard_against_the_network_holds_only_while_it_is_up(vendor):
