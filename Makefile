@@ -27,7 +27,7 @@ cassettes: $(VENV)/with-test $(VENV)/with-embedded
 	$(BIN)/pytest -q tests/embedded/test_recorded.py --exarch-record=all
 
 # Both ends of the litellm range, on the oldest Python and on NEWEST.
-NEWEST ?= python3.13
+NEWEST ?= python3.15
 LITELLM := $(shell sed -n 's/^ *litellm>=\(.*\),<=\(.*\)/\1 \2/p' setup.cfg)
 matrix:
 	$(MAKE) test VENV=.venv-oldest PYTHON=python3.11 PIN=litellm==$(firstword $(LITELLM))
