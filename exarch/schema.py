@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import chain, repeat, starmap
 from typing import Any
 
 from pydantic_core import ValidationError, from_json
@@ -119,8 +120,10 @@ class _TypedSchema(Schema):
         if self._wrapped:
             definitions = {"$defs": schema.pop("$defs")} if "$defs" in schema else {}
             schema = {"type": "object", "properties": {_WRAPPER: schema}, "required": [_WRAPPER], **definitions}
+        self._has_defaults = False
         for node in subschemas(schema):
             if "properties" in node and node.setdefault("additionalProperties", False) is False:
+                self._has_defaults |= len(node.get("required", ())) < len(node["properties"])
                 node["required"] = list(node["properties"])
             if node.get("default", ...) is None:
                 del node["default"]
@@ -131,9 +134,33 @@ class _TypedSchema(Schema):
         if self._wrapped and isinstance(outer := from_json(text), dict) and outer.keys() == {_WRAPPER}:
             text = jsonio.encode(outer[_WRAPPER]).decode()
         try:
-            return self._adapter.validate_json(text)
+            value = self._adapter.validate_json(text)
         except ValidationError as error:
             raise ValueError(jsonio.complaints(error)) from None
+        if self._has_defaults:
+            root = self.json["properties"][_WRAPPER] if self._wrapped else self.json
+            if problem := self._misnamed(from_json(text), root):
+                raise ValueError(problem)
+        return value
+
+    def _misnamed(self, value: Any, node: Any) -> str | None:
+        """pydantic drops a key that it does not know, and the missing field's default would pass as the answer."""
+        if not (isinstance(value, dict | list) and isinstance(node, dict)):
+            return None
+        if "$ref" in node:
+            return self._misnamed(value, self.json.get("$defs", {}).get(node["$ref"].rpartition("/")[2]))
+        if branches := node.get("anyOf") or node.get("oneOf"):
+            kind = "object" if isinstance(value, dict) else "array"
+            problems = [self._misnamed(value, each) for each in branches if each.get("type", kind) == kind]
+            return problems[0] if problems and all(problems) else None
+        if isinstance(value, list):
+            children = zip(value, chain(node.get("prefixItems", ()), repeat(node.get("items"))), strict=False)
+        else:
+            fields, others = node.get("properties", {}), node.get("additionalProperties")
+            if others is False and (unknown := value.keys() - fields) and (missing := fields.keys() - value):
+                return f"it has the unknown key {min(unknown)!r}, and lacks {min(missing)!r}"
+            children = zip(value.values(), (fields.get(key, others) for key in value), strict=True)
+        return next(filter(None, starmap(self._misnamed, children)), None)
 
 
 _plain_schema = lru_cache(maxsize=256)(_PlainSchema)

@@ -120,3 +120,33 @@ def test_what_is_no_schema_is_refused_unsent(vendor, provider, schema):
 def test_complete_gives_a_value_when_the_text_matches():
     provider, request = scripted(GOOD, "no"), exarch.Request([{"role": "user", "content": "Go"}], schema=Invoice)
     assert [provider.complete(request).value is None for _ in range(2)] == [False, True]
+
+
+class Contact(BaseModel):
+    name: str | None = None
+    friends: list["Contact"] = []
+
+
+@pytest.mark.parametrize(
+    ("schema", "text"),
+    [
+        (Contact, '{"contact": {"name": "Ada", "friends": []}}'),
+        (Contact, '{"Name": "Ada"}'),
+        (Contact, '{"name": "Bo", "friends": [{"full_name": "Ada"}]}'),
+        (Contact | None, '{"value": {"name": "Ada"}, "note": ""}'),
+        (list[Contact | None], '{"value": [null, {"Name": "Ada"}]}'),
+        (tuple[int, Contact], '[1, {"Name": "Ada"}]'),
+        (dict[str, Contact], '{"first": {"Name": "Ada"}}'),
+    ],
+)
+def test_an_answer_under_the_wrong_key_never_passes_as_the_defaults(schema, text):
+    provider = scripted(text, text)
+    with pytest.raises(exarch.InvalidReplyError, match="unknown key"):
+        provider.ask("Who?", schema=schema)
+    assert "unknown key" in provider.requests[1].transcript[-1]["content"]
+
+
+@pytest.mark.parametrize("text", ['{"name": "Ada"}', '{"name": "Ada", "friends": [], "why": "It says so."}'])
+@pytest.mark.parametrize("schema", [Contact, Point | Contact])
+def test_a_field_left_out_or_a_key_to_spare_needs_no_repair(schema, text):
+    assert scripted(text).ask("Who?", schema=schema).value == Contact(name="Ada")
