@@ -13,7 +13,7 @@ from pydantic_core import ValidationError, to_jsonable_python
 from exarch import jsonio
 from exarch.errors import InputError
 from exarch.messages import Message, Tool
-from exarch.reply import ToolCall
+from exarch.reply import Reply, ToolCall
 from exarch.schema import subschemas
 from exarch.threads import in_background
 
@@ -85,12 +85,20 @@ class _Tool:
             result = self._function(**checked)
             if inspect.isawaitable(result):
                 result = _awaited(result)
-            if isinstance(result, str):
-                return result
-            return jsonio.encode(to_jsonable_python(result, fallback=str)).decode()
+            if isinstance(result, str | Reply):
+                return str(result)
+            return jsonio.encode(to_jsonable_python(result, fallback=_in_full)).decode()
         except Exception as error:
             log.info("The tool %s raised %s.", self.name, type(error).__name__)
             return f"Error: {type(error).__name__}: {error}"
+
+
+def _in_full(value: Any) -> Any:
+    """`str` leaves out the middle of a pandas or polars table or a numpy array."""
+    for method in ("to_csv", "to_dicts", "tolist", "to_list"):
+        if hasattr(type(value), method):
+            return getattr(value, method)()
+    return str(value)
 
 
 def _checker(parameters: list[inspect.Parameter], namespace: dict[str, Any]) -> Any:

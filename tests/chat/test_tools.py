@@ -1,7 +1,9 @@
 import datetime
+import json
 from functools import cache, partial
 from typing import Literal
 
+import pandas
 import pytest
 from pydantic import BaseModel, Field
 
@@ -192,3 +194,23 @@ def test_a_forced_call_is_forced_only_once(vendor, provider):
     vendor.default = lambda request: Turn(calls=[("add", {"a": 1})]) if "tool_choice" in request.body else "Two."
     assert provider.ask("Add", tools=[add], options={"tool_choice": "required"}).text == "Two."
     assert len(vendor.posts) == 2
+
+
+def returned(value):
+    def fetch():
+        return value
+
+    return result_of(fetch)
+
+
+def test_a_table_or_an_array_reaches_the_model_whole():
+    table = pandas.DataFrame({"n": range(2000)}, index=["row"] * 2000)
+    assert json.loads(returned(table)).splitlines() == [",n", *(f"row,{n}" for n in range(2000))]
+    assert json.loads(returned({"all": table["n"].to_numpy(), "most": table["n"].max()})) == {
+        "all": list(range(2000)),
+        "most": 1999,
+    }
+
+
+def test_a_tool_that_asks_a_model_gives_back_only_the_text():
+    assert returned(scripted(Step("Paris.", reasoning="Private.")).ask("Where?")) == "Paris."
