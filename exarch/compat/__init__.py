@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, overload
 
+from exarch import jsonio
 from exarch.compat.routing import provider_for
 from exarch.compat.shapes import Chunks, Shape, response_of
 from exarch.completer import Audience, drive
@@ -80,4 +81,6 @@ def _request(messages: Sequence[Any], options: dict[str, Any]) -> Request:
     schema = None if isinstance(options.get("response_format", {}), Mapping) else options.pop("response_format")
     # A script may hold on to messages that another library's objects made.
     transcript = [m if isinstance(m, dict) or not hasattr(m, "model_dump") else m.model_dump() for m in messages]
+    if transcript and jsonio.dig(transcript[-1], "prefix"):  # litellm would put it in front of the reply
+        raise ConfigError('exarch.completion does not support a message with "prefix". Ask for that in the prompt.')
     return Request(transcript, None, tools, search, schema, options)

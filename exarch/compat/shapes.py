@@ -8,6 +8,8 @@ import time
 from collections.abc import Generator
 from typing import Any, Self
 
+from pydantic_core import to_jsonable_python
+
 from exarch.completer import Playback
 from exarch.deltas import Say, Think
 from exarch.errors import TruncatedError
@@ -46,11 +48,13 @@ class Shape(dict[str, Any]):
 
     __setattr__ = dict.__setitem__
 
-    def model_dump(self, *, exclude_none: bool = False, **_: object) -> Json:
+    def model_dump(self, *, include: Any = None, exclude: Any = None, exclude_none: bool = False, **_: object) -> Json:
         def plain(pairs: Json) -> Json:
             return {name: value for name, value in pairs.items() if value is not None or not exclude_none}
 
-        dumped: Json = json.loads(json.dumps(self), object_hook=plain)
+        dumped: Json = json.loads(
+            json.dumps(to_jsonable_python(self, include=include, exclude=exclude)), object_hook=plain
+        )
         return dumped
 
     def model_dump_json(self, *, indent: int | None = None, **options: Any) -> str:

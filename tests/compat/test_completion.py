@@ -192,3 +192,16 @@ def test_a_streams_message_carries_the_signatures(vendor):
     list(stream := completion(f"anthropic/{MODEL}", HI, stream=True, presence_penalty=0))
     completion(f"anthropic/{MODEL}", [*HI, stream.message, *HI])
     assert "c2lnMQ==" in vendor.last.text
+
+
+def test_a_dump_keeps_only_the_fields_that_were_asked_for():
+    response = completion(f"openai/{MODEL}", HI)
+    assert response.choices[0].message.model_dump(include={"content"}) == {"content": "Hello there."}
+    dumped = json.loads(response.model_dump_json(exclude={"choices": True, "usage": {"cost"}}))
+    assert ("choices" in dumped, "cost" in dumped["usage"], dumped["usage"]["total_tokens"]) == (False, False, 15)
+
+
+def test_a_prefix_for_the_reply_is_refused_unsent(vendor):
+    with pytest.raises(exarch.ConfigError, match="prefix"):
+        completion(f"deepseek/{MODEL}", [*HI, {"role": "assistant", "content": "{", "prefix": True}])
+    assert not vendor.posts
