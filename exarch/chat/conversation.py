@@ -27,6 +27,14 @@ from exarch.usage import Usage, humanize_tokens
 
 log = logging.getLogger("exarch")
 T = TypeVar("T")
+_ELSEWHERE = "The model, key and tuning go to connect(), and parameters such as stop and seed go in options={…}."
+_WHERE_IT_GOES = {
+    **dict.fromkeys(("system", "max_steps", "record", "transcript"), "Give that to provider.chat()."),
+    **dict.fromkeys(("prompt", "attachments"), "Pass text and attachments by position."),
+    **dict.fromkeys(("on_delta", "echo"), "That is an option of ask(). A stream has deltas()."),
+    "messages": "Use exarch.completion(), or provider.chat(transcript=…).",
+    "stream": "Use provider.stream().",
+}
 
 
 class TurnOptions(TypedDict, total=False):
@@ -103,6 +111,8 @@ class Chat:
 
     def switch(self, provider: Completer) -> None:
         """Go on with another model. Another service is sent the turns so far without their reasoning."""
+        if not hasattr(provider, "play"):
+            raise InputError(f"switch takes a provider, not a {type(provider).__name__}. Get one from exarch.connect.")
         self.provider = provider
 
     def _begin(
@@ -118,10 +128,8 @@ class Chat:
     ) -> Playback:
         """Bad input is refused here, and nothing is sent until the result is read."""
         if unknown:
-            raise TypeError(
-                f"A turn takes no {', '.join(unknown)}. The model and its tuning go to connect(), "
-                "and parameters such as stop and seed go in options={…}."
-            )
+            hints = dict.fromkeys(_WHERE_IT_GOES.get(name, _ELSEWHERE) for name in unknown)
+            raise TypeError(f"A turn takes no {', '.join(unknown)}. {' '.join(hints)}")
         message, toolbox = user_message(parts), self._toolbox
         if tools:
             toolbox = Toolbox(dict.fromkeys((*toolbox.functions, *Toolbox(tools).functions)))

@@ -167,3 +167,18 @@ def test_a_transcript_survives_json(vendor, any_provider):
     chat.ask("again")
     twin.ask("again")
     assert vendor.posts[-1].body == vendor.posts[-2].body
+
+
+def test_a_switch_to_a_models_name_is_refused_and_the_chat_goes_on(provider):
+    chat = provider.chat()
+    with pytest.raises(exarch.InputError, match=r"exarch\.connect"):
+        chat.switch("gpt-6-luna")
+    assert chat.ask("Hi").text == "Hello there."
+
+
+@pytest.mark.parametrize(
+    ("option", "place"), [("system", r"chat\(\)"), ("prompt", "by position"), ("stream", r"stream\(\)")]
+)
+def test_a_misplaced_option_is_told_where_it_goes(provider, option, place):
+    with pytest.raises(TypeError, match=f"takes no {option}.*{place}"):
+        provider.chat().ask("Hi", **{option: "x"})
