@@ -1,9 +1,13 @@
+import asyncio
+import re
+
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
 import exarch
 from exarch.testing import Step, scripted
+from tests.support.issuer import Issuer, Plan, browse
 from tests.support.vendor import KEY, MODEL, stall
 from tests.support.wires import Turn
 
@@ -53,6 +57,36 @@ def test_in_a_real_kernel(vendor, home):
     assert "Hello there." in html_of(cells["stream"])[0]
     assert len(cells["loop"].outputs) == 10
     assert ["<table" in html for html in html_of(cells["lists"])] == [True, True, True, False]
+
+
+def test_a_login_from_a_cell_takes_the_pasted_address(home):
+    class Client(NotebookClient):
+        async def async_start_new_kernel_client(self):
+            client = await super().async_start_new_kernel_client()
+            client.allow_stdin = True
+            return client
+
+        def process_message(self, message, cell, index):
+            if address := re.search(r"http://\S+/authorize\S+", message["content"].get("text", "")):
+                self.typing = asyncio.ensure_future(self.type("not it", browse(address[0], follow=False)))
+            return super().process_message(message, cell, index)
+
+        async def type(self, *lines):
+            for line in lines:
+                await self.kc.stdin_channel.get_msg(timeout=30)
+                self.kc.input(line)
+
+    with Issuer() as issuer, Plan(issuer) as plan:
+        cell = nbformat.v4.new_code_cell(
+            "import exarch, exarch.testing\n"
+            f"with exarch.testing.using(exarch.Bureau.open(services={plan.addresses})):\n"
+            "    print(exarch.login(browser=False))\n"
+            f"    print(exarch.ask('Hi', model='{MODEL}', account='chatgpt', echo=False))"
+        )
+        Client(nbformat.v4.new_notebook(cells=[cell]), timeout=60).execute()
+    shown = "".join(output.text for output in cell.outputs)
+    assert all(piece in shown for piece in ("not this sign-in's address", f"chatgpt · {issuer.email}", "Hello there."))
+    assert not any(secret in shown for secret in issuer.issued)
 
 
 @pytest.mark.parametrize("shown", ["reply", "chat"])
