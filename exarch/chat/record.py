@@ -10,6 +10,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
+
 from exarch import files, jsonio
 from exarch.chat.shedding import shed
 from exarch.completer import Choice
@@ -109,6 +111,8 @@ class Record:
                     f"{self.path} is not a record of exarch's in UTF-8, and was left alone. Name another."
                 )
             if event is None:
+                if not _is_torn(line):
+                    raise self._damaged(number, "it is not JSON")
                 torn_at = torn_at or number
                 continue
             if torn_at and kind not in _AFTER_A_TEAR:
@@ -140,6 +144,15 @@ class Record:
                         data = (b"\n" if opening else b'\n{"type":"mended","at":"%b"}\n' % at.encode()) + data
                 file.write(data)
         self._size = size + len(data) if size == known else None
+
+
+def _is_torn(line: bytes) -> bool:
+    """A crash leaves the start of a line, or a hole of NULs in it. A slip in an editor leaves neither."""
+    try:
+        from_json(line.partition(b"\0")[0])
+    except ValueError as error:
+        return str(error).startswith("EOF")
+    return False
 
 
 def fault_of(error: BaseException) -> dict[str, Any]:

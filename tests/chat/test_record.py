@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exarch
-from exarch.testing import scripted
+from exarch.testing import Step, scripted
 from tests.support.vendor import KEY, failure, overflow, stall
 from tests.support.wires import Turn
 
@@ -206,3 +206,28 @@ def test_text_that_was_read_before_an_interruption_is_kept(path):
     assert [(fault["error"]["kind"], fault["partial"]) for fault in events(path, "fault")] == [
         ("CancelledError", "One")
     ]
+
+
+@pytest.mark.parametrize("resumed_since", [False, True])
+@pytest.mark.parametrize(
+    ("old", "new", "line"), [(b'"Noted."', b'"Noted.",', 2), (b"Ada", b'"Ada"', 2), (b"\n", b"\r", 1)]
+)
+def test_a_slip_in_an_editor_is_not_taken_for_a_tear(tmp_path, resumed_since, old, new, line):
+    record = tmp_path / "talk.jsonl"
+    scripted("Noted.").chat(record=record).ask("I am Ada.")
+    if resumed_since:
+        scripted().chat(record=record)
+    record.write_bytes(edited := record.read_bytes().replace(old, new))
+    with pytest.raises(exarch.ConfigError, match=f"Line {line} .* is damaged"):
+        scripted().chat(record=record)
+    assert record.read_bytes() == edited
+
+
+def test_a_tear_at_any_byte_is_skipped_with_or_without_a_hole(tmp_path):
+    record = tmp_path / "talk.jsonl"
+    scripted(Step('Né "👩" \x1b', usage=exarch.Usage(1, 2, cost=1e-7))).chat(record=record).ask("Hi")
+    whole = record.read_bytes()
+    for end in range(1, len(whole) - 1):
+        for rest in (b"", b"\0\0\0}\n")[: 1 + (end > whole.index(b"\n"))]:
+            record.write_bytes(whole[:end] + rest)
+            assert scripted().chat(record=record).transcript == []
