@@ -98,8 +98,8 @@ class Record:
     def _events(self, lines: Iterable[bytes]) -> Iterator[tuple[int, Any]]:
         """A torn line is where a writer died, so the end of the file or another writer's mark follows it."""
         began, torn_at = False, 0
-        for number, line in enumerate(lines, 1):
-            if not (line := line.strip(b"\0 \t\r\n")):
+        for number, written in enumerate(lines, 1):
+            if not (line := written.strip(b"\0 \t\r\n")):
                 continue
             try:
                 event = json.loads(line)
@@ -111,7 +111,7 @@ class Record:
                     f"{self.path} is not a record of exarch's in UTF-8, and was left alone. Name another."
                 )
             if event is None:
-                if not _is_torn(line):
+                if not (b"\0" in written or _ends_early(line)):  # a power cut can leave a hole of NULs
                     raise self._damaged(number, "it is not JSON")
                 torn_at = torn_at or number
                 continue
@@ -146,10 +146,10 @@ class Record:
         self._size = size + len(data) if size == known else None
 
 
-def _is_torn(line: bytes) -> bool:
-    """A crash leaves the start of a line, or a hole of NULs in it. A slip in an editor leaves neither."""
+def _ends_early(line: bytes) -> bool:
+    """Whether it is the start of some JSON, which a crash leaves and a slip in an editor does not."""
     try:
-        from_json(line.partition(b"\0")[0])
+        from_json(line)
     except ValueError as error:
         return str(error).startswith("EOF")
     return False
