@@ -79,7 +79,7 @@ def write_private(path: Path, data: bytes, *, durable: bool = True) -> None:
         finally:
             draft.unlink(missing_ok=True)
     if durable:
-        _flush_folder(path.parent)
+        sync_folder(path.parent)
 
 
 def _replace(draft: Path, path: Path) -> None:
@@ -92,7 +92,8 @@ def _replace(draft: Path, path: Path) -> None:
     os.replace(draft, path)
 
 
-def _flush_folder(path: Path) -> None:
+def sync_folder(path: Path) -> None:
+    """Make the folder's new names survive a power cut."""
     with suppress(OSError):  # not every system can
         folder = os.open(path, os.O_RDONLY)
         try:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import shutil
-import sys
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from exarch.batch.spool import write_all
+from exarch.files import sync_folder
 
 _sync = getattr(os, "fdatasync", os.fsync)
 
@@ -60,14 +60,3 @@ def replace_lines(path: Path, lines: Iterable[bytes], draft: Path) -> None:
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(path.parent)
-
-
-def sync_folder(folder: Path) -> None:
-    """Make its new names survive a power cut, where the file system allows."""
-    if sys.platform != "win32":
-        with suppress(OSError):
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)

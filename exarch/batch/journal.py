@@ -16,7 +16,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import IO, Any
 
-from exarch.batch.durable import Appender, replace_lines, sync_folder
+from exarch.batch.durable import Appender, replace_lines
 from exarch.batch.job import Job
 from exarch.batch.plan import Plan
 from exarch.batch.recovery import Recovery, read_results
@@ -24,7 +24,7 @@ from exarch.batch.results import Results
 from exarch.batch.spending import SENT, Spending, read_ledger, settled
 from exarch.batch.spool import write_all
 from exarch.errors import ConfigError
-from exarch.files import explained
+from exarch.files import explained, sync_folder
 from exarch.usage import Usage
 
 log = logging.getLogger("exarch")
