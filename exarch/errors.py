@@ -18,7 +18,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from exarch.usage import Usage
+from exarch.usage import NOTHING_SPENT, Usage
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -33,7 +33,7 @@ class ExarchError(Exception):
     """The root. `reply` is whatever text had arrived, and `usage` is what the failed call spent."""
 
     reply: Reply[Any] | None = None
-    usage: Usage = Usage(cost=0.0)
+    usage: Usage = NOTHING_SPENT
 
 
 class ConfigError(ExarchError):

@@ -124,6 +124,11 @@ class Usage:
         return display.footnote(str(self))
 
 
+NOTHING_SPENT = Usage(cost=0.0)
+UNREPORTED = Usage(unreported=1)
+"""One turn whose usage never came."""
+
+
 @dataclass(slots=True)
 class Tally:
     """One turn as its service counted it, before it is priced."""

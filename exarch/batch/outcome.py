@@ -16,9 +16,7 @@ from exarch.deltas import Delta
 from exarch.errors import ExarchError, TruncatedError
 from exarch.messages import Request
 from exarch.text import one_line
-from exarch.usage import Usage
-
-UNREPORTED = Usage(unreported=1)
+from exarch.usage import UNREPORTED, Usage
 
 
 @dataclass(slots=True)

@@ -13,14 +13,14 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
-from exarch.batch.outcome import UNREPORTED, Caller, Outcome, call
+from exarch.batch.outcome import Caller, Outcome, call
 from exarch.cancel import Cancel
 from exarch.chat.tools import Function
 from exarch.completer import Completer
 from exarch.deltas import Delta, Retry
 from exarch.errors import CancelledError, ConfigError, InputError, RefusedError
 from exarch.messages import Request
-from exarch.usage import Usage
+from exarch.usage import NOTHING_SPENT, UNREPORTED, Usage
 
 log = logging.getLogger("exarch")
 _STARTS = "exarch-starts"
@@ -109,7 +109,7 @@ class _Remote:
                 return Outcome.crashed(error), None
             advice = "The executor cannot run the rows. Check that it is up, with exarch on every worker. "
             outcome = Outcome.crashed(error, ConfigError, advice)
-            return (outcome if future else replace(outcome, usage=Usage(cost=0.0))), None
+            return (outcome if future else replace(outcome, usage=NOTHING_SPENT)), None
 
 
 @lru_cache(maxsize=32)

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from pydantic_core import from_json
 
 from exarch import jsonio
-from exarch.batch.outcome import UNREPORTED
 from exarch.errors import ConfigError
-from exarch.usage import Usage
+from exarch.usage import NOTHING_SPENT, UNREPORTED, Usage
 
 VERSION = 1
 SENT = b'{"sent":1}\n'
@@ -27,7 +26,7 @@ class Sample(NamedTuple):
 
 @dataclass
 class Spending:
-    usage: Usage = field(default_factory=lambda: Usage(cost=0.0))
+    usage: Usage = NOTHING_SPENT
     unpriced: int = 0
     """How many rows had tokens that nobody priced."""
     dearest: Sample | None = None

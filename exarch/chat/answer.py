@@ -15,10 +15,9 @@ from exarch.messages import Request
 from exarch.reply import Reply, StopReason
 from exarch.schema import Schema
 from exarch.text import one_line
-from exarch.usage import Usage
+from exarch.usage import NOTHING_SPENT, UNREPORTED
 
 MAX_STEPS = 25
-_NOTHING, _UNKNOWN = Usage(cost=0.0), Usage(unreported=1)
 
 
 def answer(
@@ -48,7 +47,7 @@ class Turn:
         self._cancel, self._audience, self._max_steps = cancel, audience, max_steps
         self._schema = None if request.schema is None else Schema.of(request.schema)
         self.transcript: list[Any] = list(request.transcript)
-        self.usage = _NOTHING
+        self.usage = NOTHING_SPENT
         self._last: Reply[Any] | None = None
 
     def play(self) -> Playback:
@@ -90,7 +89,7 @@ class Turn:
 
     def step(self) -> Playback:
         request = replace(self._request, transcript=self.transcript, tools=self._request.tools or self._toolbox.offered)
-        spent = _UNKNOWN  # if it is interrupted or abandoned, the service never says
+        spent = UNREPORTED  # if it is interrupted or abandoned, the service never says
         try:
             reply = yield from self._completer.play(request, self._cancel, self._audience)
             spent = reply.usage

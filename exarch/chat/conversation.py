@@ -23,7 +23,7 @@ from exarch.errors import ConfigError, ContextOverflowError, ExarchError, InputE
 from exarch.messages import Message, Request
 from exarch.reply import Reply
 from exarch.threads import reset_after_fork
-from exarch.usage import Usage, humanize_tokens
+from exarch.usage import NOTHING_SPENT, humanize_tokens
 
 log = logging.getLogger("exarch")
 T = TypeVar("T")
@@ -75,7 +75,7 @@ class Chat:
         self.transcript: list[Any] = list(transcript)
         if not all(isinstance(message, Mapping) and "role" in message for message in self.transcript):
             raise InputError('transcript takes a list of messages, such as [{"role": "user", "content": "Hi"}].')
-        self.usage = Usage(cost=0.0)
+        self.usage = NOTHING_SPENT
         """Of every turn, failed ones too."""
         self._toolbox = Toolbox(tools)
         self._session = os.urandom(16).hex()

@@ -16,7 +16,7 @@ from exarch import files, jsonio
 from exarch.chat.shedding import shed
 from exarch.completer import Choice
 from exarch.errors import ConfigError, ProviderError
-from exarch.usage import Usage
+from exarch.usage import NOTHING_SPENT, Usage
 
 VERSION = 1
 LONGEST_LINE = 1024**3
@@ -30,7 +30,7 @@ class Past:
     """What a record adds up to."""
 
     transcript: list[Any] = field(default_factory=list)
-    usage: Usage = field(default_factory=lambda: Usage(cost=0.0))
+    usage: Usage = NOTHING_SPENT
     system: str | None = None
     session: str | None = None
     shed: int = 0

@@ -12,7 +12,7 @@ from exarch.deltas import Delta, Say
 from exarch.errors import CancelledError
 from exarch.reply import CutShort, Reply
 from exarch.text import printable
-from exarch.usage import Usage
+from exarch.usage import NOTHING_SPENT, UNREPORTED
 
 T = TypeVar("T", covariant=True)
 
@@ -51,7 +51,7 @@ class Stream(Generic[T]):
             pass
         if not self._outcome:
             error = CancelledError("The stream was closed before its end. The text so far is in this error's `reply`.")
-            error.usage = Usage(cost=0.0) if self._never_sent else Usage(unreported=1)
+            error.usage = NOTHING_SPENT if self._never_sent else UNREPORTED
             error.reply = Reply.partial("".join(self._said), "", error.usage, CutShort("stalled", "it was closed"))
             raise error
         if isinstance(outcome := self._outcome[0], Exception):

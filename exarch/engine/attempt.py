@@ -17,7 +17,7 @@ from exarch.messages import Request
 from exarch.rations.gate import Gate
 from exarch.reply import Reply
 from exarch.transport.route import NETWORK_ERRORS, Answer
-from exarch.usage import Usage
+from exarch.usage import NOTHING_SPENT
 from exarch.wire.decoder import MISSHAPEN, ErrorFrame
 
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 LARGEST_ERROR_BODY = 1024 * 1024
 _ERROR_BODY_PATIENCE = 10.0
-_NOTHING = Usage(cost=0.0)
 
 
 class Attempt:
@@ -34,7 +33,7 @@ class Attempt:
         self.decoder = link.door.wire.decoder()
         self.gate: Gate | None = None
         self.sent = False
-        self.spent = _NOTHING
+        self.spent = NOTHING_SPENT
         self._headers: dict[str, str] = {}
 
     def run(self, request: Request, *, again: bool) -> Generator[Delta, None, None]:

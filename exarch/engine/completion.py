@@ -16,13 +16,12 @@ from exarch.errors import CancelledError, ExarchError, ProviderError, TransientE
 from exarch.messages import Request
 from exarch.reply import CutShort, Reply, StopReason
 from exarch.text import span
-from exarch.usage import Usage
+from exarch.usage import NOTHING_SPENT, Usage
 
 if TYPE_CHECKING:
     from exarch.engine.link import Link
 
 log = logging.getLogger("exarch")
-_NOTHING = Usage(cost=0.0)
 
 
 class Deadline:
@@ -54,7 +53,7 @@ def play(link: Link, request: Request, cancel: Cancel, audience: Audience) -> Pl
     deadline = Deadline(link.timeouts.deadline, cancel) if link.timeouts.deadline else None
     cancel = deadline.cancel if deadline else cancel
     budgets: Budgets | None = None
-    lost, wait, renewed = _NOTHING, 0.0, False
+    lost, wait, renewed = NOTHING_SPENT, 0.0, False
     try:
         while True:
             attempt = Attempt(link, cancel, audience is not Audience.NOBODY)

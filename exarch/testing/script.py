@@ -7,7 +7,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from exarch import api, jsonio
@@ -22,7 +22,7 @@ from exarch.rations.allowance import Allowance
 from exarch.reply import CutKind, CutShort, Reply, StopReason, ToolCall
 from exarch.selection import Selection
 from exarch.tuning import Tuning
-from exarch.usage import Usage
+from exarch.usage import NOTHING_SPENT, UNREPORTED, Usage
 
 _CUT_BY: dict[str, CutKind] = {"length": "length", "stalled": "stalled", "refusal": "filtered", "other": "unfinished"}
 _WORD = re.compile(r"\s*\S+|\s+")
@@ -35,7 +35,7 @@ class Step:
     text: str = ""
     reasoning: str = ""
     tool_calls: Sequence[ToolCall] = ()
-    usage: Usage = field(default_factory=lambda: Usage(cost=0.0))
+    usage: Usage = NOTHING_SPENT
     stop_reason: StopReason | str = StopReason.end
 
 
@@ -46,7 +46,7 @@ def call(name: str, /, **arguments: Any) -> Step:
 
 def stall(text: str) -> Step:
     """A reply that breaks off after `text`."""
-    return Step(text, usage=Usage(unreported=1), stop_reason=StopReason.stalled)
+    return Step(text, usage=UNREPORTED, stop_reason=StopReason.stalled)
 
 
 class _Script:
@@ -67,7 +67,7 @@ class _Script:
             said += delta.text if isinstance(delta, Say) else ""
             if cancel.cancelled:
                 error = CancelledError()
-                error.usage = Usage(unreported=1)
+                error.usage = UNREPORTED
                 error.reply = Reply.partial(said, "", error.usage, CutShort("stalled", str(error)))
                 raise error
         return _reply(step, len(request.transcript))
