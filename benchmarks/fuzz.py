@@ -16,11 +16,11 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["exarch"]):
+    from exarch._util.jsonio import decode_or_text
     from exarch.chat.record import Record
     from exarch.errors import ConfigError, RefusedError
     from exarch.faults.fault import Fault
     from exarch.faults.verdict import Site, verdict
-    from exarch.jsonio import decode_or_text
     from exarch.transport.sse import Framer
 
 NOW = 1.8e9

@@ -29,7 +29,7 @@ from benchmarks.rig.faulty import PLAN, key_for, prompt_for, serve, turn_for
 from benchmarks.rig.report import table
 from benchmarks.rig.server import MODELS, Site, child
 from exarch import api
-from exarch.clock import Clock
+from exarch._util.clock import Clock
 from tests.support.clock import FastClock
 from tests.support.issuer import sign_in
 

@@ -8,16 +8,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, overload
 
 from exarch.bureau import Bureau
-from exarch.cancel import Cancel
 from exarch.chat.attachments import Part
-from exarch.completer import Audience, Playback
 from exarch.errors import ConfigError
-from exarch.files import EXARCH, App
-from exarch.messages import Request
 from exarch.provider import OneAsk, Provider
-from exarch.reply import Reply
-from exarch.selection import Selection
-from exarch.tuning import Effort, RetryPolicy, Timeouts
+from exarch.selection.resolving import Selection
+from exarch.types.app import EXARCH, App
+from exarch.types.cancel import Cancel
+from exarch.types.completer import Audience, Playback
+from exarch.types.reply import Reply
+from exarch.types.request import Request
+from exarch.types.settings import Effort, RetryPolicy, Timeouts
 
 if TYPE_CHECKING:
     from exarch.accounts.entries import Entries

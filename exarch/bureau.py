@@ -7,25 +7,25 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from exarch import state
+from exarch._util.clock import Clock
+from exarch._util.threads import in_background
 from exarch.accounts.entries import Entries, entries
 from exarch.accounts.identity import Account
 from exarch.accounts.service import OAuth, checked_protocol
 from exarch.accounts.table import AD_HOC
-from exarch.cancel import Cancel
 from exarch.catalog.choosing import model_of
 from exarch.catalog.listing import Listing
 from exarch.catalog.rows import ModelRows, UpstreamRows
 from exarch.catalog.via import Via, require_router, upstream_rows
-from exarch.clock import Clock
-from exarch.completer import Choice
+from exarch.engine.holdings import Holdings
 from exarch.errors import ConfigError
-from exarch.files import EXARCH, App
-from exarch.holdings import Holdings
 from exarch.rations.survey import Survey, survey
-from exarch.selection import Selection, account_for, checked, listed_for, target_for
-from exarch.threads import in_background
-from exarch.tuning import Effort, RetryPolicy, Timeouts, Tuning
+from exarch.selection import project_default
+from exarch.selection.resolving import Selection, account_for, checked, listed_for, target_for
+from exarch.types.app import EXARCH, App
+from exarch.types.cancel import Cancel
+from exarch.types.completer import Choice
+from exarch.types.settings import Effort, RetryPolicy, Timeouts, Tuning
 from exarch.wire import loader
 
 if TYPE_CHECKING:
@@ -104,8 +104,8 @@ class Bureau:
         if url is not None:
             return build(Choice(AD_HOC, model or "", upstreams))
         with loader.meanwhile():
-            opening = state.opening(holdings.catalog, holdings.app, model, account, upstreams)
-            return state.open_on(holdings.catalog, opening, build)
+            opening = project_default.opening(holdings.catalog, holdings.app, model, account, upstreams)
+            return project_default.open_on(holdings.catalog, opening, build)
 
     def check(
         self,
@@ -121,8 +121,8 @@ class Bureau:
         """
         _check_name(model)
         catalog, app = self.holdings.catalog, self.holdings.app if restore else None
-        opening = state.opening(catalog, app, model, account, None if via is None else Via(via))
-        return state.open_on(catalog, opening, partial(checked, catalog))
+        opening = project_default.opening(catalog, app, model, account, None if via is None else Via(via))
+        return project_default.open_on(catalog, opening, partial(checked, catalog))
 
     def build(
         self,
@@ -175,7 +175,9 @@ class Bureau:
 
     def listing(self, account: str | None = None, *, fresh: bool = False) -> Listing:
         """Start reading the models of every available account, or of one."""
-        accounts = self.available() if account is None else [state.account_named(self.holdings.store, account)]
+        accounts = (
+            self.available() if account is None else [project_default.account_named(self.holdings.store, account)]
+        )
         if any(each.service.in_process for each in accounts):
             raise ConfigError("The embedded account has no listing. Name no model for its default, or a GGUF file.")
         return Listing(self.holdings.catalog, accounts, retry=True, fresh=fresh)
@@ -194,7 +196,7 @@ class Bureau:
         """The upstreams that a router serves `model` through, which are what `via` takes."""
         _check_name(model)
         catalog, store = self.holdings.catalog, self.holdings.store
-        router = Account.of(store.router()) if account is None else state.account_named(store, account)
+        router = Account.of(store.router()) if account is None else project_default.account_named(store, account)
         require_router(catalog, router)
         return upstream_rows(catalog, router, model_of(catalog, router, model), fresh=fresh)
 
@@ -204,8 +206,8 @@ class Bureau:
 
     def remember(self, choice: Choice) -> None:
         """Make `choice` what this project opens on when no model is named."""
-        account = state.account_named(self.holdings.store, choice.account)
-        state.remember(self.holdings.app, replace(choice, account=account.id))
+        account = project_default.account_named(self.holdings.store, choice.account)
+        project_default.remember(self.holdings.app, replace(choice, account=account.id))
 
     def sign_in(self, account: str | None = None, *, new: bool = False) -> SignIn:
         """Begin a ChatGPT sign-in, for a front end that leads the user through it itself."""
@@ -227,7 +229,7 @@ class Bureau:
         store = self.holdings.store
         if not store.logins.accounts():
             raise ConfigError("No ChatGPT account is signed in.")
-        chosen = state.account_named(store, store.logins.service.name if account is None else account)
+        chosen = project_default.account_named(store, store.logins.service.name if account is None else account)
         if not isinstance(chosen.service.auth, OAuth):
             raise ConfigError(f"{chosen.id} is not a login. `exarch providers forget-key` removes a saved key.")
         return store.logins.sign_out(chosen)

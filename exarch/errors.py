@@ -15,15 +15,16 @@ ExarchError
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from exarch.usage import NOTHING_SPENT, Usage
+from exarch.types.request import Message
+from exarch.types.usage import NOTHING_SPENT, Usage
 
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from exarch.reply import CutShort, Reply
+    from exarch.types.reply import CutShort, Reply
 
 Limit = Literal["rate", "allowance"]
 Blocker = Literal["credentials", "billing", "model", "address"]
@@ -34,6 +35,10 @@ class ExarchError(Exception):
 
     reply: Reply[Any] | None = None
     usage: Usage = NOTHING_SPENT
+    messages: Sequence[Message] = ()
+    """The tool calls and results that the turn had finished."""
+    request_id: str | None = None
+    """The vendor's own, for its support."""
 
 
 class ConfigError(ExarchError):
@@ -132,6 +137,7 @@ class TruncatedError(ProviderError):
     def of(cls, reply: Reply[Any], cut_short: CutShort) -> TruncatedError:
         error = cls(f"The reply was cut short: {cut_short}", remedy=cut_short.remedy)
         error.reply, error.cut_short, error.usage = reply, cut_short, reply.usage
+        error.request_id = reply.request_id
         if cause := cut_short.cause:
             error.status, error.headers, error.body = cause.status, cause.headers, cause.body
             error.connection = cause.connection

@@ -10,27 +10,27 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol, TypedDict, TypeVar, Unpack, overload
 
-from exarch.cancel import Cancel
-from exarch.chat.answer import MAX_STEPS
+from exarch._util.threads import Crew
 from exarch.chat.attachments import Part
 from exarch.chat.conversation import AskOptions, Chat, TurnOptions
 from exarch.chat.stream import Stream
 from exarch.chat.tools import Function
-from exarch.completer import Audience, Choice, Playback, drive
-from exarch.deltas import Delta
+from exarch.chat.turn import MAX_STEPS
 from exarch.errors import ContextOverflowError, InputError
-from exarch.messages import Message, Request
-from exarch.reply import Reply
-from exarch.schema import Schema
-from exarch.threads import Crew
-from exarch.tuning import Tuning
-from exarch.usage import humanize_tokens
+from exarch.types.cancel import Cancel
+from exarch.types.completer import Audience, Choice, Playback, drive
+from exarch.types.deltas import Delta
+from exarch.types.reply import Reply
+from exarch.types.request import Message, Request
+from exarch.types.schema import Schema
+from exarch.types.settings import Tuning
+from exarch.types.usage import humanize_tokens
 
 if TYPE_CHECKING:
     from exarch.batch.mapping import MapOptions
-    from exarch.batch.run import Run
+    from exarch.batch.outputs.run import Run
     from exarch.rations.allowance import Allowance
-    from exarch.selection import Selection
+    from exarch.selection.resolving import Selection
 
 T = TypeVar("T")
 SMALLEST_REAL_WINDOW = 256

@@ -10,8 +10,8 @@ from exarch import Bureau, Choice, ConfigError
 from exarch.accounts.identity import Account
 from exarch.accounts.table import BUILT_IN, EMBEDDED_SERVICE
 from exarch.catalog.listed import Listed
-from exarch.selection import target_for
-from exarch.usage import Tally
+from exarch.selection.resolving import target_for
+from exarch.types.tally import Tally
 from tests.support.vendor import KEY
 from tests.support.world import HELLO, priced
 

@@ -13,9 +13,9 @@ from tests.support.vendor import MODEL
 ROOT = Path(__file__).parent.parent
 NAMES = """
 ApiError App Bureau Cancel CancelledError Chat Choice ConfigError ContextOverflowError ExarchError Fault InputError
-InvalidReplyError Provider ProviderError RefusedError Reply Request Retry RetryPolicy Roles Run Say StopReason Think
-Timeouts ToolCall TransientError TruncatedError Tuning Usage Wallet __version__ ask completion connect credential_files
-humanize_tokens limits login logout models providers
+InvalidReplyError Price Provider ProviderError RefusedError Reply Request Retry RetryPolicy Roles Run Say StopReason
+Think Timeouts ToolCall TransientError TruncatedError Tuning Usage Wallet __version__ ask completion connect
+credential_files humanize_tokens limits login logout models providers
 """
 
 
@@ -31,7 +31,7 @@ before = set(sys.modules)
 import exarch
 print(sorted(set(sys.modules) - before), threading.active_count())
 """
-    assert python(script).stdout == "['exarch', 'exarch.version'] 1\n"
+    assert python(script).stdout == "['exarch', 'exarch._util', 'exarch._util.version'] 1\n"
 
 
 @pytest.mark.typing

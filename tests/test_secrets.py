@@ -14,7 +14,7 @@ import pytest
 
 import exarch
 from exarch.cli import main
-from exarch.secret import Secret
+from exarch.types.secret import Secret
 from tests.support import launcher
 from tests.support.command import run
 from tests.support.issuer import Issuer, Plan, sign_in

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from exarch import files
+from exarch import storage
 from exarch.accounts.address import checked_url
 from exarch.accounts.identity import declared_name
 from exarch.accounts.service import Key, Keyless, Service, checked_protocol, key_variable
@@ -31,7 +31,7 @@ _SLIPS = {
 
 
 def read_text(path: Path) -> str:
-    with files.explained(f"read {path}"):
+    with storage.explained(f"read {path}"):
         try:
             with path.open("rb") as file:
                 data = file.read(LARGEST + 1)

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
+from exarch._util.display import Table
 from exarch.accounts.identity import Account, label
 from exarch.accounts.manager import ManagerError
 from exarch.accounts.service import Key, OAuth
 from exarch.accounts.store import CredentialStore
-from exarch.display import Table
 
 
 class Source(StrEnum):

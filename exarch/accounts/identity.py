@@ -9,7 +9,7 @@ from typing import NewType
 from exarch.accounts.service import Service, ServiceName
 from exarch.accounts.table import RESERVED_NAMES
 from exarch.errors import ConfigError
-from exarch.secret import Secret
+from exarch.types.secret import Secret
 
 AccountId = NewType("AccountId", str)
 _HOW_TO_ADD = "`exarch login` adds a ChatGPT plan, and `exarch providers add` an endpoint."

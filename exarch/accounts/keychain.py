@@ -8,15 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from exarch import files, jsonio
+from exarch import storage
+from exarch._util import files, jsonio
 from exarch.accounts.manager import CredentialManager, ManagerError
 from exarch.accounts.service import Service
-from exarch.secret import Secret
+from exarch.types.app import App
+from exarch.types.secret import Secret
 
 VERSION = 1
 
 
-def keys_path(app: files.App) -> Path:
+def keys_path(app: App) -> Path:
     return app.directory("config") / "keys.json"
 
 
@@ -41,7 +43,7 @@ class _Saved(NamedTuple):
 
 
 class Keychain:
-    def __init__(self, app: files.App) -> None:
+    def __init__(self, app: App) -> None:
         self.path = keys_path(app)
         self._manager = CredentialManager(app.name)
         # Every change rewrites the file, which also tells other processes to forget what the manager told them.
@@ -106,10 +108,10 @@ class Keychain:
 
     @contextmanager
     def _changing(self) -> Iterator[_Document]:
-        with files.locked(self.path):
+        with storage.locked(self.path):
             document = self._load()
             yield document
-            files.write_private(self.path, jsonio.encode(document))
+            storage.write_private(self.path, jsonio.encode(document))
 
     def _load(self) -> _Document:
-        return files.read_document(self.path, _Document, VERSION, "Delete it and save the keys again.") or _Document()
+        return storage.read_document(self.path, _Document, VERSION, "Delete it and save the keys again.") or _Document()

@@ -8,16 +8,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from exarch import jsonio
+from exarch._util import jsonio
 from exarch.accounts.identity import Account
 from exarch.accounts.store import CredentialStore
-from exarch.cancel import Cancel
 from exarch.errors import ApiError, ProviderError
 from exarch.faults.fault import Fault
 from exarch.faults.verdict import verdict
-from exarch.secret import Secret
 from exarch.transport.cassette import interceptor
-from exarch.tuning import Timeouts
+from exarch.types.cancel import Cancel
+from exarch.types.secret import Secret
+from exarch.types.settings import Timeouts
 
 LARGEST = 32 * 1024 * 1024
 TIMEOUTS = Timeouts(connect=5, header=10, read=10)

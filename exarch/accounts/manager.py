@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from exarch._util.threads import in_background
 from exarch.errors import ConfigError
-from exarch.threads import in_background
 
 T = TypeVar("T")
 HEADLESS_WAIT = 4.0

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from typing import Any, Literal, NewType, get_args
 
 from exarch.errors import ConfigError
-from exarch.tuning import Effort
+from exarch.types.settings import Effort
 
 ServiceName = NewType("ServiceName", str)
 Protocol = Literal["openai", "openai-responses", "anthropic", "gemini"]

@@ -8,7 +8,8 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from exarch import files
+from exarch._util import files
+from exarch._util.clock import Clock
 from exarch.accounts.address import checked_url
 from exarch.accounts.declarations import load_declared
 from exarch.accounts.identity import Account, label
@@ -18,28 +19,28 @@ from exarch.accounts.oauth.logins import Logins
 from exarch.accounts.oauth.tokens import tokens_path
 from exarch.accounts.service import Key, Keyless, OAuth, Service
 from exarch.accounts.table import ISSUER, built_in_services
-from exarch.cancel import Cancel
-from exarch.clock import Clock
 from exarch.errors import ConfigError
 from exarch.faults.verdict import Site
-from exarch.secret import Secret
+from exarch.types.app import EXARCH, App
+from exarch.types.cancel import Cancel
+from exarch.types.secret import Secret
 
 INERT = Secret("none")
 """What a keyless server is sent, since some insist on the header."""
 
 
-def config_path(app: files.App) -> Path:
+def config_path(app: App) -> Path:
     return app.directory("config") / "config.toml"
 
 
-def credential_files(*apps: files.App) -> list[Path]:
+def credential_files(*apps: App) -> list[Path]:
     """Every file that can hold a secret of exarch's, or of these other apps, for a sandbox to deny."""
-    paths = (*map(keys_path, (files.EXARCH, *apps)), tokens_path())
+    paths = (*map(keys_path, (EXARCH, *apps)), tokens_path())
     return list(dict.fromkeys(file for path in paths for file in (path, files.real(path), *files.drafts_of(path))))
 
 
 class CredentialStore:
-    def __init__(self, app: files.App, addresses: Mapping[str, str], clock: Clock, *, scrub: bool) -> None:
+    def __init__(self, app: App, addresses: Mapping[str, str], clock: Clock, *, scrub: bool) -> None:
         addresses = dict(addresses)
         issuer = checked_url(addresses.pop("issuer", ISSUER))
         built_in = built_in_services(addresses)

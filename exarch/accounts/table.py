@@ -20,7 +20,7 @@ from exarch.accounts.service import (
     ServiceName,
 )
 from exarch.errors import ConfigError
-from exarch.tuning import EFFORT_LADDER, Effort
+from exarch.types.settings import EFFORT_LADDER, Effort
 
 ISSUER = "https://auth.openai.com"
 EMBEDDED = ServiceName("embedded")

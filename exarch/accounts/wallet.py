@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from exarch import files
+from exarch import storage
 from exarch.accounts import declarations, rewrite
 from exarch.accounts.keychain import Keychain
 from exarch.accounts.manager import ManagerError
@@ -12,11 +12,12 @@ from exarch.accounts.service import Key, OAuth, Service
 from exarch.accounts.store import config_path
 from exarch.accounts.table import BUILT_IN
 from exarch.errors import ConfigError
-from exarch.secret import Secret
+from exarch.types.app import EXARCH, App
+from exarch.types.secret import Secret
 
 
 class Wallet:
-    def __init__(self, app: files.App = files.EXARCH) -> None:
+    def __init__(self, app: App = EXARCH) -> None:
         self._keychain = Keychain(app)
         self._path = config_path(app)
 
@@ -37,7 +38,7 @@ class Wallet:
 
     def set_key(self, name: str, key: str) -> None:
         secret = Secret.checked(key)
-        with files.locked(self._path):
+        with storage.locked(self._path):
             self._keychain.write(self.keyed(name), secret)
 
     def forget_key(self, name: str) -> bool:
@@ -50,7 +51,7 @@ class Wallet:
         if keyless and key is not None:
             raise ConfigError("An endpoint cannot both be keyless and have a key.")
         secret = None if key is None else Secret.checked(key)
-        with files.locked(self._path):
+        with storage.locked(self._path):
             among = declarations.load_declared(self._path)
             service = declarations.declare(name, url, protocol, keyless=keyless, among=among)
             text = rewrite.with_service(declarations.read_text(self._path), service)
@@ -58,17 +59,17 @@ class Wallet:
                 self._keychain.write(service, secret)
             else:
                 self._keychain.disown(service.name)
-            files.write_private(self._path, text.encode())
+            storage.write_private(self._path, text.encode())
         return service
 
     def forget_endpoint(self, name: str) -> Service:
         """Withdraw a declaration, and its saved key with it."""
-        with files.locked(self._path):
+        with storage.locked(self._path):
             service = self._service(name)
             if not service.declared:
                 raise ConfigError(f"{service.name} is built in. To stop using it, forget its key or sign out.")
             text = rewrite.without_service(declarations.read_text(self._path), service.name)
-            files.write_private(self._path, text.encode())
+            storage.write_private(self._path, text.encode())
             self._keychain.disown(service.name)
             with suppress(ManagerError):  # disowned, so no endpoint can use it even if it stays
                 self._keychain.forget(service)

@@ -9,23 +9,23 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from exarch.batch.budget import Budget
-from exarch.batch.driver import Driver
+from exarch._util.clock import Clock
 from exarch.batch.inputs.files import InputFile
 from exarch.batch.inputs.objects import index_of, read_objects
-from exarch.batch.job import Job
-from exarch.batch.journal import Journal, checked_out
-from exarch.batch.outcome import Caller, call
-from exarch.batch.plan import Plan
-from exarch.batch.progress import Progress, Rate, Show, showing
-from exarch.batch.prompts import Prompter
-from exarch.batch.results import DONE, Results
-from exarch.batch.run import Run
-from exarch.cancel import Cancel
+from exarch.batch.inputs.plan import Plan
+from exarch.batch.inputs.prompts import Prompter
+from exarch.batch.outputs.run import Run
+from exarch.batch.run.budget import Budget
+from exarch.batch.run.driver import Driver
+from exarch.batch.run.outcome import Caller, call
+from exarch.batch.run.progress import Progress, Rate, Show, showing
+from exarch.batch.store.job import Job
+from exarch.batch.store.journal import Journal, checked_out
+from exarch.batch.store.results import DONE, Results
 from exarch.chat.tools import Function, Toolbox
-from exarch.clock import Clock
-from exarch.completer import Completer
 from exarch.errors import ConfigError
+from exarch.types.cancel import Cancel
+from exarch.types.completer import Completer
 
 log = logging.getLogger("exarch")
 CONCURRENCY, MOST_CONCURRENCY = 8, 1024
@@ -99,7 +99,7 @@ def run_plan(plan: Plan, completers: Mapping[str | None, Completer], **options: 
     with ExitStack() as stack:
         caller: Caller = lambda role, request, cancel: call(completers[role], request, cancel, tools)  # noqa: E731
         if (executor := options.get("executor")) is not None:
-            from exarch.batch.remote import remote_caller
+            from exarch.batch.run.remote import remote_caller
 
             caller, capacity = stack.enter_context(remote_caller(executor, completers, tools))
             concurrency = concurrency or (capacity and min(capacity, MOST_CONCURRENCY))

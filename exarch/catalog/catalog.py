@@ -7,6 +7,7 @@ from concurrent import futures
 from functools import partial
 from pathlib import Path
 
+from exarch._util.clock import Clock
 from exarch.accounts.identity import Account
 from exarch.accounts.lookup import side_requests_allowed
 from exarch.accounts.per_key import PerKey
@@ -14,11 +15,11 @@ from exarch.accounts.service import Billing, Service
 from exarch.accounts.store import CredentialStore
 from exarch.catalog import sources, tariffs
 from exarch.catalog.listed import Listed
+from exarch.catalog.listing_cache import Fetch, Shelf
 from exarch.catalog.price import Rates, bill
-from exarch.catalog.shelf import Fetch, Shelf
-from exarch.clock import Clock
 from exarch.transport.cassette import interceptor
-from exarch.usage import Tally, Usage
+from exarch.types.tally import Tally
+from exarch.types.usage import Usage
 
 FRESH_FOR = 86400.0
 DECLARED_FRESH_FOR = 600.0

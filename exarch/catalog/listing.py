@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from functools import partial
 
+from exarch._util.clock import instant, local_time
+from exarch._util.text import one_line
 from exarch.accounts.identity import Account, AccountId
 from exarch.accounts.service import Billing
 from exarch.catalog.catalog import Catalog
 from exarch.catalog.listed import Listed, Models
+from exarch.catalog.listing_cache import LONG_PATIENCE, PATIENCE
 from exarch.catalog.rows import ModelRow, ModelRows, holds_every_word, per_million
-from exarch.catalog.shelf import LONG_PATIENCE, PATIENCE
-from exarch.clock import instant, local_time
 from exarch.errors import ExarchError, ProviderError
-from exarch.text import one_line
 from exarch.transport.fetches import Fetches
 
 _PRICES_PATIENCE = 2.0

@@ -6,8 +6,9 @@ import math
 from dataclasses import dataclass
 from datetime import datetime
 
-from exarch.clock import instant
-from exarch.usage import Tally, Usage
+from exarch._util.clock import instant
+from exarch.types.tally import Tally
+from exarch.types.usage import Usage
 
 Rates = dict[str, float]
 """Dollars per token of `input`, `output`, `cache_read`, `cache_write` and `reasoning`, or per `search`, `request`."""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from exarch import display
+from exarch._util import display
 from exarch.catalog.price import Rates
-from exarch.usage import humanize_tokens
+from exarch.types.usage import humanize_tokens
 
 _PRICE_COLUMN = "$ per 1M in / out"
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from exarch._util.jsonio import dig
 from exarch.accounts.identity import Account
 from exarch.accounts.lookup import get_json
 from exarch.accounts.service import Protocol
@@ -14,7 +15,6 @@ from exarch.accounts.store import CredentialStore
 from exarch.catalog.listed import Listed
 from exarch.catalog.tariffs import catalog_price
 from exarch.errors import ApiError
-from exarch.jsonio import dig
 
 MOST_PAGES = 100
 MOST_MODELS = 100_000

@@ -10,9 +10,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from exarch import jsonio
+from exarch._util import jsonio
+from exarch._util.clock import instant
 from exarch.catalog.price import WEEKDAYS, Override, Price, Rates
-from exarch.clock import instant
 
 _CATALOG_RATES = {
     "prompt": "input",

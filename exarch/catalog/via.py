@@ -9,8 +9,8 @@ from exarch.accounts.identity import Account
 from exarch.catalog.catalog import Catalog
 from exarch.catalog.choosing import without_routing_suffix
 from exarch.catalog.listed import Listed, Models
+from exarch.catalog.listing_cache import LONG_PATIENCE, Shelf
 from exarch.catalog.rows import UpstreamRow, UpstreamRows, per_million
-from exarch.catalog.shelf import LONG_PATIENCE, Shelf
 from exarch.errors import ConfigError
 
 # A bare tag does not reach these, which have to be asked for by name.

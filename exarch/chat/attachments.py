@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from exarch.errors import InputError
-from exarch.messages import Message
-from exarch.reply import Reply
+from exarch.types.reply import Reply
+from exarch.types.request import Message
 
 Part = str | bytes | bytearray | os.PathLike[str] | Reply[Any]
 """A string is always text, and never a path or URL to fetch."""

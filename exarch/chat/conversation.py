@@ -9,21 +9,21 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
-from exarch import display
-from exarch.cancel import Cancel
+from exarch._util import display
+from exarch._util.threads import reset_after_fork
 from exarch.chat import notebook, shedding
-from exarch.chat.answer import MAX_STEPS, Turn
 from exarch.chat.attachments import Part, user_message
 from exarch.chat.record import VERSION, Record, fault_of
 from exarch.chat.stream import Stream
 from exarch.chat.tools import Function, Toolbox
-from exarch.completer import Audience, Completer, Playback, drive
-from exarch.deltas import Delta, Retry, Say
+from exarch.chat.turn import MAX_STEPS, Turn
 from exarch.errors import ConfigError, ContextOverflowError, ExarchError, InputError
-from exarch.messages import Message, Request
-from exarch.reply import Reply
-from exarch.threads import reset_after_fork
-from exarch.usage import NOTHING_SPENT, humanize_tokens
+from exarch.types.cancel import Cancel
+from exarch.types.completer import Audience, Completer, Playback, drive
+from exarch.types.deltas import Delta, Retry, Say
+from exarch.types.reply import Reply
+from exarch.types.request import Message, Request
+from exarch.types.usage import NOTHING_SPENT, humanize_tokens
 
 log = logging.getLogger("exarch")
 T = TypeVar("T")

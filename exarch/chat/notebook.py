@@ -8,12 +8,12 @@ import time
 from collections.abc import Iterable
 from typing import Any, assert_never
 
-from exarch import display
-from exarch.completer import Playback, drive
-from exarch.deltas import Delta, Retry, Say, Think
-from exarch.messages import text_of
-from exarch.reply import Reply
-from exarch.text import printable
+from exarch._util import display
+from exarch._util.text import printable
+from exarch.types.completer import Playback, drive
+from exarch.types.deltas import Delta, Retry, Say, Think
+from exarch.types.reply import Reply
+from exarch.types.request import text_of
 
 MOST_PER_CELL = 10
 """A loop of calls stops echoing after this many, so that it does not bury the notebook."""

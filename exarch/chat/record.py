@@ -12,11 +12,12 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from exarch import files, jsonio
+from exarch import storage
+from exarch._util import files, jsonio
 from exarch.chat.shedding import shed
-from exarch.completer import Choice
 from exarch.errors import ConfigError, ProviderError
-from exarch.usage import NOTHING_SPENT, Usage
+from exarch.types.completer import Choice
+from exarch.types.usage import NOTHING_SPENT, Usage
 
 VERSION = 1
 LONGEST_LINE = 1024**3
@@ -81,7 +82,7 @@ class Record:
         """None if nothing has been recorded yet."""
         past: Past | None = None
         self._size = 0
-        with files.explained(f"read the record {self.path}"):
+        with storage.explained(f"read the record {self.path}"):
             if not self.path.exists():
                 return None
             if not self.path.is_file():
@@ -131,7 +132,7 @@ class Record:
         data = b"".join(jsonio.encode({"type": event["type"], "at": at, **event}) + b"\n" for event in events)
         known, self._size = self._size, None
         opening = events[0]["type"] in _OPENINGS
-        with files.explained(f"write the record {self.path}"):
+        with storage.explained(f"write the record {self.path}"):
             if opening:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
             with open(files.open_private(self.path, os.O_RDWR | os.O_APPEND), "a+b") as file:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
-from exarch import jsonio
+from exarch._util import jsonio
 
 _ATTACHMENT_WEIGHT = 6000  # as characters of text: an image's bytes say nothing of its tokens
 _BOUND_TO_THE_PAST = ("native", "reasoning_content")

@@ -6,13 +6,13 @@ import inspect
 from collections.abc import Generator, Iterator
 from typing import Any, Generic, Self, TypeVar
 
+from exarch._util.text import printable
 from exarch.chat import notebook
-from exarch.completer import Playback
-from exarch.deltas import Delta, Say
 from exarch.errors import CancelledError
-from exarch.reply import CutShort, Reply
-from exarch.text import printable
-from exarch.usage import NOTHING_SPENT, UNREPORTED
+from exarch.types.completer import Playback
+from exarch.types.deltas import Delta, Say
+from exarch.types.reply import CutShort, Reply
+from exarch.types.usage import NOTHING_SPENT, UNREPORTED
 
 T = TypeVar("T", covariant=True)
 

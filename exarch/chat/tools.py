@@ -10,12 +10,12 @@ from typing import Any, get_type_hints
 
 from pydantic_core import ValidationError, to_jsonable_python
 
-from exarch import jsonio
+from exarch._util import jsonio
+from exarch._util.threads import in_background
 from exarch.errors import InputError
-from exarch.messages import Message, Tool
-from exarch.reply import Reply, ToolCall
-from exarch.schema import subschemas
-from exarch.threads import in_background
+from exarch.types.reply import Reply, ToolCall
+from exarch.types.request import Message, Tool
+from exarch.types.schema import subschemas
 
 log = logging.getLogger("exarch")
 Function = Callable[..., Any]

@@ -12,9 +12,9 @@ from typing import NoReturn
 
 import click
 
+from exarch._util.version import VERSION
 from exarch.cli import output
 from exarch.errors import ExarchError
-from exarch.version import VERSION
 
 # A command's module loads only when it is needed, which keeps the others quick.
 _COMMANDS = {

@@ -11,7 +11,7 @@ import click
 from exarch.accounts.service import PROTOCOLS, Key
 from exarch.cli import output
 from exarch.cli.selecting import bureau
-from exarch.secret import LONGEST_KEY
+from exarch.types.secret import LONGEST_KEY
 
 if TYPE_CHECKING:
     from exarch.accounts.service import Service

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any, assert_never
 
 import click
 
+from exarch._util.text import printable
 from exarch.cli import output
 from exarch.cli.selecting import Selected, selecting
-from exarch.deltas import Delta, Retry, Say, Think
 from exarch.errors import ConfigError, ExarchError
-from exarch.text import printable
+from exarch.types.deltas import Delta, Retry, Say, Think
 
 if TYPE_CHECKING:
     from exarch.chat.attachments import Part
     from exarch.provider import Provider
-    from exarch.reply import Reply
-    from exarch.usage import Usage
+    from exarch.types.reply import Reply
+    from exarch.types.usage import Usage
 
 
 @click.command()

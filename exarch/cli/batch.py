@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from exarch._util.text import one_line
 from exarch.cli import output
 from exarch.cli.selecting import Selected, selecting
 from exarch.errors import ExarchError
-from exarch.text import one_line
 
 if TYPE_CHECKING:
-    from exarch.batch.plan import Plan
-    from exarch.batch.run import Run
-    from exarch.completer import Completer
+    from exarch.batch.inputs.plan import Plan
+    from exarch.batch.outputs.run import Run
+    from exarch.types.completer import Completer
 
 _PREVIEWED_ROWS, _LISTED_FAILURES = 3, 5
 _FORMATS = ("csv", "tsv", "jsonl", "xlsx", "lines")
@@ -58,8 +58,8 @@ def batch(selected: Selected, source: Path, out: Path | None, dry_run: bool, as_
     INPUT is CSV, TSV, JSONL, xlsx or plain lines, from a file or stdin. Run the same command again to resume: finished
     rows are not sent again, and failed ones are. Without --out, the results are printed when the run ends.
     """
-    from exarch.batch.journal import checked_out
     from exarch.batch.mapping import run_plan
+    from exarch.batch.store.journal import checked_out
 
     out = None if str(out) == "-" else out
     if as_json and not (out or dry_run):

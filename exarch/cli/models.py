@@ -13,7 +13,7 @@ from exarch.errors import ConfigError
 
 if TYPE_CHECKING:
     from exarch.catalog.rows import ModelRows, UpstreamRows
-    from exarch.completer import Choice
+    from exarch.types.completer import Choice
 
 
 @click.command()
@@ -60,7 +60,7 @@ def use(named: str | None, model: str | None, account: str | None, via: str | No
     With no MODEL, a terminal gets a list to search. The project is the enclosing git work tree, or else the working
     directory.
     """
-    from exarch import state
+    from exarch.selection import project_default
 
     if named and model:
         raise click.UsageError("Name the model once: as MODEL or with --model.")
@@ -68,17 +68,17 @@ def use(named: str | None, model: str | None, account: str | None, via: str | No
     if show:
         if (model, account, via) != (None, None, None):
             raise click.UsageError("--show changes nothing, so it takes no model, account or via.")
-        if (saved := state.remembered(bureau().holdings.app)) is None:
+        if (saved := project_default.remembered(bureau().holdings.app)) is None:
             raise ConfigError("No model is chosen for this project. `exarch use` picks one.")
         output.show(_described(saved))
         return
     try:
         # A via alone changes the remembered model's upstreams.
         choice = bureau().check(model, account=account, via=via, restore=via is not None)
-    except state.UnchosenError as error:
+    except project_default.UnchosenError as error:
         choice = pick_or_raise(error, account, via, quiet=True)
     bureau().remember(choice)
-    output.tell(f"{state.project_root()} now uses {_described(choice)}.")
+    output.tell(f"{project_default.project_root()} now uses {_described(choice)}.")
 
 
 def _described(choice: Choice) -> str:

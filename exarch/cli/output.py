@@ -7,8 +7,8 @@ import logging
 import sys
 from typing import Any
 
+from exarch._util.text import printable
 from exarch.errors import ConfigError, ExarchError, RefusedError
-from exarch.text import printable
 
 FAILED, WRONG_SETUP, STOPPED, INTERRUPTED = 1, 2, 3, 130
 

@@ -14,11 +14,11 @@ from prompt_toolkit.layout import Dimension
 from prompt_toolkit.output import create_output
 from questionary.prompts.common import InquirerControl
 
-from exarch import state
 from exarch.catalog.rows import holds_every_word
 from exarch.cli import output
-from exarch.completer import Choice
 from exarch.errors import ConfigError, ProviderError
+from exarch.selection import project_default
+from exarch.types.completer import Choice
 
 if TYPE_CHECKING:
     from exarch.bureau import Bureau
@@ -36,12 +36,12 @@ def pick(bureau: Bureau, account: str | None = None, via: str | None = None) -> 
         output.tell(note)
     saved = None
     with suppress(ConfigError):  # picking is how a damaged file is replaced
-        saved = state.remembered(bureau.holdings.app)
+        saved = project_default.remembered(bureau.holdings.app)
     names = [(row.account, row.model) for row in rows]
     current = names.index((saved.account, saved.model)) if saved and (saved.account, saved.model) in names else 0
     heading, *lines = str(rows).split("\n")
     row = rows[_select("Model", heading, lines, current)]
-    if via is None and state.account_named(bureau.holdings.store, row.account).service.routes:
+    if via is None and project_default.account_named(bureau.holdings.store, row.account).service.routes:
         via = _pick_upstream(bureau, row.account, row.model)
     return bureau.check(row.model, account=row.account, via=via)
 

@@ -7,16 +7,16 @@ import os
 from pathlib import Path
 from typing import Any
 
-from exarch import files
+from exarch import storage
 from exarch.errors import ConfigError
 
 
 def load_schema(text: str) -> dict[str, Any]:
     """A JSON Schema, given inline or as a file's path."""
-    from exarch.schema import Schema
+    from exarch.types.schema import Schema
 
     inline = text.lstrip().startswith("{")
-    with files.explained(f"read the schema {text}"):
+    with storage.explained(f"read the schema {text}"):
         source = text if inline else Path(os.path.expanduser(text)).read_bytes()
     called = "--schema" if inline else text
     try:

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from exarch.cli import output
-from exarch.tuning import EFFORT_LADDER, Effort
+from exarch.types.settings import EFFORT_LADDER, Effort
 
 if TYPE_CHECKING:
     from exarch.bureau import Bureau
-    from exarch.completer import Choice
     from exarch.provider import Provider
-    from exarch.roles import Roles
-    from exarch.state import UnchosenError
+    from exarch.selection.project_default import UnchosenError
+    from exarch.selection.roles import Roles
+    from exarch.types.completer import Choice
 
 Command = Callable[..., Any]
 _CHOICE_FLAGS = (
@@ -71,7 +71,7 @@ class Selected:
         return {"effort": self.effort, "max_tokens": self.max_tokens, "temperature": self.temperature}
 
     def provider(self) -> Provider:
-        from exarch.state import UnchosenError
+        from exarch.selection.project_default import UnchosenError
 
         try:
             return bureau().connect(self.model, account=self.account, via=self.via, **self._tuning)
@@ -83,8 +83,8 @@ class Selected:
             output.tell("Remembered for this project. `exarch use` changes it.")
         return provider
 
-    def roles(self) -> Roles:
-        from exarch.roles import Roles
+    def roles(self) -> Roles[Provider]:
+        from exarch.selection.roles import Roles
 
         return Roles.from_flags(bureau(), self.role, self.role_provider, self.role_via, **self._tuning)
 

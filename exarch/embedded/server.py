@@ -9,14 +9,14 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
-from exarch import jsonio
+from exarch._util import jsonio
+from exarch._util.threads import Guarded
 from exarch.accounts.identity import Account
 from exarch.accounts.table import EMBEDDED, EMBEDDED_SERVICE
 from exarch.catalog.listed import Listed
 from exarch.embedded.weights import canonical, gguf_file
 from exarch.errors import ConfigError
-from exarch.secret import Secret
-from exarch.threads import Guarded
+from exarch.types.secret import Secret
 
 WINDOW = 8192
 """The most that is served, since memory grows with it. A model trained on less gets less."""
@@ -73,9 +73,9 @@ def account_at(origin: str, key: str) -> Account:
 
 
 def _window(account: Account) -> int | None:
-    from exarch.cancel import Cancel
     from exarch.transport.route import Route
-    from exarch.tuning import Timeouts
+    from exarch.types.cancel import Cancel
+    from exarch.types.settings import Timeouts
 
     assert account.given
     url, headers = account.service.url, account.service.auth_headers("openai", account.given.reveal())

@@ -7,9 +7,10 @@ import os
 import re
 from pathlib import Path
 
-from exarch import files
+from exarch import storage
+from exarch._util.text import one_line
 from exarch.errors import ConfigError
-from exarch.text import one_line
+from exarch.types.app import EXARCH
 
 log = logging.getLogger("exarch")
 DEFAULT = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -36,7 +37,7 @@ def gguf_file(model: str) -> Path:
         return _converted_default()
     on_hub = not Path(model).is_absolute() and _HUB_FILE.fullmatch(model)
     path = _download(on_hub[1], on_hub[2]) if on_hub else Path(model)
-    with files.explained(f"read {path}"), open(path, "rb") as file:
+    with storage.explained(f"read {path}"), open(path, "rb") as file:
         if file.read(4) != b"GGUF":
             raise ConfigError(f"{path} is not a GGUF file. Name one that llama.cpp can load.")
     return path
@@ -47,9 +48,9 @@ def _converted_default() -> Path:
 
     from exarch.embedded.convert import write_gguf
 
-    path = files.EXARCH.directory("cache") / "models" / "SmolLM2-135M-Instruct-f16.gguf"
+    path = EXARCH.directory("cache") / "models" / "SmolLM2-135M-Instruct-f16.gguf"
     if not path.exists():
-        with files.explained(f"write {path}"):
+        with storage.explained(f"write {path}"):
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{path}.lock"):  # a download may take longer than the usual wait for a lock
                 if not path.exists():

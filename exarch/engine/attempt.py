@@ -6,18 +6,18 @@ from collections.abc import Generator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from exarch import jsonio
-from exarch.cancel import Cancel
-from exarch.deltas import Delta
+from exarch._util import jsonio
 from exarch.engine.events import BrokenOff, Malformed, read_events
 from exarch.errors import ApiError, ProviderError, RefusedError
 from exarch.faults.fault import Fault
 from exarch.faults.verdict import verdict
-from exarch.messages import Request
 from exarch.rations.gate import Gate
-from exarch.reply import Reply
 from exarch.transport.route import NETWORK_ERRORS, Answer
-from exarch.usage import NOTHING_SPENT
+from exarch.types.cancel import Cancel
+from exarch.types.deltas import Delta
+from exarch.types.reply import Reply
+from exarch.types.request import Request
+from exarch.types.usage import NOTHING_SPENT
 from exarch.wire.decoder import MISSHAPEN, ErrorFrame
 
 if TYPE_CHECKING:

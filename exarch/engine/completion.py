@@ -7,16 +7,16 @@ import threading
 import time
 from typing import TYPE_CHECKING, Any
 
-from exarch.cancel import Cancel
-from exarch.completer import Audience, Playback
-from exarch.deltas import Retry
+from exarch._util.text import span
 from exarch.engine.attempt import Attempt
 from exarch.engine.retry import Budgets
 from exarch.errors import CancelledError, ExarchError, ProviderError, TransientError, TruncatedError
-from exarch.messages import Request
-from exarch.reply import CutShort, Reply, StopReason
-from exarch.text import span
-from exarch.usage import NOTHING_SPENT, Usage
+from exarch.types.cancel import Cancel
+from exarch.types.completer import Audience, Playback
+from exarch.types.deltas import Retry
+from exarch.types.reply import CutShort, Reply, StopReason
+from exarch.types.request import Request
+from exarch.types.usage import NOTHING_SPENT, Usage
 
 if TYPE_CHECKING:
     from exarch.engine.link import Link

@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from exarch import jsonio
-from exarch.cancel import Cancel
-from exarch.deltas import Delta, Say
+from exarch._util import jsonio
 from exarch.errors import CancelledError
 from exarch.transport.route import NETWORK_ERRORS, Answer
 from exarch.transport.sse import Framer, OversizedError
+from exarch.types.cancel import Cancel
+from exarch.types.deltas import Delta, Say
 from exarch.wire.decoder import MISSHAPEN, Decoder, ErrorFrame
 from exarch.wire.events import SurrogateMender
 

@@ -7,20 +7,21 @@ from functools import partial
 from exarch.accounts.identity import Account
 from exarch.accounts.lookup import side_requests_allowed
 from exarch.accounts.service import Meter, OAuth
-from exarch.cancel import Cancel
 from exarch.catalog.catalog import Catalog
 from exarch.catalog.listed import Listed
-from exarch.completer import Audience, Playback
 from exarch.engine.completion import play
-from exarch.messages import Request
 from exarch.rations.allowance import Allowance
 from exarch.rations.gate import Gate
 from exarch.rations.meters import read_meter
-from exarch.rations.record import Ration, Rations
-from exarch.secret import Secret
+from exarch.rations.rations import Ration, Rations
 from exarch.transport.route import Route
-from exarch.tuning import RetryPolicy, Timeouts
-from exarch.usage import Tally, Usage
+from exarch.types.cancel import Cancel
+from exarch.types.completer import Audience, Playback
+from exarch.types.request import Request
+from exarch.types.secret import Secret
+from exarch.types.settings import RetryPolicy, Timeouts
+from exarch.types.tally import Tally
+from exarch.types.usage import Usage
 from exarch.wire.door import door_to
 from exarch.wire.target import Target
 

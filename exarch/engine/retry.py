@@ -7,9 +7,9 @@ from collections import Counter
 
 from tenacity import RetryCallState, Retrying
 
-from exarch.clock import Clock
+from exarch._util.clock import Clock
 from exarch.errors import ProviderError, RefusedError, TransientError
-from exarch.tuning import RetryPolicy
+from exarch.types.settings import RetryPolicy
 
 _FIRST_TRANSIENT_WAIT, _FIRST_RATE_WAIT = 1.0, 2.0
 _jitter = random.SystemRandom()  # a program's seed must neither steer it nor be disturbed by it

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from exarch.jsonio import decode_or_text, dig
+from exarch._util.jsonio import decode_or_text, dig
 
 _NAME_FIELDS = ("code", "type", "status", "error_type", "error_code", "limit_source", "reason")
 _MESSAGE_FIELDS = ("message", "raw", "msg", "error_message", "status_msg", "detail", "error")

@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any, ClassVar, Literal, cast
 
-from exarch import jsonio
+from exarch._util import jsonio
 from exarch.errors import ExarchError, ProviderError
-from exarch.secret import Secret
+from exarch.types.secret import Secret
 
 TransportKind = Literal["certificate", "tls", "refused", "dns", "timeout", "broken", "proxy"]
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any, assert_never
 from urllib.parse import urlsplit
 
-from exarch.clock import instant, local_time
+from exarch._util.clock import instant, local_time
+from exarch._util.text import one_line, span
 from exarch.errors import (
     ApiError,
     Blocker,
@@ -20,7 +21,6 @@ from exarch.errors import (
 from exarch.faults import limits, overflow, reset
 from exarch.faults.complaint import Complaint
 from exarch.faults.fault import Response, Terminal, Transport
-from exarch.text import one_line, span
 
 
 def _stem(name: str) -> str:

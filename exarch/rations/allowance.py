@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from exarch.clock import local_time
-from exarch.text import span
-from exarch.usage import humanize_tokens
+from exarch._util.clock import local_time
+from exarch._util.text import span
+from exarch.types.usage import humanize_tokens
 
 Unit = Literal["USD", "CNY", "requests", "tokens", "input tokens", "output tokens"]
 _MONEY = ("USD", "CNY")

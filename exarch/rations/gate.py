@@ -7,17 +7,17 @@ import threading
 from collections import deque
 from collections.abc import Callable, Mapping
 
-from exarch.cancel import Cancel
-from exarch.clock import Clock
+from exarch._util.clock import Clock
+from exarch._util.text import span
+from exarch._util.threads import Guarded
 from exarch.errors import RefusedError
 from exarch.faults.reset import buckets
 from exarch.faults.verdict import Site
 from exarch.rations.allowance import Allowance
 from exarch.rations.holds import Hold, Scope
 from exarch.rations.pace import POLL, Pace, Ticket
-from exarch.text import span
-from exarch.threads import Guarded
-from exarch.usage import Usage
+from exarch.types.cancel import Cancel
+from exarch.types.usage import Usage
 
 log = logging.getLogger("exarch")
 LONG_WAIT = 3.0

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from exarch.clock import instant
+from exarch._util.clock import instant
+from exarch._util.threads import Guarded
 from exarch.errors import Limit, RefusedError
 from exarch.faults.verdict import Site, refusal_remedy
-from exarch.threads import Guarded
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from exarch.clock import instant
+from exarch._util.clock import instant
 from exarch.faults.reset import Bucket
 from exarch.rations.allowance import Allowance, Count, Unit
 

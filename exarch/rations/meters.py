@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, assert_never
 
-from exarch import jsonio
+from exarch._util import jsonio
 from exarch.accounts.identity import Account
 from exarch.accounts.lookup import get_json
 from exarch.accounts.service import Meter

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from exarch.faults.reset import Bucket
 from exarch.rations.level import SLOWEST_PACE, Level
-from exarch.usage import Usage
+from exarch.types.usage import Usage
 
 POLL = 0.005
 _WAIT_FOR_READING = 2.0

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from exarch import files, jsonio
-from exarch.clock import local_time
+from exarch import storage
+from exarch._util import jsonio
+from exarch._util.clock import local_time
 from exarch.errors import ConfigError, Limit
 from exarch.rations.allowance import Allowance
 
@@ -46,12 +47,12 @@ def name_for(*identity: object) -> str:
 
 def store(folder: Path, sighting: Sighting) -> None:
     with suppress(ConfigError):
-        files.write_private(folder / f"{name_for(sighting.model)}.json", jsonio.encode(sighting), durable=False)
+        storage.write_private(folder / f"{name_for(sighting.model)}.json", jsonio.encode(sighting), durable=False)
 
 
 def load(folder: Path) -> list[Sighting]:
     found = []
     for path in folder.glob("*.json"):
         with suppress(ConfigError):
-            found.append(files.read_document(path, Sighting, Sighting.version, ""))
+            found.append(storage.read_document(path, Sighting, Sighting.version, ""))
     return [sighting for sighting in found if sighting]

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from exarch._util.display import Table
+from exarch._util.text import one_line
 from exarch.accounts.identity import Account
 from exarch.accounts.service import Meter
 from exarch.accounts.store import CredentialStore
-from exarch.display import Table
 from exarch.errors import ExarchError, ProviderError
 from exarch.rations.allowance import Allowance
 from exarch.rations.meters import read_meter
-from exarch.rations.record import Ration, Rations
+from exarch.rations.rations import Ration, Rations
 from exarch.rations.sightings import Held
-from exarch.text import one_line
 from exarch.transport.fetches import Fetches
 
 PATIENCE = 8.0

@@ -20,11 +20,11 @@ from unittest import mock
 from exarch.bureau import Bureau
 from exarch.errors import ConfigError
 from exarch.provider import Provider
-from exarch.secret import Secret
 from exarch.testing import scrubbing, setting
 from exarch.testing.tape import Exchange, load, save
 from exarch.transport import cassette
 from exarch.transport.route import Answer
+from exarch.types.secret import Secret
 
 _AUTH_HEADERS = ("authorization", "x-api-key", "x-goog-api-key")
 _UNANSWERED = 0

@@ -10,19 +10,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from exarch import api, jsonio
+from exarch import api
+from exarch._util import jsonio
 from exarch.bureau import Bureau
-from exarch.cancel import Cancel
-from exarch.completer import Audience, Choice, Playback
-from exarch.deltas import Say, Think
 from exarch.errors import CancelledError, ConfigError
-from exarch.messages import Message, Request
 from exarch.provider import Provider
 from exarch.rations.allowance import Allowance
-from exarch.reply import CutKind, CutShort, Reply, StopReason, ToolCall
-from exarch.selection import Selection
-from exarch.tuning import Tuning
-from exarch.usage import NOTHING_SPENT, UNREPORTED, Usage
+from exarch.selection.resolving import Selection
+from exarch.types.cancel import Cancel
+from exarch.types.completer import Audience, Choice, Playback
+from exarch.types.deltas import Say, Think
+from exarch.types.reply import CutKind, CutShort, Reply, StopReason, ToolCall
+from exarch.types.request import Message, Request
+from exarch.types.settings import Tuning
+from exarch.types.usage import NOTHING_SPENT, UNREPORTED, Usage
 
 _CUT_BY: dict[str, CutKind] = {"length": "length", "stalled": "stalled", "refusal": "filtered", "other": "unfinished"}
 _WORD = re.compile(r"\s*\S+|\s+")

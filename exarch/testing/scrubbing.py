@@ -8,9 +8,9 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from exarch import jsonio
-from exarch.secret import Secret
+from exarch._util import jsonio
 from exarch.testing.tape import Exchange
+from exarch.types.secret import Secret
 
 _KEPT_HEADERS = re.compile(r"content-type|retry-after.*")
 _KEPT_ON_FAILURE = re.compile(r"content-type|retry-after.*|.*ratelimit.*")

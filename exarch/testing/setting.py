@@ -13,23 +13,23 @@ from dataclasses import asdict
 from typing import Any
 from unittest import mock
 
-from exarch import state
+from exarch._util.clock import Clock
 from exarch.accounts.identity import Account
 from exarch.accounts.oauth.tokens import Login, Tokens
 from exarch.accounts.service import Key, Service, key_variable
 from exarch.accounts.store import CredentialStore
 from exarch.accounts.table import BUILT_IN, EMBEDDED
 from exarch.accounts.wallet import Wallet
-from exarch.cancel import Cancel
 from exarch.catalog.listed import Listed
-from exarch.clock import Clock
-from exarch.completer import Choice
 from exarch.embedded import server
 from exarch.embedded.weights import canonical
 from exarch.errors import ExarchError
-from exarch.files import EXARCH
-from exarch.secret import Secret
+from exarch.selection import project_default
 from exarch.testing.tape import Exchange
+from exarch.types.app import EXARCH
+from exarch.types.cancel import Cancel
+from exarch.types.completer import Choice
+from exarch.types.secret import Secret
 
 _STAND_IN = "replayed"
 _FOR_EVER = 1e11
@@ -50,7 +50,7 @@ def describe(began: float, exchanges: list[Exchange], secrets: Collection[Secret
     }
     with suppress(ExarchError):
         names = {EMBEDDED: EMBEDDED} | {str(account.id): account.service.name for account in used}
-        if (saved := state.remembered(EXARCH)) and saved.account in names:
+        if (saved := project_default.remembered(EXARCH)) and saved.account in names:
             setting["remembered"] = asdict(saved) | {"account": names[saved.account]}
     return setting
 
@@ -130,5 +130,5 @@ def _furnish(setting: dict[str, Any]) -> None:
             with store.logins.file.changing() as ledger:
                 ledger.logins[login.id] = login
     if saved := setting.get("remembered"):
-        account = state.account_named(store, saved["account"])
-        state.remember(EXARCH, Choice(account.id, saved["model"], saved["via"]))
+        account = project_default.account_named(store, saved["account"])
+        project_default.remember(EXARCH, Choice(account.id, saved["model"], saved["via"]))

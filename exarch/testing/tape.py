@@ -10,7 +10,7 @@ from http.client import responses as reasons
 from pathlib import Path
 from typing import Any
 
-from exarch import files
+from exarch import storage
 from exarch.errors import ConfigError
 
 try:
@@ -73,12 +73,12 @@ def save(path: Path, setting: dict[str, Any], exchanges: list[Exchange]) -> None
         }
         for each in exchanges
     ]
-    files.write_private(path, serialize({"requests": requests, "responses": responses}, yamlserializer).encode())
+    storage.write_private(path, serialize({"requests": requests, "responses": responses}, yamlserializer).encode())
 
 
 def load(path: Path) -> tuple[dict[str, Any], list[Exchange]]:
     try:
-        with files.explained(f"read {path}"):
+        with storage.explained(f"read {path}"):
             pairs = zip(*deserialize(path.read_text("utf-8"), yamlserializer), strict=True)
         first, *exchanges = (_exchange(*pair) for pair in pairs)
         setting = json.loads(first.answer)

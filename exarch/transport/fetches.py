@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from concurrent import futures
 from typing import Generic, TypeVar
 
+from exarch._util.threads import in_background
 from exarch.errors import ExarchError
-from exarch.threads import in_background
 from exarch.transport.cassette import interceptor
 
 K = TypeVar("K")

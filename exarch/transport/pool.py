@@ -11,7 +11,7 @@ from typing import Any
 
 from urllib3 import connectionpool
 
-from exarch.transport.line import Line
+from exarch.transport.cancellation import Line
 
 sending = threading.local()
 """Its `line` belongs to the request that this thread is sending."""

@@ -16,15 +16,15 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
-from exarch.cancel import Cancel
+from exarch._util.threads import reset_after_fork
+from exarch._util.version import VERSION
 from exarch.errors import ConfigError
-from exarch.threads import reset_after_fork
+from exarch.transport.cancellation import Line
 from exarch.transport.cassette import interceptor, tapes
-from exarch.transport.line import Line
 from exarch.transport.pool import POOL_CLASSES, HTTPPool, sending
 from exarch.transport.sockets import SecureSocket
-from exarch.tuning import Timeouts
-from exarch.version import VERSION
+from exarch.types.cancel import Cancel
+from exarch.types.settings import Timeouts
 
 NETWORK_ERRORS = (OSError, urllib3.exceptions.HTTPError, http.client.HTTPException)
 """What a connection can raise. requests' own exceptions are OSErrors."""

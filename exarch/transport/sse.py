@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from exarch.jsonio import decode_or_text, encode
+from exarch._util.jsonio import decode_or_text, encode
 
 LARGEST_EVENT = 64 * 1024 * 1024
 _LINE_OVERHEAD = 40  # what Python spends on holding a line, so that many tiny ones count too

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 from litellm.litellm_core_utils.prompt_templates.mid_conversation_system import place_mid_conversation_system
 
 from exarch.errors import ConfigError
-from exarch.schema import Schema, subschemas
+from exarch.types.schema import Schema, subschemas
 from exarch.wire.decoder import Decoder
 from exarch.wire.target import Target
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from exarch import jsonio
+from exarch._util import jsonio
 from exarch.errors import InputError
 
 _ROLES = ("system", "developer", "user", "assistant", "tool")

@@ -8,11 +8,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from exarch import jsonio
-from exarch.deltas import Say, Think
-from exarch.messages import Message, MessageToolCall
-from exarch.reply import Citation, CutKind, CutShort, Reply, StopReason, ToolCall
-from exarch.usage import Tally, Usage
+from exarch._util import jsonio
+from exarch.types.deltas import Say, Think
+from exarch.types.reply import Citation, CutKind, CutShort, Reply, StopReason, ToolCall
+from exarch.types.request import Message, MessageToolCall
+from exarch.types.tally import Tally
+from exarch.types.usage import Usage
 from exarch.wire import native
 
 log = logging.getLogger("exarch")

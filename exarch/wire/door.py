@@ -10,19 +10,19 @@ from urllib.parse import quote
 
 from pydantic_core import from_json
 
-from exarch import jsonio
+from exarch._util import jsonio
+from exarch._util.text import one_line
 from exarch.errors import ConfigError, ExarchError, InputError
-from exarch.messages import Request
-from exarch.schema import Schema
-from exarch.text import one_line
+from exarch.types.request import Request
+from exarch.types.schema import Schema
 from exarch.wire import checks, native
-from exarch.wire.anthropic import AnthropicWire
+from exarch.wire.anthropic.adapter import AnthropicWire
 from exarch.wire.base import PDF, Ask, Json, Wire, merge, process_key
-from exarch.wire.chat import ChatWire
-from exarch.wire.gemini import GeminiWire
-from exarch.wire.memo import NOTHING, Memo, Settled, snapshot
-from exarch.wire.parcels import Parcels
-from exarch.wire.responses import ResponsesWire
+from exarch.wire.chat.adapter import ChatWire
+from exarch.wire.gemini.adapter import GeminiWire
+from exarch.wire.responses.adapter import ResponsesWire
+from exarch.wire.reuse.large_attachments import Parcels
+from exarch.wire.reuse.prefix_cache import NOTHING, Memo, Settled, snapshot
 from exarch.wire.target import Target
 
 _WIRES: dict[str, type[Wire]] = {

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from concurrent import futures
 from contextlib import contextmanager
 
-from exarch.threads import in_background
+from exarch._util.threads import in_background
 
 _DURING_IMPORT = {
     "LITELLM_OFFLINE_MODE": "true",

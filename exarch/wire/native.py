@@ -6,8 +6,8 @@ import zlib
 from collections.abc import Mapping
 from typing import Any
 
-from exarch import jsonio
-from exarch.messages import Message
+from exarch._util import jsonio
+from exarch.types.request import Message
 
 
 def _digest(message: Mapping[str, Any]) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from exarch.accounts.service import Dialect, Protocol
-from exarch.tuning import Tuning
+from exarch.types.settings import Tuning
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 import pytest
 
 import exarch
+from exarch._util.jsonio import dig
 from exarch.accounts.service import Billing, Meter
 from exarch.accounts.table import BUILT_IN
-from exarch.jsonio import dig
 
 KEY = "sk-row-0123456789"
 HI = exarch.Request([{"role": "user", "content": "Hi"}])

@@ -1,7 +1,7 @@
 import pytest
 
 import exarch
-from exarch.batch.breaker import LONGEST_STREAK
+from exarch.batch.run.breaker import LONGEST_STREAK
 from tests.support.batches import echo, failing, prompts_sent
 from tests.support.vendor import failure, overflow
 

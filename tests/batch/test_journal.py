@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import exarch
 from exarch import ConfigError
-from exarch.batch import durable
+from exarch.batch.store import durable
 from tests.support.batches import echo, failing, lines_of, priced, prompt_of, prompts_sent, texts_of
 from tests.support.vendor import failure
 from tests.support.wires import Turn

@@ -5,8 +5,8 @@ import nbclient
 import nbformat
 
 import exarch
-from exarch.batch import progress
-from exarch.batch.progress import Progress
+from exarch.batch.run import progress
+from exarch.batch.run.progress import Progress
 from tests.support.batches import failing, priced
 from tests.support.vendor import KEY, MODEL, failure
 

@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import exarch
-from exarch.catalog import listing, shelf
+from exarch.catalog import listing
+from exarch.catalog import listing_cache as shelf
 from tests.support.vendor import KEY, Answer, failure
 
 pytest_plugins = ["tests.support.world"]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from exarch.catalog import tariffs
 from exarch.catalog.price import bill
-from exarch.usage import Tally
+from exarch.types.tally import Tally
 from tests.support.vendor import Answer, failure
 from tests.support.wires import Turn, frame, frames
 from tests.support.world import HELLO, priced

@@ -66,7 +66,11 @@ def test_with_no_account_it_says_how_to_get_one(world, name):
 def test_a_command_that_calls_no_model_does_not_load_litellm(world, router, arguments):
     router.pages["/endpoints"] = endpoints(("acme", 1000))
     result = world.run(*arguments, PYTHONPROFILEIMPORTTIME="1")
-    assert result.returncode == 0 and " exarch.state" in result.stderr and "litellm" not in result.stderr
+    assert (
+        result.returncode == 0
+        and " exarch.selection.project_default" in result.stderr
+        and "litellm" not in result.stderr
+    )
 
 
 @pytest.mark.parametrize("arguments", [["providers"], ["models"], ["limits"], ["use"], ["use", "grok"]])

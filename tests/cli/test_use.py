@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
-from exarch import Choice, state
-from exarch.files import EXARCH
+from exarch import Choice
+from exarch.selection import project_default
+from exarch.types.app import EXARCH
 from tests.support import launcher
 from tests.support.vendor import failure
 from tests.support.world import endpoints, priced
@@ -22,7 +23,7 @@ def lab(world):
 
 
 def remembered():
-    return state.remembered(EXARCH)
+    return project_default.remembered(EXARCH)
 
 
 def test_flags_choose_and_a_via_alone_keeps_the_model(world):
@@ -45,7 +46,7 @@ def test_flags_choose_and_a_via_alone_keeps_the_model(world):
     ],
 )
 def test_a_refused_choice_leaves_the_old_one(world, arguments, message):
-    state.remember(EXARCH, Choice("lab", "mini"))
+    project_default.remember(EXARCH, Choice("lab", "mini"))
     result = world.run("use", *arguments)
     assert result.returncode == 2 and message in result.stderr and remembered() == Choice("lab", "mini")
 
@@ -94,7 +95,7 @@ def test_leaving_the_picker_changes_nothing(terminal, key):
 
 
 def test_a_refused_restore_opens_the_picker_and_keeps_it_out_of_the_answer(terminal, lab, tmp_path):
-    state.remember(EXARCH, Choice("lab", "retired"))
+    project_default.remember(EXARCH, Choice("lab", "retired"))
     assert terminal(f"ask Hi > {tmp_path}/out", ("cannot be used", ""), ("Enter to pick", f"maxi{ENTER}")) == 0
     assert (tmp_path / "out").read_text() == "Hello there.\n"
     assert lab.last.body["model"] == "maxi" and remembered() == Choice("lab", "maxi")

@@ -10,7 +10,7 @@ import pytest
 
 import exarch
 from exarch import RefusedError, RetryPolicy
-from exarch.clock import Clock
+from exarch._util.clock import Clock
 from exarch.rations import gate
 from tests.support.vendor import failure
 from tests.support.world import HELLO

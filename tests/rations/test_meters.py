@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import exarch
-from exarch.rations import record, survey
+from exarch.rations import rations as record
+from exarch.rations import survey
 from exarch.rations.allowance import Allowance, Count, Proportion
 from tests.support.vendor import KEY, Answer, failure
 from tests.support.wires import Turn

@@ -3,7 +3,7 @@
 import threading
 import time
 
-from exarch.clock import Clock
+from exarch._util.clock import Clock
 
 
 class FastClock(Clock):

@@ -7,7 +7,7 @@ from types import MappingProxyType
 import pytest
 
 from exarch import ConfigError, Request
-from exarch.tuning import EFFORT_LADDER
+from exarch.types.settings import EFFORT_LADDER
 from tests.support.asking import ADD, HELLO, IMAGE, PDF, SCHEMA, USER, call, result
 from tests.support.vendor import KEY
 

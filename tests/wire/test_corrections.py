@@ -16,7 +16,10 @@ FORMAT = {"type": "json_schema", "json_schema": {"name": "x", "schema": SCHEMA}}
 @pytest.fixture
 def wires(provider):
     """The wires' modules, and through them litellm, which connecting has loaded."""
-    from exarch.wire import anthropic, chat, gemini, responses
+    from exarch.wire.anthropic import adapter as anthropic
+    from exarch.wire.chat import adapter as chat
+    from exarch.wire.gemini import adapter as gemini
+    from exarch.wire.responses import adapter as responses
 
     return SimpleNamespace(anthropic=anthropic, chat=chat, gemini=gemini, responses=responses)
 
@@ -198,7 +201,7 @@ def test_responses_neither_turns_off_storing_nor_asks_for_encrypted_reasoning(wi
 
 
 def test_responses_swaps_a_short_call_id(wires):
-    from exarch.wire.responses_stream import LiteLLMCompletionResponsesConfig as Bridge
+    from exarch.wire.responses.decoder import LiteLLMCompletionResponsesConfig as Bridge
 
     item = SimpleNamespace(id="fc_long", call_id="call_1", name="f", arguments="{}")
     assert Bridge.convert_response_function_tool_call_to_chat_completion_tool_call(item)["id"] == "fc_long"

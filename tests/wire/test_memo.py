@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from exarch import InputError, Request
 from exarch.accounts.service import Dialect
-from exarch.tuning import Tuning
+from exarch.types.settings import Tuning
 from exarch.wire import native
 from exarch.wire.target import Target
 from tests.support.asking import IMAGE, USER, call, result

@@ -6,7 +6,8 @@ import random
 import pytest
 
 from exarch import Request
-from exarch.wire import memo, parcels
+from exarch.wire.reuse import large_attachments as parcels
+from exarch.wire.reuse import prefix_cache as memo
 from tests.support.asking import USER, call, result
 from tests.support.samples import PDF, PNG, encoded
 

@@ -5,7 +5,7 @@ import logging
 import pytest
 
 from exarch import ApiError, Say, Think, TransientError, TruncatedError
-from exarch.reply import Citation
+from exarch.types.reply import Citation
 from tests.support.asking import HELLO, ONCE, raised
 from tests.support.vendor import Answer
 from tests.support.wires import Turn, frame, frames

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 from typing import Any
 
-from exarch import jsonio
+from exarch._util import jsonio
 from exarch.accounts.oauth.tokens import Login
 from exarch.errors import ConfigError
 

@@ -10,13 +10,13 @@ import requests
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.requests_client import OAuth2Session
 
-from exarch import jsonio
+from exarch._util import jsonio
 from exarch.accounts.oauth.tokens import Tokens
 from exarch.errors import ConfigError, TransientError
 from exarch.faults.fault import Fault
 from exarch.faults.reset import moment
 from exarch.faults.verdict import Site, verdict
-from exarch.secret import Secret
+from exarch.types.secret import Secret
 
 PLAN_SCOPE = "chatgpt.tokens.use.direct"
 SCOPE = f"openid profile email offline_access resource.invoke {PLAN_SCOPE}"

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
-from exarch.threads import in_background
+from exarch._util.threads import in_background
 
 PREFERRED_PORT = 1455
 CALLBACK_PATH = "/auth/callback"

@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from exarch._util.clock import Clock
+from exarch._util.threads import Guarded, in_background
 from exarch.accounts.identity import Account, AccountId
 from exarch.accounts.oauth.tokens import Ledger, Login, TokenFile, Tokens, tokens_path
 from exarch.accounts.service import Service
-from exarch.cancel import Cancel
-from exarch.clock import Clock
 from exarch.errors import ConfigError, ProviderError, TransientError
-from exarch.secret import Secret
-from exarch.threads import Guarded, in_background
+from exarch.types.cancel import Cancel
+from exarch.types.secret import Secret
 
 if TYPE_CHECKING:
     from concurrent.futures import Future

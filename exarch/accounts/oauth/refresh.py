@@ -16,11 +16,11 @@ import sys
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
+from exarch._util.threads import in_background
 from exarch.accounts.identity import AccountId
 from exarch.accounts.oauth import claims
 from exarch.accounts.oauth.tokens import TokenFile
 from exarch.errors import ExarchError
-from exarch.threads import in_background
 
 log = logging.getLogger("exarch")
 

@@ -9,15 +9,15 @@ import uuid
 from dataclasses import replace
 from urllib.parse import parse_qsl
 
+from exarch._util.text import one_line
 from exarch.accounts.identity import Account, find
 from exarch.accounts.oauth import claims
 from exarch.accounts.oauth.issuer import DYNAMIC_CLIENT, PLAN_SCOPE, Issuer, tokens_from
 from exarch.accounts.oauth.listener import CALLBACK_PATH, Listener
 from exarch.accounts.oauth.logins import Logins
 from exarch.accounts.oauth.tokens import Login
-from exarch.cancel import Cancel
 from exarch.errors import ConfigError
-from exarch.text import one_line
+from exarch.types.cancel import Cancel
 
 
 def returning_login(logins: Logins, wanted: str | None) -> Login | None:

@@ -9,18 +9,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from exarch import files, jsonio
+from exarch import storage
+from exarch._util import files, jsonio
+from exarch._util.text import one_line
 from exarch.accounts.identity import AccountId, account_id
 from exarch.accounts.service import ServiceName
-from exarch.secret import Secret
-from exarch.text import one_line
+from exarch.types.app import EXARCH
+from exarch.types.secret import Secret
 
 VERSION = 1
 log = logging.getLogger("exarch")
 
 
 def tokens_path() -> Path:
-    return files.EXARCH.directory("state") / "logins.json"
+    return EXARCH.directory("state") / "logins.json"
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,7 +78,7 @@ class TokenFile:
     @contextmanager
     def changing(self) -> Iterator[Ledger]:
         """The ledger as it is on disk, locked against every other thread and process, and saved if it changed."""
-        with files.locked(self.path):
+        with storage.locked(self.path):
             ledger = self._load()
             before = Ledger(ledger.host_id, dict(ledger.logins))
             yield ledger
@@ -86,10 +88,10 @@ class TokenFile:
     def save(self, ledger: Ledger) -> None:
         """Only within `changing`."""
         stored = _Stored(VERSION, ledger.host_id, {str(key): login for key, login in ledger.logins.items()})
-        files.write_private(self.path, jsonio.encode(stored))
+        storage.write_private(self.path, jsonio.encode(stored))
 
     def _load(self) -> Ledger:
-        stored = files.read_document(self.path, _Stored, VERSION, "Delete it and run `exarch login`.") or _Stored()
+        stored = storage.read_document(self.path, _Stored, VERSION, "Delete it and run `exarch login`.") or _Stored()
         logins = {}
         for key, fields in stored.accounts.items():
             try:

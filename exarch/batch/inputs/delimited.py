@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from exarch.batch.inputs import table
-from exarch.batch.inputs.record import LARGEST_ROW, Record
+from exarch.batch.inputs.row import LARGEST_ROW, Record
 from exarch.batch.inputs.table import Line, Wanted
 from exarch.batch.inputs.text import TextFile
 from exarch.errors import InputError

@@ -14,12 +14,12 @@ from typing import BinaryIO
 from exarch.batch.inputs import table
 from exarch.batch.inputs.delimited import Delimited
 from exarch.batch.inputs.json_rows import read_json
-from exarch.batch.inputs.record import TEXT, Record, fold
+from exarch.batch.inputs.row import TEXT, Record, fold
 from exarch.batch.inputs.table import Wanted
 from exarch.batch.inputs.text import TextFile
 from exarch.batch.inputs.workbook import Workbook
 from exarch.errors import InputError
-from exarch.files import explained
+from exarch.storage import explained
 
 _BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".csv": "csv", ".tsv": "csv", ".tab": "csv"}
 _UNREAD = {b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file", b"PAR1": "Parquet", b"\x1f\x8b": "gzipped"}

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from exarch.batch.inputs.record import DEEPEST_ROW, LARGEST_ROW, Record, Spelled
+from exarch.batch.inputs.row import DEEPEST_ROW, LARGEST_ROW, Record, Spelled
 from exarch.batch.inputs.text import TextFile
 from exarch.errors import InputError
 

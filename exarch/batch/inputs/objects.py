@@ -9,9 +9,9 @@ from datetime import date
 from numbers import Number
 from typing import Any
 
-from exarch.batch.inputs.record import Record, unique
+from exarch.batch.inputs.row import Record, unique
 from exarch.errors import InputError
-from exarch.messages import Request
+from exarch.types.request import Request
 
 
 def _is(rows: object, library: str, *kinds: str) -> bool:

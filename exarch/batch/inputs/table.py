@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
-from exarch.batch.inputs.record import Record, column_named, fold, unique
+from exarch._util.text import one_line
+from exarch.batch.inputs.row import Record, column_named, fold, unique
 from exarch.errors import InputError
-from exarch.text import one_line
 
 Line = tuple[int, list[str]]
 """A line's number and its cells."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import chardet
 
-from exarch.batch.inputs.record import LARGEST_ROW
+from exarch.batch.inputs.row import LARGEST_ROW
 from exarch.errors import InputError
 
 _REMEDY = "Save it as UTF-8, or name its encoding with --encoding, such as cp1252, cp1250, cp1251 or mac_roman."

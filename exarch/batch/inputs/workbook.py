@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
+from exarch._util.text import one_line
 from exarch.batch.inputs import table
-from exarch.batch.inputs.record import Record, fold
+from exarch.batch.inputs.row import Record, fold
 from exarch.batch.inputs.table import Line, Wanted
 from exarch.errors import InputError
-from exarch.text import one_line
 
 LARGEST_UNPACKED = 2 * 1024**3
 _FORMAT_TEXT = re.compile(r'"[^"]*"|\[[^]]*]|[\\_*].|;.*')

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import exarch
-from exarch import ConfigError, files
+from exarch import ConfigError
+from exarch._util import files
 from exarch.accounts.oauth import logins
 from tests.support.command import python
 from tests.support.issuer import refusal, sign_in
@@ -61,7 +62,7 @@ def test_racing_threads_refresh_once(provider, plan, issuer, clock):
 
 LATER = """
 import json, os, sys, time, exarch
-from exarch.clock import Clock
+from exarch._util.clock import Clock
 
 class Later(Clock):
     skipped = 0

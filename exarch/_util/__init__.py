@@ -1,0 +1,1 @@
+"""Files, JSON, threads and the clock. Nothing here knows about models."""

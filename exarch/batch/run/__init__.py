@@ -1,0 +1,1 @@
+"""Sending the rows, within the job's limits."""

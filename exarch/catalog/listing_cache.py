@@ -1,0 +1,141 @@
+"""One listing's memo and disk cache, and the single fetch that all who want it share."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+
+from exarch import storage
+from exarch._util import jsonio
+from exarch._util.clock import Clock
+from exarch._util.threads import Guarded, in_background
+from exarch.catalog.listed import Listed, Models
+from exarch.errors import ConfigError, ExarchError, ProviderError, RefusedError, TransientError
+
+log = logging.getLogger("exarch")
+PATIENCE, LONG_PATIENCE = 5.0, 20.0
+"""The seconds that a listing is waited for: when the caller can do without it, and when it cannot."""
+_WAIT_WHEN_STALE = 2.0
+_DAWDLING = PATIENCE - 1
+_RETRY_INTERVAL = 60.0
+
+Fetch = Callable[[float], list[Listed] | None]
+
+
+class Shelf(Guarded):
+    def __init__(self, fetch: Fetch, path: Path | None, clock: Clock, fresh_for: float) -> None:
+        super().__init__()
+        self._fetch, self._path, self._clock, self._fresh_for = fetch, path, clock, fresh_for
+        self._fetching: Future[Models] | None = None
+        self._started = 0.0
+        self._retry_at = self._held_until = 0.0
+        self.models = self._load()
+        """The last listing that was read, however old."""
+        self.failure: ExarchError | None = None
+        """Why the last fetch failed, if it did."""
+
+    def after_fork(self) -> None:
+        super().after_fork()
+        self._fetching = None
+
+    def current(self) -> Models | None:
+        models = self.models
+        return models if models and 0 <= self._clock.now() - models.fetched_at < self._fresh_for else None
+
+    def at_hand(self) -> Models | ProviderError | None:
+        """The answer, unless a fetch is worth waiting for. Once a server has failed or dawdled, none is.
+
+        A fault in the set-up is not held against the server: a sign-in may have mended it since.
+        """
+        if models := self.current():
+            return models
+        fetching = self._fetching
+        dawdling = fetching and not fetching.done() and time.monotonic() > self._started + _DAWDLING
+        if not isinstance(failure := self.failure or (_overdue() if dawdling else None), ProviderError):
+            return None
+        self.refresh()
+        return self.models or failure
+
+    def refresh(self, replacing: Future[Models] | None = None) -> Future[Models]:
+        """Join the fetch in progress, or start one. A recent outcome stands unless the caller is `replacing` it.
+
+        A refusal stands until its reset in any case.
+        """
+        with self._lock:
+            last = self._fetching
+            due = max(self._held_until, 0 if last is replacing else self._retry_at)
+            if last is None or (last.done() and self._clock.now() >= due):
+                self._started = time.monotonic()
+                last = self._fetching = in_background(self._fetch_and_keep)
+            return last
+
+    def fetch(self, patience: float, *, fresh: bool = False) -> Models:
+        """The listing from the server. An older one serves if that fails, or is slow and need not be `fresh`."""
+        last = self._fetching
+        over = last if last and last.done() else None  # one that ends from here on is as good as our own
+        if not fresh and (models := self.current()):
+            return models
+        fetching = self.refresh(replacing=over)
+        if self.models and not fresh:
+            patience = min(patience, _WAIT_WHEN_STALE)
+        try:
+            # Counted from the fetch's start, so that a dead server costs each later caller nothing more.
+            failure = fetching.exception(max(self._started + patience - time.monotonic(), 0))
+        except TimeoutError:
+            failure = _overdue()
+        if failure is None:
+            return fetching.result()
+        if self.models is None or not isinstance(failure, ExarchError):
+            raise _for_one_caller(failure)
+        log.info("Using an older listing: %s", failure)
+        return self.models
+
+    def find(self, wanted: Callable[[Models], object], *, needed: bool) -> Models:
+        """The listing, fetched afresh once if it lacks what is wanted. One that is `needed` is tried harder."""
+        since, patience = time.monotonic(), LONG_PATIENCE if needed else PATIENCE
+        known = self.at_hand()
+        if isinstance(known, ProviderError) and not needed:
+            raise _for_one_caller(known)
+        models = known if isinstance(known, Models) else self.fetch(patience)
+        return models if wanted(models) or self.fetched_since(since) else self.fetch(patience, fresh=True)
+
+    def fetched_since(self, since: float) -> bool:
+        """Whether the last fetch began after `since`, by the monotonic clock, and is over: another would repeat it."""
+        return self._started >= since and self._fetching is not None and self._fetching.done()
+
+    def _fetch_and_keep(self) -> Models:
+        now = self._clock.now()
+        try:
+            listed = self._fetch(now)
+        except ExarchError as error:
+            self.failure = error
+            if isinstance(error, RefusedError) and error.resets_at:
+                self._held_until = error.resets_at.timestamp()
+            raise
+        finally:
+            self._retry_at = self._clock.now() + _RETRY_INTERVAL
+        models = Models(None if listed is None else tuple(listed), now)
+        if self._path:
+            with suppress(ConfigError):  # a cache that cannot be written is only slower
+                stored = {"version": models.version, "fetched_at": now, "listed": listed}
+                storage.write_private(self._path, jsonio.encode(stored), durable=False)
+        self.models, self.failure = models, None
+        return models
+
+    def _load(self) -> Models | None:
+        with suppress(ConfigError):
+            return storage.read_document(self._path, Models, Models.version, "") if self._path else None
+        return None
+
+
+def _overdue() -> TransientError:
+    return TransientError("its listing did not come in time", remedy="Try again later.")
+
+
+def _for_one_caller(failure: BaseException) -> BaseException:
+    """Raising the shared object would let its traceback grow, and keep every caller's frames alive."""
+    return failure.detached() if isinstance(failure, ProviderError) else failure.with_traceback(None)

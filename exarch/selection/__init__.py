@@ -1,0 +1,1 @@
+"""From a name to a choice: resolving it, the project's default, and roles."""

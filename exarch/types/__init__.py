@@ -1,0 +1,1 @@
+"""What callers hold: requests, replies, usage, deltas and settings."""

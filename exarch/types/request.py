@@ -1,0 +1,84 @@
+"""What is sent: OpenAI-shaped dicts, gathered in a Request."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NotRequired, Required, TypedDict
+
+
+class FunctionCall(TypedDict):
+    name: str
+    arguments: str
+
+
+class MessageToolCall(TypedDict):
+    id: str
+    type: Literal["function"]
+    function: FunctionCall
+
+
+class NativeTurn(TypedDict):
+    """An assistant turn as its service sent it, with signatures and encrypted items. Opaque to callers."""
+
+    origin: str
+    digest: str
+    blocks: list[dict[str, Any]]
+
+
+class Message(TypedDict, total=False):
+    role: Required[Literal["system", "developer", "user", "assistant", "tool"]]
+    content: str | list[dict[str, Any]] | None
+    name: str
+    tool_calls: list[MessageToolCall]
+    tool_call_id: str
+    reasoning_content: str
+    native: NativeTurn
+
+
+class Function(TypedDict):
+    name: str
+    description: NotRequired[str]
+    parameters: NotRequired[dict[str, Any]]
+    strict: NotRequired[bool]
+
+
+class Tool(TypedDict):
+    type: Literal["function"]
+    function: Function
+
+
+@dataclass(frozen=True, slots=True)
+class SharedStart:
+    """How much of a transcript other requests begin with too, besides the system prompt and the tools."""
+
+    messages: int = 0
+    characters: int = 0
+    """Of the text of the message after those."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """All that one assistant reply depends on. exarch never changes what it is given."""
+
+    transcript: Sequence[Message | Mapping[str, Any]]
+    system: str | None = None
+    tools: Sequence[Tool | Mapping[str, Any]] = ()
+    search: bool = False
+    schema: Any = None
+    """A JSON Schema as a dict, or any type that pydantic validates."""
+    options: Mapping[str, Any] | None = None
+    """Further OpenAI-style parameters, such as `tool_choice`, `stop`, `seed` and `extra_body`."""
+    session: str | None = None
+    """Names the conversation, for services that route by it."""
+    logprobs: int | None = None
+    """Ask for each token's log-probability, and for this many likely alternatives."""
+    shared: SharedStart | None = None
+    """For a request that no other will go on from: only this much is worth caching. None is a conversation."""
+
+
+def text_of(content: Any) -> str:
+    """The text in a message's content, without its attachments."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return content or ""

@@ -1,0 +1,182 @@
+"""Anthropic Messages: the stream."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from exarch._util import jsonio
+from exarch.types.reply import Citation
+from exarch.types.tally import Tally
+from exarch.wire.decoder import FILTERED, LENGTH, WHOLE, Decoder, Ending, ErrorFrame, Json, openai_tally
+
+_NOWHERE = object()
+
+
+class _Block:
+    """A content block, and the fragments of each of its fields."""
+
+    def __init__(self, start: Json) -> None:
+        self.start = start
+        self.pieces: dict[str, list[str]] = {}
+
+    def add(self, field: str, piece: str) -> None:
+        self.pieces.setdefault(field, []).append(piece)
+
+    def joined(self) -> Json:
+        block = self.start | {field: "".join(pieces) for field, pieces in self.pieces.items()}
+        if "input" in self.pieces:
+            block["input"] = (
+                jsonio.decode_or_text(block["input"]) if block["input"].strip() else self.start.get("input", {})
+            )
+        return block
+
+
+class AnthropicDecoder(Decoder):
+    endings: ClassVar[dict[str, Ending]] = {
+        **dict.fromkeys(("end_turn", "stop_sequence", "tool_use"), WHOLE),
+        **dict.fromkeys(("max_tokens", "model_context_window_exceeded"), LENGTH),
+        "refusal": FILTERED,
+    }
+
+    def __init__(self, config: Any) -> None:
+        super().__init__()
+        self._config = config
+        self._blocks: dict[object, _Block] = {}
+        self._message: Json = {}
+        self._counts: Json = {}
+        self._text_index = _NOWHERE
+        """The block that text is now going to."""
+        self._filed = 0
+        """How much of `said` has been put into blocks."""
+        self._joined: list[Json] = []
+
+    def shortcut(self, event: Json) -> str | None:
+        delta = event.get("delta")
+        if delta and delta.get("type") == "text_delta" and event.get("index") == self._text_index:
+            text = delta.get("text")
+            if type(text) is str and event.get("type") == "content_block_delta":
+                return text
+        return None
+
+    def read(self, event: Json) -> None:
+        kind = event.get("type")
+        if self.closed:
+            self.cost = event.get("cost", self.cost)
+        elif kind == "content_block_delta":
+            self._read_delta(event["index"], event["delta"])
+        elif kind == "content_block_start":
+            self._start(event["index"], event["content_block"])
+        elif kind == "message_start":
+            self._begin(event["message"])
+        elif kind == "message_delta":
+            self.raw_stop = event["delta"].get("stop_reason") or self.raw_stop
+            self._add_counts(usage := event.get("usage"))
+            if usage and usage.get("output_tokens") is not None:
+                self.usage, self.tier = self._counts, self._counts.get("service_tier")
+        elif kind == "message_stop":
+            if not self._blocks and not self.said and self._message.get("content"):  # it all came in the first event
+                self.raw_stop = self.raw_stop or self._message.get("stop_reason")
+                for index, block in enumerate(self._message["content"]):
+                    self._start(index, block)
+            self._send_text_to(_NOWHERE)
+            self._joined = [block.joined() for block in self._blocks.values()]
+            self.finished = self.closed = True
+        elif kind == "error" or event.get("error"):
+            raise ErrorFrame(event)
+        elif kind == "ping":
+            self.cost = event.get("cost", self.cost)
+        elif kind != "content_block_stop":
+            self.unknown(kind)
+
+    def _begin(self, message: Json) -> None:
+        if self._blocks and message.get("id") != self._message.get("id"):  # a gateway has tried again in mid-stream
+            raise ErrorFrame({"error": {"code": "upstream_error", "message": "a second reply began inside the first"}})
+        self._message = message
+        self._add_counts({**(message.get("usage") or {}), "output_tokens": None})  # that is only a first guess
+
+    def _start(self, index: int, start: Json) -> None:
+        if index in self._blocks:
+            raise ValueError("a content block began twice")
+        self._blocks[index] = _Block(start)
+        if start["type"] == "text":
+            self._send_text_to(index)
+            self.say(start.get("text"))
+        elif start["type"] == "thinking":
+            self._read_delta(index, {"type": "thinking_delta", "thinking": start.get("thinking") or ""})
+        elif start["type"] == "tool_use":
+            self.began_a_call = True
+        else:
+            self.began_other_work = True
+
+    def _read_delta(self, index: int, delta: Json) -> None:
+        kind = delta["type"]
+        if kind == "thinking_delta":
+            self.think(delta["thinking"])
+            self._blocks[index].add("thinking", delta["thinking"])
+        elif kind == "input_json_delta":
+            self._blocks[index].add("input", delta["partial_json"])
+        elif kind == "text_delta":
+            self._send_text_to(index)
+            self.say(delta["text"])
+        elif kind == "signature_delta":
+            self._blocks[index].add("signature", delta["signature"])
+        elif kind == "citations_delta":
+            source, start = delta["citation"], self._blocks[index].start
+            start["citations"] = [*(start.get("citations") or ()), source]
+            title = source.get("title") or source.get("document_title")
+            self.citations.append(Citation(source.get("url"), title, source.get("cited_text")))
+        else:
+            self.unknown(kind)
+
+    def _send_text_to(self, index: object) -> None:
+        if self._text_index is not _NOWHERE and index != self._text_index:
+            block = self._blocks.setdefault(self._text_index, _Block({"type": "text"}))
+            block.add("text", "".join(self.said[self._filed :]))
+            self._filed = len(self.said)
+        self._text_index = index
+
+    def _add_counts(self, usage: Json | None) -> None:
+        usage = usage or {}
+        # Kimi first counts the whole prompt as input, and then moves what was cached, which may be all of it.
+        cached = "cache_read_input_tokens"
+        if usage.get("input_tokens") == 0 and usage.get(cached) and not self._counts.get(cached):
+            self._counts["input_tokens"] = 0
+        # These are running totals, and a later event may leave a field out or at zero.
+        for name, value in usage.items():
+            if value or (value is not None and name not in self._counts):
+                self._counts[name] = value
+
+    def calls(self) -> list[Json]:
+        uses = (block for block in self._joined if block["type"] == "tool_use")
+        return [
+            self._config.convert_tool_use_to_openai_format({"id": None, "input": {}, **use}, i)
+            for i, use in enumerate(uses)
+        ]
+
+    def blocks(self, *, whole: bool) -> list[Json] | None:
+        kept = [block for block in self._joined if block["type"] != "text" or block.get("text")]
+        if not whole:
+            answered = {block.get("tool_use_id") for block in kept}
+            kept = [
+                block
+                for block in kept
+                if (
+                    block.get("signature")
+                    if block["type"] == "thinking"
+                    else "input" not in block or block["id"] in answered
+                )
+            ]
+        kinds = [block["type"] for block in kept]
+        plain = kinds == ["text"] * min(kinds.count("text"), 1) + ["tool_use"] * kinds.count("tool_use")
+        return None if plain and not self.citations else kept
+
+    def count(self, usage: Json) -> Tally | None:
+        if type(usage.get("input_tokens")) is not int:
+            return None
+        tally = openai_tally(self._config.calculate_usage(usage, None))
+        tally.searches = jsonio.dig(usage, "server_tool_use", "web_search_requests") or 0
+        hour_long = jsonio.dig(usage, "cache_creation", "ephemeral_1h_input_tokens")
+        tally.list_price = not hour_long and usage.get("speed") != "fast" and usage.get("inference_geo") != "us"
+        # An advisor or a fallback is another model, with rates of its own.
+        tally.list_price &= all(step.get("type") in ("message", "compaction") for step in usage.get("iterations") or ())
+        return tally

@@ -1,0 +1,1 @@
+"""Remembering what an adapter built. Without it only the speed changes."""
