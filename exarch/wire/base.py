@@ -14,6 +14,7 @@ from litellm.litellm_core_utils.prompt_templates.mid_conversation_system import 
 from exarch.errors import ConfigError
 from exarch.types.schema import Schema, subschemas
 from exarch.wire.decoder import Decoder
+from exarch.wire.registry import decoder_for
 from exarch.wire.target import Target
 
 Json = dict[str, Any]
@@ -90,8 +91,8 @@ class Wire(ABC):
         `native` stands in for that turn. The result must not depend on the rest of the transcript.
         """
 
-    @abstractmethod
-    def decoder(self) -> Decoder: ...
+    def decoder(self) -> Decoder:
+        return decoder_for(self.target)
 
     def finish(self, items: list[Json]) -> None:  # noqa: B027
         """Adjust the transcript's last two items, which are always among these."""

@@ -22,3 +22,7 @@ class Target:
     enforces_schema: bool = True
     declared: bool = False
     """The server is the user's own choice, and may speak the wire loosely."""
+    adapter: str | None = None
+    """litellm's name for the service, such as `groq`, which picks its adapter class. None is the wire's usual one."""
+    family: str | None = None
+    """The model that requests are shaped for, where `model` is a name that hides it, such as a deployment's."""

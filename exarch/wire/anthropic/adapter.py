@@ -12,7 +12,6 @@ from litellm.llms.anthropic.chat.transformation import AnthropicConfig
 from exarch._util import jsonio
 from exarch.errors import ConfigError
 from exarch.types.schema import Schema, subschemas
-from exarch.wire.anthropic.decoder import AnthropicDecoder
 from exarch.wire.base import STAND_IN, Ask, Envelope, Json, Wire, is_recursive, with_system_as_user
 
 _MARK = {"type": "ephemeral"}
@@ -140,9 +139,6 @@ class AnthropicWire(Wire):
         for item in items[-2:]:
             if markable := [block for block in item["content"] if block["type"] not in _UNMARKABLE]:
                 markable[-1]["cache_control"] = _MARK
-
-    def decoder(self) -> AnthropicDecoder:
-        return AnthropicDecoder(self.config)
 
 
 def _restore_tools(body: Json, tools: list[Json]) -> None:

@@ -8,7 +8,6 @@ from litellm.llms.openai.chat.gpt_transformation import OpenAIGPTConfig
 
 from exarch.errors import ConfigError
 from exarch.wire.base import STAND_IN, Ask, Envelope, Json, Wire, merge, process_key
-from exarch.wire.chat.decoder import ChatDecoder
 
 # OpenAI's reasoning models refuse `max_tokens`, and many other servers ignore its successor.
 _WANTS_COMPLETION_TOKENS = re.compile(r"o\d|gpt-(?:[5-9]|[1-9]\d(?!-turbo))")
@@ -69,6 +68,3 @@ class ChatWire(Wire):
             if turn.get("content") is None and "tool_calls" not in turn:
                 turn["content"] = ""
         return items
-
-    def decoder(self) -> ChatDecoder:
-        return ChatDecoder()

@@ -13,7 +13,6 @@ from litellm.llms.vertex_ai.gemini.transformation import transform_request_body
 from exarch._util import jsonio
 from exarch.types.schema import subschemas
 from exarch.wire.base import IMAGES, PDF, STAND_IN, Ask, Envelope, Json, Wire, is_recursive, merge, with_system_as_user
-from exarch.wire.gemini.decoder import GeminiDecoder
 
 _PRESENT_DAY = "gemini-3.8-flash"
 # litellm drops these for some models without a word. The vendor is left to refuse them.
@@ -83,9 +82,6 @@ class GeminiWire(Wire):
                 if call_id in issued:
                     result["id"] = call_id
         return items
-
-    def decoder(self) -> GeminiDecoder:
-        return GeminiDecoder(self.config)
 
 
 def _with_results_prepared(exchange: list[Json]) -> list[Json]:

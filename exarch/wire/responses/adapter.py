@@ -11,7 +11,6 @@ from litellm.llms.openai.responses.transformation import OpenAIResponsesAPIConfi
 from litellm.types.router import GenericLiteLLMParams
 
 from exarch.wire.base import Ask, Envelope, Json, Wire, merge, process_key
-from exarch.wire.responses.decoder import ResponsesDecoder
 
 _bridge = LiteLLMResponsesTransformationHandler()
 _NO_SETTINGS = GenericLiteLLMParams.model_construct()  # building its validator is slow, and prints warnings
@@ -108,6 +107,3 @@ class ResponsesWire(Wire):
                 elif item.get("type") == "function_call":
                     item["namespace"] = _PLAN_NAMESPACE
         return [*native, *items] if native else items
-
-    def decoder(self) -> ResponsesDecoder:
-        return ResponsesDecoder()
