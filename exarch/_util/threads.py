@@ -8,6 +8,8 @@ import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Protocol, TypeVar
 
@@ -78,7 +80,7 @@ class Crew:
         except IndexError:
             inbox = SimpleQueue()
             threading.Thread(target=self._serve, args=(inbox,), name="exarch", daemon=True).start()
-        inbox.put(work)
+        inbox.put(partial(copy_context().run, work))  # so that a trace follows the work
 
     def _serve(self, inbox: SimpleQueue[Callable[[], None]]) -> None:
         while True:

@@ -75,6 +75,8 @@ class Request:
     """Ask for each token's log-probability, and for this many likely alternatives."""
     shared: SharedStart | None = None
     """For a request that no other will go on from: only this much is worth caching. None is a conversation."""
+    sample: int = 0
+    """Which of several answers to one request this is. It is not sent, but `cache=` keeps each apart."""
 
 
 def text_of(content: Any) -> str:

@@ -1,0 +1,1 @@
+"""What wraps a backend: fallback, the reply cache, tracing, and connecting late."""
