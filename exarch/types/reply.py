@@ -101,6 +101,8 @@ class Reply(Generic[T]):
     request_id: str | None = field(default=None, compare=False)
     started_at: datetime | None = field(default=None, compare=False)
     seconds: float | None = field(default=None, compare=False)
+    continuation: str | None = field(default=None, compare=False)
+    """Gemini's token for the rest of a reply that it paused."""
     cached: bool = False
     """It came from `cache=`, and cost nothing."""
     steps: list[Message] = field(default_factory=list, compare=False)

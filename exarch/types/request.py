@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, Required, TypedDict
 
 
@@ -57,6 +57,15 @@ class SharedStart:
     """Of the text of the message after those."""
 
 
+@dataclass(slots=True)
+class Heard:
+    """Filled in while a reply streams, for a caller that needs the vendor's id and model before its end."""
+
+    id: str | None = None
+    model: str | None = None
+    headers: Mapping[str, str] | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     """All that one assistant reply depends on. exarch never changes what it is given."""
@@ -77,6 +86,7 @@ class Request:
     """For a request that no other will go on from: only this much is worth caching. None is a conversation."""
     sample: int = 0
     """Which of several answers to one request this is. It is not sent, but `cache=` keeps each apart."""
+    heard: Heard | None = field(default=None, compare=False, repr=False)
 
 
 def text_of(content: Any) -> str:

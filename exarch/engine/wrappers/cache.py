@@ -30,9 +30,13 @@ PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS replies (key BLOB PRIMARY KEY, used_at REAL, output INTEGER, reply BLOB);
 CREATE INDEX IF NOT EXISTS by_use ON replies (used_at);
 """
+_BYTES_IN_USE = """
+SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size
+"""
+_EVICT = "DELETE FROM replies WHERE rowid = (SELECT rowid FROM replies ORDER BY used_at LIMIT 1)"
 _TOUCH_AFTER = 3600.0
 _CAPS = ("max_tokens", "max_completion_tokens")
-_BESIDE_THE_QUESTION = ("session", "shared", "schema", "options")
+_BESIDE_THE_QUESTION = ("session", "shared", "heard", "schema", "options")
 _ASKED = [each.name for each in fields(Request) if each.name not in _BESIDE_THE_QUESTION]
 _PLAIN_FIELDS = ("text", "message", "reasoning", "raw_stop_reason", "id", "model", "account", "request_id")
 
@@ -108,9 +112,7 @@ def _keep(connection: sqlite3.Connection, key: bytes, reply: Reply[Any]) -> None
     kept = {name: getattr(reply, name) for name in (*_PLAIN_FIELDS, "stop_reason", "tool_calls", "citations")}
     data = jsonio.encode(kept | {"logprobs": reply.logprobs})
     connection.execute("REPLACE INTO replies VALUES (?, ?, ?, ?)", (key, time.time(), reply.usage.output, data))
-    in_use = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-    evict = "DELETE FROM replies WHERE rowid IN (SELECT rowid FROM replies ORDER BY used_at LIMIT 1)"
-    while connection.execute(in_use).fetchone()[0] > MOST_BYTES and connection.execute(evict).rowcount:
+    while connection.execute(_BYTES_IN_USE).fetchone()[0] > MOST_BYTES and connection.execute(_EVICT).rowcount:
         pass
 
 
