@@ -58,7 +58,7 @@ def batch(selected: Selected, source: Path, out: Path | None, dry_run: bool, as_
     INPUT is CSV, TSV, JSONL, xlsx or plain lines, from a file or stdin. Run the same command again to resume: finished
     rows are not sent again, and failed ones are. Without --out, the results are printed when the run ends.
     """
-    from exarch.batch.mapping import run_plan
+    from exarch.batch.running import run_plan
     from exarch.batch.store.journal import checked_out
 
     out = None if str(out) == "-" else out
