@@ -10,7 +10,9 @@ class Tally:
     """One turn as its service counted it, before it is priced."""
 
     input: int
+    """Includes cache reads and writes."""
     output: int
+    """Includes reasoning."""
     cache_read: int = 0
     cache_write: int = 0
     stated_cost: float | None = None
@@ -18,6 +20,14 @@ class Tally:
     """Hosted searches, which are billed apart. None when some ran, but not how many are billed."""
     free_input: int = 0
     """The part of `input` that is search results, where those are not charged as tokens."""
-    list_price: bool = True
-    """False when the turn ran on a tier, or with a cache lifetime, that has other rates."""
     reasoned: bool = False
+    tier: str | None = None
+    """Such as `flex`, `priority` or `batch`. None is the standard rates."""
+    not_understood: tuple[str, ...] = ()
+    """Details of the usage that may have rates of their own. With any, only a stated cost is known."""
+    model: str | None = None
+    """The model that the reply says served it."""
+
+    @property
+    def list_price(self) -> bool:
+        return not (self.tier or self.not_understood)

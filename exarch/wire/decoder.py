@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import logging
-import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from exarch._util import jsonio
 from exarch.types.deltas import Say, Think
-from exarch.types.reply import Citation, CutKind, CutShort, Reply, StopReason, ToolCall
+from exarch.types.reply import Citation, CutKind, CutShort, Reply, StopReason, TokenLogprob, ToolCall
 from exarch.types.request import Message, MessageToolCall
 from exarch.types.tally import Tally
 from exarch.types.usage import Usage
 from exarch.wire import native
+from exarch.wire.decoding import counts
+from exarch.wire.decoding.calls import UnreadableCallError, checked_calls
 
 log = logging.getLogger("exarch")
 Json = dict[str, Any]
@@ -26,7 +26,8 @@ UNFINISHED: Ending = (StopReason.other, "unfinished")
 MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError)
 """What reading an event of the wrong shape can raise."""
 _STOPPED_TO_CALL = ("tool_calls", "function_call", "tool_use")
-_LIST_PRICE_TIERS = (None, "default", "standard", "auto", "on_demand")
+LONGEST_TEXT, LARGEST_STREAM = 32 * 1024**2, 256 * 1024**2
+"""Several times what a million tokens of output come to, in characters, and about that much in events' bytes."""
 
 
 class ErrorFrame(Exception):
@@ -60,6 +61,14 @@ class Decoder(ABC):
         """Set only once it is final."""
         self.cost: object = None
         self.tier: object = None
+        self.id: str | None = None
+        self.model: str | None = None
+        self.logprobs: list[TokenLogprob] = []
+        self.continuation: str | None = None
+        self.sent_calls: list[MessageToolCall] = []
+        """The calls as they are sent back, with ids that are unique. They are set before `blocks` is asked."""
+        self._measured = (0, 0, 0)
+        """How much of `said` and of `thought` has been measured, and its length."""
 
     @abstractmethod
     def shortcut(self, event: Json) -> str | None:
@@ -68,6 +77,11 @@ class Decoder(ABC):
     @abstractmethod
     def read(self, event: Json) -> None:
         """Take any event, text included."""
+
+    def read_whole(self, body: Json) -> None:
+        """Take a reply that was not streamed."""
+        self.read(body)
+        self.read_done()
 
     def read_done(self) -> None:
         """Take `[DONE]`, which only Chat Completions gives a meaning of its own."""
@@ -78,13 +92,29 @@ class Decoder(ABC):
         """Grows with each piece of output."""
         return len(self.said) + len(self.thought)
 
+    def excess(self, stream_size: int) -> str | None:
+        """In what way the reply has grown past any that a model could give."""
+        said, thought, length = self._measured
+        length += sum(map(len, self.said[said:])) + sum(map(len, self.thought[thought:]))
+        self._measured = (len(self.said), len(self.thought), length)
+        if length > LONGEST_TEXT:
+            return f"its text is longer than {LONGEST_TEXT >> 20} million characters"
+        return f"it is larger than {LARGEST_STREAM >> 20} MB" if stream_size > LARGEST_STREAM else None
+
+    def identify(self, reply_id: object, model: object) -> None:
+        """Azure opens with both blank, and a router may name the model that it chose only later."""
+        if reply_id and not self.id and type(reply_id) is str:
+            self.id = reply_id
+        if model and type(model) is str:
+            self.model = model
+
     def reopen(self) -> None:
         """Output has followed a finish reason."""
         self.finished, self.outran_its_finish, self.usage = False, True, None
 
     @abstractmethod
     def calls(self) -> list[Json]:
-        """The turn's function calls, OpenAI-shaped. An id may be missing."""
+        """The turn's function calls, OpenAI-shaped. An id may be missing, and arguments already parsed."""
 
     @abstractmethod
     def blocks(self, *, whole: bool) -> list[Json] | None:
@@ -130,12 +160,19 @@ class Decoder(ABC):
         # Gateways put a zero for what they did not count.
         if tally is None or not tally.input or (not tally.output and (self.said or self.thought or self.began_a_call)):
             return None
-        counts = (tally.input, tally.output, tally.cache_read, tally.cache_write, tally.searches or 0, tally.free_input)
-        if not all(type(count) is int and 0 <= count < 2**53 for count in counts):
-            return None
-        tally.stated_cost = _stated_cost(self.usage, self.cost)
-        tally.list_price &= self.tier in _LIST_PRICE_TIERS and not _has_media_tokens(self.usage)
-        tally.reasoned = bool(self.thought)
+        for count in (
+            tally.input,
+            tally.output,
+            tally.cache_read,
+            tally.cache_write,
+            tally.searches or 0,
+            tally.free_input,
+        ):
+            if type(count) is not int or not 0 <= count < 2**53:
+                return None
+        counts.add_stated_cost(tally, self.usage, self.cost)
+        tally.tier, tally.model = tally.tier or counts.tier(self.tier), self.model
+        tally.reasoned |= bool(self.thought)
         return tally
 
     def reply(self, usage: Usage, origin: str, position: int) -> Reply[Any]:
@@ -147,22 +184,15 @@ class Decoder(ABC):
         if self.raw_stop in _STOPPED_TO_CALL and not self.began_a_call:
             stop, cut_short = StopReason.other, CutShort("unfinished", "it stopped for a tool call that never came")
         calls: list[ToolCall] = []
-        sent_back: list[MessageToolCall] = []
-        for index, call in enumerate(() if cut else self.calls()):  # a cut-off turn's calls are never run
-            name, text = _text(call["function"]["name"] or ""), (call["function"].get("arguments") or "").strip()
-            arguments = jsonio.decode_or_text(text or "{}")
-            text = text if arguments else "{}"
-            if not (name and isinstance(arguments, dict | None)):
-                cut_short = CutShort("arguments", f"the arguments of its call to {name!r} are not a whole JSON object")
-                calls, sent_back, stop = [], [], StopReason.other
-                break
-            call_id = str(call.get("id") or f"call_{position}_{index}_{zlib.crc32(text.encode()):08x}")
-            calls.append(ToolCall(call_id, name, arguments))
-            sent_back.append(MessageToolCall(id=call_id, type="function", function={"name": name, "arguments": text}))
+        if not cut and (received := self.calls()):  # a cut-off turn's calls are never run
+            try:
+                calls, self.sent_calls = checked_calls(received, position)
+            except UnreadableCallError as error:
+                stop, cut_short = StopReason.other, CutShort("arguments", str(error))
         text = "".join(self.said)
         message: Message = {"role": "assistant", "content": text}
         if calls:
-            message["tool_calls"], stop = sent_back, StopReason.tool_calls
+            message["tool_calls"], stop = self.sent_calls, StopReason.tool_calls
             message["content"] = text or None
         elif self.refused and not cut_short:
             stop = StopReason.refusal
@@ -170,54 +200,15 @@ class Decoder(ABC):
         if (blocks := self.blocks(whole=not cut_short)) is not None:
             native.attach(message, blocks, origin)
         citations = list(dict.fromkeys(self.citations)) if self.citations else []
-        return Reply(
+        reply = Reply(
             text, message, stop, usage, None, "".join(self.thought), calls, citations, cut_short, self.raw_stop
         )
+        reply.id, reply.model, reply.logprobs = self.id, self.model, self.logprobs or None
+        reply.continuation = None if self.began_a_call else self.continuation  # its calls would be lost
+        return reply
 
 
 def _text(value: object) -> str:
     if type(value) is not str:
         raise TypeError(f"text was expected, not {type(value).__name__}")
     return value
-
-
-def openai_tally(counted: Any) -> Tally:
-    """From litellm's Usage, in which the prompt includes the cache's share."""
-    details = counted.prompt_tokens_details
-    prompt = counted.prompt_tokens
-    # xAI, and Gemini's compatible endpoint, leave reasoning out of the output but not out of the total.
-    output = max(counted.completion_tokens, (counted.total_tokens or 0) - prompt)
-    cached = vars(details) if details else {}
-    return Tally(prompt, output, cached.get("cached_tokens") or 0, cached.get("cache_creation_tokens") or 0)
-
-
-def _has_media_tokens(usage: Json) -> bool:
-    """Sound, and images that the model made, have rates of their own."""
-    for name, details in usage.items():
-        made = name.startswith(("completion", "output", "candidates"))
-        if isinstance(details, dict) and (details.get("audio_tokens") or (made and details.get("image_tokens"))):
-            return True
-        for share in details if isinstance(details, list) else ():
-            if jsonio.dig(share, "modality") in (("AUDIO", "IMAGE") if made else ("AUDIO",)):
-                return True
-    return False
-
-
-def _stated_cost(usage: Json, beside: object) -> float | None:
-    """The dollars that the reply itself says it cost, in each vendor's way of saying so."""
-    cost = usage.get("cost", beside)
-    if cost is None:
-        ticks = _amount(usage.get("cost_in_usd_ticks"))
-        return None if ticks is None else ticks / 1e10
-    total = _amount(cost.get("total_cost") if isinstance(cost, dict) else cost)
-    if total is not None and usage.get("is_byok"):  # then `cost` is only the router's fee
-        upstream = _amount(jsonio.dig(usage, "cost_details", "upstream_inference_cost"))
-        return None if upstream is None else total + upstream
-    return total
-
-
-def _amount(value: Any) -> float | None:
-    try:
-        return amount if value is not None and 0 <= (amount := float(value)) < 1e18 else None
-    except (TypeError, ValueError, OverflowError):
-        return None

@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from exarch._util import jsonio
 from exarch.types.reply import Citation
 from exarch.types.tally import Tally
-from exarch.wire.decoder import FILTERED, LENGTH, WHOLE, Decoder, Ending, ErrorFrame, Json, openai_tally
+from exarch.wire.decoder import FILTERED, LENGTH, WHOLE, Decoder, Ending, ErrorFrame, Json
+from exarch.wire.decoding import counts
 
 _NOWHERE = object()
+_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_KNOWN = {
+    **counts.STATED_COST,
+    **dict.fromkeys(_COUNTS, True),
+    **counts.fields("service_tier speed iterations prompt_tokens completion_tokens total_tokens cached_tokens"),
+    "cache_creation": counts.fields("ephemeral_5m_input_tokens"),
+    "output_tokens_details": counts.fields("thinking_tokens reasoning_tokens"),
+    "prompt_tokens_details": counts.fields("cached_tokens"),
+    "server_tool_use": counts.fields("web_search_requests web_fetch_requests tool_search_requests"),
+    "inference_geo": {"global", "not_available"},
+}
 
 
 class _Block:
@@ -18,12 +30,15 @@ class _Block:
     def __init__(self, start: Json) -> None:
         self.start = start
         self.pieces: dict[str, list[str]] = {}
+        self.citations: list[Json] = []
 
     def add(self, field: str, piece: str) -> None:
         self.pieces.setdefault(field, []).append(piece)
 
     def joined(self) -> Json:
         block = self.start | {field: "".join(pieces) for field, pieces in self.pieces.items()}
+        if self.citations:
+            block["citations"] = [*(block.get("citations") or ()), *self.citations]
         if "input" in self.pieces:
             block["input"] = (
                 jsonio.decode_or_text(block["input"]) if block["input"].strip() else self.start.get("input", {})
@@ -38,9 +53,8 @@ class AnthropicDecoder(Decoder):
         "refusal": FILTERED,
     }
 
-    def __init__(self, config: Any) -> None:
+    def __init__(self, config: object = None) -> None:
         super().__init__()
-        self._config = config
         self._blocks: dict[object, _Block] = {}
         self._message: Json = {}
         self._counts: Json = {}
@@ -70,17 +84,9 @@ class AnthropicDecoder(Decoder):
             self._begin(event["message"])
         elif kind == "message_delta":
             self.raw_stop = event["delta"].get("stop_reason") or self.raw_stop
-            self._add_counts(usage := event.get("usage"))
-            if usage and usage.get("output_tokens") is not None:
-                self.usage, self.tier = self._counts, self._counts.get("service_tier")
+            self._add_final_counts(event.get("usage"))
         elif kind == "message_stop":
-            if not self._blocks and not self.said and self._message.get("content"):  # it all came in the first event
-                self.raw_stop = self.raw_stop or self._message.get("stop_reason")
-                for index, block in enumerate(self._message["content"]):
-                    self._start(index, block)
-            self._send_text_to(_NOWHERE)
-            self._joined = [block.joined() for block in self._blocks.values()]
-            self.finished = self.closed = True
+            self._stop()
         elif kind == "error" or event.get("error"):
             raise ErrorFrame(event)
         elif kind == "ping":
@@ -88,11 +94,30 @@ class AnthropicDecoder(Decoder):
         elif kind != "content_block_stop":
             self.unknown(kind)
 
+    def read_whole(self, body: Json) -> None:
+        if body.get("type") == "error" or body.get("error"):
+            raise ErrorFrame(body)
+        self._message, self.raw_stop = body, body["stop_reason"]
+        self.identify(body.get("id"), body.get("model"))
+        self._add_final_counts(body.get("usage"))
+        self._stop()
+
+    def _stop(self) -> None:
+        if not self._blocks and not self.said and self._message.get("content"):  # it all came in the first event
+            self.raw_stop = self.raw_stop or self._message.get("stop_reason")
+            for index, block in enumerate(self._message["content"]):
+                self._start(index, block)
+        self._send_text_to(_NOWHERE)
+        self._joined = [block.joined() for block in self._blocks.values()]
+        self.finished = self.closed = True
+
     def _begin(self, message: Json) -> None:
         if self._blocks and message.get("id") != self._message.get("id"):  # a gateway has tried again in mid-stream
             raise ErrorFrame({"error": {"code": "upstream_error", "message": "a second reply began inside the first"}})
         self._message = message
-        self._add_counts({**(message.get("usage") or {}), "output_tokens": None})  # that is only a first guess
+        self.identify(message.get("id"), message.get("model"))
+        # Its count of the output is only a first guess.
+        self._counts = {**(message.get("usage") or {}), "output_tokens": None}
 
     def _start(self, index: int, start: Json) -> None:
         if index in self._blocks:
@@ -101,12 +126,16 @@ class AnthropicDecoder(Decoder):
         if start["type"] == "text":
             self._send_text_to(index)
             self.say(start.get("text"))
+            for source in start.get("citations") or ():
+                self._cite(source)
         elif start["type"] == "thinking":
             self._read_delta(index, {"type": "thinking_delta", "thinking": start.get("thinking") or ""})
         elif start["type"] == "tool_use":
             self.began_a_call = True
         else:
             self.began_other_work = True
+            if start["type"] == "fallback":  # another model takes over
+                self.identify(None, jsonio.dig(start, "to", "model"))
 
     def _read_delta(self, index: int, delta: Json) -> None:
         kind = delta["type"]
@@ -121,12 +150,14 @@ class AnthropicDecoder(Decoder):
         elif kind == "signature_delta":
             self._blocks[index].add("signature", delta["signature"])
         elif kind == "citations_delta":
-            source, start = delta["citation"], self._blocks[index].start
-            start["citations"] = [*(start.get("citations") or ()), source]
-            title = source.get("title") or source.get("document_title")
-            self.citations.append(Citation(source.get("url"), title, source.get("cited_text")))
+            self._blocks[index].citations.append(delta["citation"])
+            self._cite(delta["citation"])
         else:
             self.unknown(kind)
+
+    def _cite(self, source: Json) -> None:
+        title = source.get("title") or source.get("document_title")
+        self.citations.append(Citation(source.get("url"), title, source.get("cited_text")))
 
     def _send_text_to(self, index: object) -> None:
         if self._text_index is not _NOWHERE and index != self._text_index:
@@ -135,27 +166,35 @@ class AnthropicDecoder(Decoder):
             self._filed = len(self.said)
         self._text_index = index
 
-    def _add_counts(self, usage: Json | None) -> None:
-        usage = usage or {}
+    def _add_final_counts(self, usage: Json | None) -> None:
+        if not usage:
+            return
         # Kimi first counts the whole prompt as input, and then moves what was cached, which may be all of it.
         cached = "cache_read_input_tokens"
         if usage.get("input_tokens") == 0 and usage.get(cached) and not self._counts.get(cached):
             self._counts["input_tokens"] = 0
         # These are running totals, and a later event may leave a field out or at zero.
         for name, value in usage.items():
-            if value or (value is not None and name not in self._counts):
+            if value or self._counts.get(name) is None:
                 self._counts[name] = value
+        if usage.get("output_tokens") is not None:
+            self.usage = self._counts
 
     def calls(self) -> list[Json]:
         uses = (block for block in self._joined if block["type"] == "tool_use")
-        return [
-            self._config.convert_tool_use_to_openai_format({"id": None, "input": {}, **use}, i)
-            for i, use in enumerate(uses)
-        ]
+        return [{"id": use.get("id"), "function": {"name": use["name"], "arguments": use.get("input")}} for use in uses]
 
     def blocks(self, *, whole: bool) -> list[Json] | None:
         kept = [block for block in self._joined if block["type"] != "text" or block.get("text")]
-        if not whole:
+        if self.sent_calls:
+            for use, call in zip(
+                (block for block in kept if block["type"] == "tool_use"), self.sent_calls, strict=True
+            ):
+                use["id"] = call["id"]
+                if not isinstance(use.get("input"), dict):
+                    use["input"] = jsonio.decode_or_text(call["function"]["arguments"])
+        # A paused turn goes back as it is: the search that it has not yet run is where it goes on.
+        if not whole and (self.raw_stop != "pause_turn" or self.began_a_call):
             answered = {block.get("tool_use_id") for block in kept}
             kept = [
                 block
@@ -173,10 +212,14 @@ class AnthropicDecoder(Decoder):
     def count(self, usage: Json) -> Tally | None:
         if type(usage.get("input_tokens")) is not int:
             return None
-        tally = openai_tally(self._config.calculate_usage(usage, None))
+        # With compaction, the report's own counts are only those of the last step.
+        steps = usage.get("iterations") or ()
+        own = [step for step in steps if step.get("type") != "advisor_message"] or [usage]
+        uncached, output, read, written = [sum([step.get(name) or 0 for step in own]) for name in _COUNTS]
+        tally = Tally(uncached + read + written, output, read, written)
+        tally.not_understood = counts.not_understood(usage, _KNOWN)
+        if steps and any(step.get("type") not in ("message", "compaction") for step in steps):
+            tally.not_understood += ("iterations",)  # an advisor or a fallback is another model, with its own rates
         tally.searches = jsonio.dig(usage, "server_tool_use", "web_search_requests") or 0
-        hour_long = jsonio.dig(usage, "cache_creation", "ephemeral_1h_input_tokens")
-        tally.list_price = not hour_long and usage.get("speed") != "fast" and usage.get("inference_geo") != "us"
-        # An advisor or a fallback is another model, with rates of its own.
-        tally.list_price &= all(step.get("type") in ("message", "compaction") for step in usage.get("iterations") or ())
+        tally.tier = counts.tier(usage.get("speed")) or counts.tier(usage.get("service_tier"))
         return tally

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from types import SimpleNamespace
 from typing import ClassVar
-
-from litellm.responses.litellm_completion_transformation.transformation import LiteLLMCompletionResponsesConfig
-from litellm.responses.utils import ResponseAPILoggingUtils
 
 from exarch._util import jsonio
 from exarch.types.reply import Citation
 from exarch.types.tally import Tally
-from exarch.wire.decoder import FILTERED, LENGTH, WHOLE, Decoder, Ending, ErrorFrame, Json, openai_tally
+from exarch.wire.decoder import FILTERED, LENGTH, WHOLE, Decoder, Ending, ErrorFrame, Json
+from exarch.wire.decoding import counts, logprobs
 
 _REASONING = {"response.reasoning_summary_text.delta", "response.reasoning_text.delta", "response.reasoning.delta"}
 _TERMINAL = {"response.completed", "response.incomplete", "response.done"}
+_BILLED_APART = {"code_interpreter_call", "file_search_call", "image_generation_call"}
 # These only announce or repeat what `response.output_item.done` states in full.
 _REDUNDANT = (".done", ".added", ".created", ".in_progress", ".queued", ".searching", ".completed", "keepalive")
 
@@ -30,6 +28,8 @@ class ResponsesDecoder(Decoder):
     def __init__(self) -> None:
         super().__init__()
         self._items: list[tuple[int, Json]] = []
+        self._commenting = False
+        """The message that is being streamed is commentary, which is reasoning."""
         self._calls_begun = 0
         self._argument_events: list[Json] = []
         self._said_whole = 0
@@ -37,7 +37,9 @@ class ResponsesDecoder(Decoder):
         self._text = ""
 
     def shortcut(self, event: Json) -> str | None:
-        if event.get("type") == "response.output_text.delta" and not self.closed:
+        if event.get("type") == "response.output_text.delta" and not (
+            self.closed or self._commenting or event.get("logprobs")
+        ):
             text = event.get("delta")
             if type(text) is str:
                 return text
@@ -52,20 +54,22 @@ class ResponsesDecoder(Decoder):
         elif kind in ("response.function_call_arguments.delta", "response.function_call_arguments.done"):
             self.began_a_call = True
             self._argument_events.append(event)
+        elif self._commenting and kind.startswith("response.output_text."):
+            self.think(event.get("delta"))
         elif kind == "response.output_text.done" and len(self.said) == self._said_whole:
             self.say(event.get("text"))
             self._said_whole = len(self.said)
         elif kind in ("response.output_text.delta", "response.refusal.delta"):
             self.say(event["delta"])
+            self.logprobs += logprobs.from_openai(event.get("logprobs") or ())
+        elif kind == "response.created":
+            self.identify(jsonio.dig(event, "response", "id"), jsonio.dig(event, "response", "model"))
         elif kind == "response.output_item.added":
-            self._calls_begun += event["item"].get("type") == "function_call"
-            self.began_a_call = self.began_a_call or bool(self._calls_begun)
-            self.began_other_work |= event["item"].get("type") in ("web_search_call", "reasoning")
+            self._begin(event["item"])
         elif kind == "response.reasoning_summary_part.added":
             self.think("\n\n" if self.thought else "")
         elif kind == "response.output_item.done":
-            if (entry := (event.get("output_index") or 0, event["item"])) not in self._items:
-                self._items.append(entry)
+            self._items.append((event.get("output_index") or 0, event["item"]))
         elif kind in _TERMINAL and not event["response"].get("error"):
             self._finish(kind, event["response"])
         elif kind in ("error", "response.error", "response.failed", *_TERMINAL) or event.get("error"):
@@ -76,28 +80,37 @@ class ResponsesDecoder(Decoder):
         elif not kind.endswith(_REDUNDANT):
             self.unknown(kind)
 
+    def read_whole(self, body: Json) -> None:
+        if body.get("error"):
+            self.usage = body.get("usage")
+            raise ErrorFrame({"type": "response.failed", "response": body} if "output" in body else body)
+        self._finish("response.completed", body | {"output": body["output"]})
+
+    def _begin(self, item: Json) -> None:
+        kind = item.get("type")
+        if kind == "function_call":
+            self._calls_begun += 1
+            self.began_a_call = True
+        elif kind == "message":
+            self._commenting = _is_commentary(item)
+            self.think("\n\n" if self._commenting and self.thought else "")
+        else:
+            self.began_other_work |= kind in ("web_search_call", "reasoning")
+
     def _finish(self, kind: str, response: Json) -> None:
         status = "incomplete" if kind == "response.incomplete" else response.get("status") or "completed"
         self.raw_stop = jsonio.dig(response, "incomplete_details", "reason") or status
+        if any(verdict.get("blocked") for verdict in response.get("content_filters") or ()):  # Azure
+            self.raw_stop = "content_filter"
         self.usage, self.tier = response.get("usage"), response.get("service_tier")
+        self.identify(response.get("id"), response.get("model"))
         # The items as they were streamed are the ones that vendors take back, and `output` may be empty.
-        listed = response.get("output") or []
-        self._items = list(enumerate(listed)) if len(listed) > len(self._items) else sorted(self._items, key=_place)
-        parts = [part for item in self._of_type("message") for part in item.get("content") or ()]
-        self.refused = any(part.get("type") == "refusal" for part in parts)
-        self._text = "".join(part.get("text") or part.get("refusal") or "" for part in parts)
-        if not self.thought:
-            for item in self._of_type("reasoning"):
-                self.think(
-                    "\n\n".join(part.get("text") or "" for part in item.get("summary") or item.get("content") or ())
-                )
-        if self._text.startswith(said := "".join(self.said)):
-            self.say(self._text[len(said) :])  # text that came in no delta
-        for note in (note for part in parts for note in part.get("annotations") or ()):
-            self.citations.append(Citation(note.get("url"), note.get("title") or note.get("filename")))
+        streamed, listed = _each_once(self._items), _each_once(list(enumerate(response.get("output") or ())))
+        self._items = listed if len(listed) > len(streamed) else sorted(streamed, key=_place)
+        self._read_texts()
         for place, call in self._items:
             if call.get("type") == "function_call" and not call.get("arguments"):
-                call["arguments"] = self._arguments_elsewhere(call, place, listed)
+                call["arguments"] = self._arguments_elsewhere(call, place, [item for _, item in listed])
         calls = self._of_type("function_call")
         if self.raw_stop == "completed" and len(calls) < max(self._calls_begun, self.began_a_call):
             self.raw_stop = "unfinished_tool_call"
@@ -105,7 +118,34 @@ class ResponsesDecoder(Decoder):
             item.get("status") == "incomplete" for item in calls + self._of_type("message")
         ):
             self.raw_stop = "incomplete"
+        self.began_a_call |= bool(calls)
         self.finished = self.closed = True
+
+    def _read_texts(self) -> None:
+        """Take from the finished items what came in no delta."""
+        messages = self._of_type("message")
+        parts = [part for item in messages if not _is_commentary(item) for part in item.get("content") or ()]
+        self.refused = any(part.get("type") == "refusal" for part in parts)
+        self._text = _text_of(parts)
+        said = "".join(self.said)
+        if not self._text.startswith(said) and said == _text_of(
+            [part for item in messages for part in item.get("content") or ()]
+        ):
+            self.said[:], self.logprobs, said = [self._text], [], self._text  # a phase that was named only at the end
+        if not self.thought:
+            thoughts = [
+                part.get("text") or ""
+                for _, item in self._items
+                if item.get("type") == "reasoning" or _is_commentary(item)
+                for part in item.get("summary") or item.get("content") or ()
+            ]
+            self.think("\n\n".join(thoughts))
+        if self._text.startswith(said):
+            self.say(self._text[len(said) :])
+        if not self.logprobs:
+            self.logprobs = logprobs.from_openai(entry for part in parts for entry in part.get("logprobs") or ())
+        for note in (note for part in parts for note in part.get("annotations") or ()):
+            self.citations.append(Citation(note.get("url"), note.get("title") or note.get("filename")))
 
     def _arguments_elsewhere(self, call: Json, place: int, listed: list[Json]) -> str:
         """Some servers state them in only one of their places, and some give an item a new id in each event."""
@@ -131,20 +171,17 @@ class ResponsesDecoder(Decoder):
         return [item for _, item in self._items if item.get("type") == kind]
 
     def calls(self) -> list[Json]:
-        convert = LiteLLMCompletionResponsesConfig.convert_response_function_tool_call_to_chat_completion_tool_call
-        # litellm swaps a short `call_id` for the item's id, which the vendor would not recognise.
         return [
-            convert(SimpleNamespace(**item)) | {"id": item.get("call_id")} for item in self._of_type("function_call")
+            {"id": item.get("call_id"), "function": {"name": item.get("name"), "arguments": item.get("arguments")}}
+            for item in self._of_type("function_call")
         ]
 
     def blocks(self, *, whole: bool) -> list[Json] | None:
+        for item, sent in zip(self._of_type("function_call"), self.sent_calls, strict=False):
+            item.update(call_id=sent["id"], arguments=sent["function"]["arguments"])
         items = [item for _, item in self._items if whole or item.get("type") != "function_call"]
         plain = all(item.get("type") == "message" and not item.get("phase") for item in items)
-        if (
-            plain
-            or self._text != "".join(self.said)
-            or not all(item.get("call_id", True) for item in self._of_type("function_call"))
-        ):
+        if plain or self._text != "".join(self.said):
             return None
         # Nothing is stored, so reasoning with no content cannot be looked up by its id, nor can the items after it.
         kept = [
@@ -152,18 +189,35 @@ class ResponsesDecoder(Decoder):
             for item in items
             if item.get("type") != "reasoning" or item.get("encrypted_content") or item.get("content")
         ]
-        if len(kept) < len(items):
+        ids = [item["id"] for item in items if "id" in item]
+        if len(kept) < len(items) or len(set(ids)) < len(ids):
             kept = [_without(item, "id") for item in kept if item.get("type") in ("message", "function_call")]
         return [_sendable(item) for item in kept] or None
 
     def count(self, usage: Json) -> Tally | None:
-        if not (type(usage.get("input_tokens")) is type(usage.get("output_tokens")) is int):
-            return None
-        counts = {name: usage.get(name) for name in ("input_tokens", "output_tokens", "input_tokens_details")}
-        counts["total_tokens"] = usage.get("total_tokens") or 0
-        tally = openai_tally(ResponseAPILoggingUtils.transform_response_api_usage_to_chat_usage(counts))
-        tally.searches = None if self._of_type("web_search_call") else 0
+        if tally := counts.openai_tally(usage, "input_tokens", "output_tokens"):
+            kinds = {item.get("type") for _, item in self._items}
+            tally.searches = None if "web_search_call" in kinds else 0
+            tally.not_understood += tuple(_BILLED_APART.intersection(kinds))
         return tally
+
+
+def _is_commentary(item: Json) -> bool:
+    return item.get("phase") == "commentary"
+
+
+def _text_of(parts: list[Json]) -> str:
+    return "".join([part.get("text") or part.get("refusal") or "" for part in parts])
+
+
+def _each_once(items: list[tuple[int, Json]]) -> list[tuple[int, Json]]:
+    """Some servers send or list an item twice."""
+    if len(items) < 2:
+        return items
+    unique: dict[object, tuple[int, Json]] = {}
+    for place, item in items:
+        unique.setdefault((item.get("id") or place, jsonio.encode(item)), (place, item))
+    return list(unique.values())
 
 
 def _place(entry: tuple[int, Json]) -> int:

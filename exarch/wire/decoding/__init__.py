@@ -1,0 +1,1 @@
+"""What the decoders share besides their base class."""

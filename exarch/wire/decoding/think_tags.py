@@ -1,0 +1,53 @@
+"""Reasoning that a server leaves in the text, between tags at its start."""
+
+from __future__ import annotations
+
+_OPENERS = ("<think>", "<thought>", "<reasoning>")
+CLOSERS = tuple(f"</{opener[1:]}" for opener in _OPENERS)
+
+
+class ThinkTags:
+    """Sorts a reply's text into reasoning and answer, however it is cut into pieces."""
+
+    __slots__ = ("_held", "_inside", "closer", "passed")
+
+    def __init__(self) -> None:
+        self.passed = False
+        """The answer has begun, so all further text is part of it."""
+        self.closer = ""
+        """The closing tag, if the text opened with one."""
+        self._inside = False
+        self._held = ""
+        """What may yet turn out to be a tag."""
+
+    def split(self, piece: str) -> tuple[str, str]:
+        """The reasoning and the answer that this piece adds."""
+        if self.passed:
+            return "", piece
+        text, self._held, thought = self._held + piece, "", ""
+        if not self.closer:
+            start = text.lstrip()
+            if start.startswith(_OPENERS):
+                name, _, text = start[1:].partition(">")
+                self.closer, self._inside = f"</{name}>", True
+            elif len(text) < 256 and any(opener.startswith(start) for opener in _OPENERS):
+                self._held = text
+                return "", ""
+            else:
+                self.passed = True
+                return "", text
+        if self._inside:
+            thought, closed, text = text.partition(self.closer)
+            if not closed:
+                if (at := thought.rfind("<")) >= 0 and self.closer.startswith(thought[at:]):
+                    thought, self._held = thought[:at], thought[at:]
+                return thought, ""
+            self._inside = False
+        text = text.lstrip()  # the blank lines after the tag are the template's
+        self.passed = bool(text)
+        return thought, text
+
+    def finish(self) -> tuple[str, str]:
+        """The reasoning and the answer that were held back."""
+        held, self._held = self._held, ""
+        return (held, "") if self._inside else ("", held)
