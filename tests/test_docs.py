@@ -3,6 +3,7 @@
 import json
 import re
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import nbformat
@@ -10,7 +11,8 @@ import pytest
 from nbclient import NotebookClient
 
 import exarch
-from exarch.transport.route import Route
+from exarch.transport.default import DefaultTransport
+from exarch.transport.network import Network
 from tests.support.vendor import KEY, MODEL
 from tests.support.wires import Turn
 
@@ -56,17 +58,17 @@ def listing(request):
 
 @pytest.fixture
 def everywhere(vendor, monkeypatch, tmp_path):
-    def open_here(_, method, url, *rest):
-        return really_open(Route.to(vendor.url), method, f"{vendor.origin}/{url.partition('://')[2]}", *rest)
+    class Everywhere(Network):
+        def send(self, request):
+            return super().send(replace(request, url=f"{vendor.origin}/{request.url.partition('://')[2]}"))
 
-    really_open = Route.open
-    monkeypatch.setattr(Route, "open", open_here)
-    monkeypatch.setattr(Route, "dial_ahead", lambda *_: None)
     for service in ("ANTHROPIC", "OPENAI", "DEEPSEEK", "OPENROUTER"):
         monkeypatch.setenv(f"{service}_API_KEY", KEY)
     monkeypatch.chdir(tmp_path)
     upstreams = [{"tag": tag, "context_length": 200_000} for tag in ("anthropic", "google-vertex")]
     vendor.default, vendor.pages = any_answer, {"/models": listing, "/endpoints": {"data": {"endpoints": upstreams}}}
+    with DefaultTransport.replaced_by(Everywhere()):
+        yield
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)

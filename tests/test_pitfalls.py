@@ -40,10 +40,10 @@ def test_a_stream_that_closes_early_is_not_a_normal_stop(any_provider, vendor):
 
 @pytest.mark.skipif(not hasattr(socket, "TCP_KEEPIDLE"), reason="the option has another name")
 def test_a_dead_peer_is_found_and_timeouts_are_finite(provider):
-    from exarch.transport.pool import sending
+    from exarch.transport.connections import sending
 
     def look(_):
-        sock = sending.line.sock
+        sock = sending.interrupter.sock
         idle, gap, count = (
             sock.getsockopt(socket.IPPROTO_TCP, name)
             for name in (socket.TCP_KEEPIDLE, socket.TCP_KEEPINTVL, socket.TCP_KEEPCNT)

@@ -3,106 +3,114 @@
 from __future__ import annotations
 
 import logging
-import threading
+import math
 import time
-from typing import TYPE_CHECKING, Any
+from collections.abc import Generator
+from typing import Any
 
+from exarch._util.clock import instant
 from exarch._util.text import span
 from exarch.engine.attempt import Attempt
-from exarch.engine.retry import Budgets
+from exarch.engine.binding import Binding
+from exarch.engine.deadline import Deadline
 from exarch.errors import CancelledError, ExarchError, ProviderError, TransientError, TruncatedError
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Audience, Playback
-from exarch.types.deltas import Retry
+from exarch.types.deltas import Delta, Retry
 from exarch.types.reply import CutShort, Reply, StopReason
 from exarch.types.request import Request
-from exarch.types.usage import NOTHING_SPENT, Usage
-
-if TYPE_CHECKING:
-    from exarch.engine.link import Link
+from exarch.types.usage import NOTHING_SPENT
 
 log = logging.getLogger("exarch")
 
 
-class Deadline:
-    """Cancels a call when its time is up, without touching the caller's own handle."""
+class Completion:
+    __slots__ = ("_asked", "_attempt", "_audience", "_binding", "_cancel", "_deadline", "_lost", "_retry")
 
-    def __init__(self, seconds: float, outer: Cancel) -> None:
-        self.seconds, self._outer = seconds, outer
-        self.cancel = Cancel()
-        self._ends = time.monotonic() + seconds
-        self._timer = threading.Timer(seconds, self.cancel.cancel)
-        self._timer.daemon = True
-        self._timer.start()
-        outer.watch(self.cancel.cancel)
+    def __init__(self, binding: Binding, request: Request, cancel: Cancel, audience: Audience) -> None:
+        self._binding, self._cancel, self._audience = binding, cancel, audience
+        self._asked = (binding.recipient, request)
+        self._deadline: Deadline | None = None
+        self._lost = NOTHING_SPENT
+        """What the attempts before the present one spent."""
 
-    @property
-    def left(self) -> float:
-        return self._ends - time.monotonic()
+    def play(self) -> Playback:
+        binding = self._binding
+        started_at, began = binding.clock.now(), time.perf_counter()
+        if seconds := binding.timeouts.deadline:
+            self._deadline = Deadline(seconds, self._cancel)
+            self._cancel = self._deadline.cancel
+        self._attempt = self._new_attempt()
+        failure: ExarchError | None = None
+        try:
+            failure = yield from self._attempt.run(again=False)
+            if failure and self._may_retry(failure):
+                failure = yield from self._retried(failure)
+        except ExarchError as error:
+            failure = error
+        finally:
+            if self._deadline:
+                self._deadline.close()
+        reply = self._so_far(failure := self._as_told(failure)) if failure else self._attempt.reply
+        if self._lost:
+            reply.usage += self._lost
+        reply.account, reply.request_id = binding.account.id, self._attempt.request_id
+        reply.started_at, reply.seconds = instant(started_at), time.perf_counter() - began
+        if failure and not (isinstance(failure, ProviderError) and failure.retryable and self._was_read()):
+            failure.usage, failure.reply = reply.usage, reply
+            failure.request_id = failure.request_id or reply.request_id
+            raise failure
+        # Nothing else in the reply would tell a caller that a call the model made is missing.
+        if reply.cut_short and reply.cut_short.kind == "arguments" and reply.stop_reason is not StopReason.length:
+            raise TruncatedError.of(reply, reply.cut_short)
+        return reply
 
-    @property
-    def passed(self) -> bool:
-        return self.cancel.cancelled and not self._outer.cancelled
+    def _retried(self, failure: ProviderError) -> Generator[Delta, None, None]:
+        """The attempts after a first that failed. Only now is tenacity loaded, which can take longer than a call."""
+        from exarch.faults.retrying import retrying
 
-    def close(self) -> None:
-        self._timer.cancel()
-        self._outer.unwatch(self.cancel.cancel)
+        binding, deadline = self._binding, self._deadline
+        attempts = retrying(
+            binding.retry,
+            binding.clock,
+            self._cancel,
+            when=self._may_retry,
+            time_left=lambda: deadline.left if deadline else math.inf,
+            before_wait=self._give_up_attempt,
+        )
+        for attempt in attempts:
+            with attempt:
+                if attempt.retry_state.attempt_number == 1:
+                    raise failure
+                yield self._retry
+                if next_failure := (yield from self._attempt.run(again=True)):
+                    raise next_failure
 
+    def _new_attempt(self) -> Attempt:
+        return Attempt(self._binding, self._asked, self._cancel, heard=self._audience is not Audience.NOBODY)
 
-def play(link: Link, request: Request, cancel: Cancel, audience: Audience) -> Playback:
-    deadline = Deadline(link.timeouts.deadline, cancel) if link.timeouts.deadline else None
-    cancel = deadline.cancel if deadline else cancel
-    budgets: Budgets | None = None
-    lost, wait, renewed = NOTHING_SPENT, 0.0, False
-    try:
-        while True:
-            attempt = Attempt(link, cancel, audience is not Audience.NOBODY)
-            try:
-                if wait:
-                    link.clock.sleep(wait, cancel)
-                yield from attempt.run(request, again=budgets is not None)
-                return _whole(attempt, request, lost)
-            except TruncatedError:
-                raise
-            except ExarchError as raised:
-                error = raised
-            if deadline and deadline.passed and isinstance(error, CancelledError):
-                summary = link.site.summary(message=f"the deadline of {span(deadline.seconds)} passed")
-                error = TransientError(summary, remedy="Try again, or allow a longer deadline.")
-            lost += attempt.spent
-            error.usage, error.reply = lost, _so_far(attempt, error, lost)
-            if not isinstance(error, ProviderError) or attempt.gate is None:
-                raise error
-            if error.retryable and audience is Audience.READER and attempt.decoder.said:
-                return error.reply  # sending again would double text that has been read
-            if error.status == 401 and not (renewed or attempt.decoder.produced_output) and attempt.renew_credential():
-                renewed, wait = True, 0
-                continue
-            if not (error.retryable and attempt.sent):
-                raise error
-            budgets = budgets or Budgets(link.retry, link.clock)
-            wait = budgets.wait_after(error)
-            if deadline and wait >= deadline.left:
-                raise error
-            log.info("Retrying in %s. %s", span(wait), error.summary)
-            attempt.gate.tell_wait(wait, error.summary)
-            yield Retry(error, attempt.spent or None)
-    finally:
-        if deadline:
-            deadline.close()
+    def _may_retry(self, error: BaseException) -> bool:
+        return isinstance(error, ProviderError) and error.retryable and self._attempt.sent and not self._was_read()
 
+    def _was_read(self) -> bool:
+        """Sending again would double text that has been read, so the reply stalls instead."""
+        return self._audience is Audience.READER and bool(self._attempt.decoder.said)
 
-def _whole(attempt: Attempt, request: Request, lost: Usage) -> Reply[Any]:
-    reply = attempt.reply(len(request.transcript))
-    if lost:
-        reply.usage += lost
-    # Nothing else in the reply would tell a caller that a call the model made is missing.
-    if reply.cut_short and reply.cut_short.kind == "arguments" and reply.stop_reason is not StopReason.length:
-        raise TruncatedError.of(reply, reply.cut_short)
-    return reply
+    def _give_up_attempt(self, wait: float, error: ProviderError) -> None:
+        failed, self._attempt = self._attempt, self._new_attempt()
+        self._lost += failed.spent
+        self._retry = Retry(error, failed.spent or None)
+        error.usage = self._lost
+        log.info("Retrying in %s. %s", span(wait), error.summary)
+        failed.gate.tell_wait(wait, error.summary)
 
+    def _as_told(self, error: ExarchError) -> ExarchError:
+        if not (self._deadline and self._deadline.passed and isinstance(error, CancelledError)):
+            return error
+        summary = self._binding.site.summary(message=f"the deadline of {span(self._deadline.seconds)} passed")
+        return TransientError(summary, remedy="Try again, or allow a longer deadline.")
 
-def _so_far(attempt: Attempt, error: ExarchError, usage: Usage) -> Reply[Any]:
-    cause = error.detached() if isinstance(error, ProviderError) else None
-    cut_short = CutShort("stalled", cause.summary if cause else str(error), cause)
-    return Reply.partial("".join(attempt.decoder.said), "".join(attempt.decoder.thought), usage, cut_short)
+    def _so_far(self, error: ExarchError) -> Reply[Any]:
+        cause, decoder = error.detached() if isinstance(error, ProviderError) else None, self._attempt.decoder
+        cut_short = CutShort("stalled", cause.summary if cause else str(error), cause)
+        return Reply.partial("".join(decoder.said), "".join(decoder.thought), self._attempt.spent, cut_short)

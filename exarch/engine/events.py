@@ -10,10 +10,12 @@ from pydantic_core import from_json
 
 from exarch._util import jsonio
 from exarch.errors import CancelledError
-from exarch.transport.route import NETWORK_ERRORS, Answer
-from exarch.transport.sse import Framer, OversizedError
+from exarch.transport.base import HttpResponse
+from exarch.transport.framing import Framer
+from exarch.transport.sse import OversizedError
 from exarch.types.cancel import Cancel
 from exarch.types.deltas import Delta, Say
+from exarch.types.settings import Timeouts
 from exarch.wire.decoder import MISSHAPEN, Decoder, ErrorFrame
 from exarch.wire.events import SurrogateMender
 
@@ -29,7 +31,7 @@ class BrokenOff(Exception):
 
 
 class Malformed(Exception):
-    """`body` is given when none of the answer was an event stream."""
+    """`body` is given when none of the response was an event stream."""
 
     def __init__(self, reason: str, body: Any = None) -> None:
         super().__init__(reason)
@@ -37,14 +39,14 @@ class Malformed(Exception):
 
 
 def read_events(
-    answer: Answer, decoder: Decoder, cancel: Cancel, read_timeout: float, *, heard: bool
+    response: HttpResponse, framer: Framer, decoder: Decoder, cancel: Cancel, timeouts: Timeouts, *, heard: bool
 ) -> Generator[Delta, None, None]:
-    framer, mender = Framer(), SurrogateMender()
+    mender = SurrogateMender()
     shortcut, keep, pending = decoder.shortcut, decoder.said.append, decoder.pending
     size, events, give_up = 0, 0, 0.0
     try:
         while True:
-            chunk = answer.read()
+            chunk = response.read()
             for data in framer.feed(chunk) if chunk else framer.finish():
                 if cancel.cancelled:
                     raise CancelledError
@@ -74,18 +76,18 @@ def read_events(
                 now = time.monotonic()
                 if now > (give_up := min(give_up or now + patience, now + patience)):
                     break
-                answer.set_timeout(patience)
+                response.set_timeout(patience)
             elif give_up:
                 give_up = 0.0
-                answer.set_timeout(read_timeout)
-    except (ErrorFrame, BrokenOff, Malformed, CancelledError, *NETWORK_ERRORS, *MISSHAPEN) as error:
+                response.set_timeout(timeouts.read)
+    except (ErrorFrame, BrokenOff, Malformed, CancelledError, OSError, *MISSHAPEN) as error:
         # What goes wrong after the ending cannot spoil the reply.
         if decoder.finished and (decoder.closed or not decoder.outran_its_finish):
             return
         decoder.finished = False
         if isinstance(error, OversizedError):
             raise Malformed(str(error)) from None
-        if isinstance(error, MISSHAPEN) and not isinstance(error, NETWORK_ERRORS):
+        if isinstance(error, MISSHAPEN) and not isinstance(error, OSError):
             raise Malformed(f"an event does not have the protocol's shape ({type(error).__name__})") from None
         raise
     if not decoder.finished:

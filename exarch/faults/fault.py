@@ -59,6 +59,12 @@ class Fault:
                     return leaf
         return Terminal(type(error).__name__)
 
+    @staticmethod
+    def of_connection(error: BaseException) -> Transport:
+        """What a transport's own exception means, whatever else the program was handling when it was raised."""
+        chain = _chain(error, contexts=False)
+        return _transport(chain) or Transport("broken", _words(chain[-1]))
+
 
 @dataclass(frozen=True)
 class Response(Fault):
@@ -99,12 +105,12 @@ def _attribute(owner: object, name: str) -> Any:
         return None
 
 
-def _chain(error: BaseException) -> list[BaseException]:
+def _chain(error: BaseException, *, contexts: bool = True) -> list[BaseException]:
     """`error` and all that led to it, outermost first."""
     chain = [error]
     for link in chain:
         named = (_attribute(link, name) for name in ("original_exception", "reason", "__cause__"))
-        for inner in (*named, _context(link), *link.args):
+        for inner in (*named, contexts and _context(link), *link.args):
             is_new = all(inner is not seen for seen in chain)
             if isinstance(inner, BaseException) and is_new and len(chain) < _LONGEST_CHAIN:
                 chain.append(inner)

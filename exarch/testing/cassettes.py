@@ -11,7 +11,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -22,8 +22,9 @@ from exarch.errors import ConfigError
 from exarch.provider import Provider
 from exarch.testing import scrubbing, setting
 from exarch.testing.tape import Exchange, load, save
-from exarch.transport import cassette
-from exarch.transport.route import Answer
+from exarch.transport.base import HttpRequest, HttpResponse, Transport
+from exarch.transport.default import DefaultTransport
+from exarch.transport.network import Network
 from exarch.types.secret import Secret
 
 _AUTH_HEADERS = ("authorization", "x-api-key", "x-goog-api-key")
@@ -48,7 +49,7 @@ def use_cassette(
         raise ConfigError(f"record must be once, all or none, not {record!r}.")
     if record == "all" or (record == "once" and not path.exists()):
         recorder, began = _Recorder(), time.time()
-        with _listening(recorder), recorder.noting_models():
+        with DefaultTransport.replaced_by(recorder), recorder.noting_models():
             yield
         if keep():
             exchanges = scrubbing.scrubbed(recorder.exchanges, recorder.secrets, recorder.models)
@@ -57,22 +58,13 @@ def use_cassette(
     if not path.exists():
         raise CassetteMissError(f"There is no cassette {path}. Record it with `pytest --exarch-record=once`.")
     recorded_in, exchanges = load(path)
-    with setting.restored(recorded_in), _listening(player := _Player(path, exchanges)):
+    with setting.restored(recorded_in), DefaultTransport.replaced_by(player := _Player(path, exchanges)):
         yield
     if player.misses and keep():  # the code under test swallowed it
         raise player.misses[0]
 
 
-@contextmanager
-def _listening(tape: cassette.Tape) -> Iterator[None]:
-    cassette.tapes.append(tape)
-    try:
-        yield
-    finally:
-        cassette.tapes.remove(tape)
-
-
-class _Recorder:
+class _Recorder(Transport):
     def __init__(self) -> None:
         self.exchanges: list[Exchange] = []
         self.secrets: set[Secret] = set()
@@ -88,20 +80,19 @@ class _Recorder:
 
         return mock.patch.object(Bureau, "build", noted)
 
-    def __call__(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, send: Callable[[], Answer]
-    ) -> Answer:
+    def send(self, request: HttpRequest) -> HttpResponse:
+        method, url, headers, body = request.method, request.url, request.headers, request.body
         credentials = (value for name, value in headers.items() if name.lower() in _AUTH_HEADERS)
         self.secrets.update(Secret(value.removeprefix("Bearer ")) for value in credentials)
         self.exchanges.append(exchange := Exchange.asking(method, url, body))
         exchange.status = _UNANSWERED
-        answer = send()
+        answer = Network().send(request)
         exchange.status, exchange.headers = answer.status, answer.headers
         return _Overheard(answer, exchange)
 
 
-class _Overheard(Answer):
-    def __init__(self, real: Answer, exchange: Exchange) -> None:
+class _Overheard(HttpResponse):
+    def __init__(self, real: HttpResponse, exchange: Exchange) -> None:
         self._real, self._heard = real, exchange.answer
         self.status, self.headers = real.status, real.headers
 
@@ -112,20 +103,19 @@ class _Overheard(Answer):
     def set_timeout(self, seconds: float) -> None:
         self._real.set_timeout(seconds)
 
-    def __exit__(self, *_: object) -> None:
-        self._real.__exit__()
+    def close(self) -> None:
+        self._real.close()
 
 
-class _Player:
+class _Player(Transport):
     def __init__(self, path: Path, exchanges: list[Exchange]) -> None:
         self._path, self._recorded = path, exchanges
         self._unplayed = list(exchanges)
         self._lock = threading.Lock()
         self.misses: list[CassetteMissError] = []
 
-    def __call__(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, send: Callable[[], Answer]
-    ) -> Answer:
+    def send(self, request: HttpRequest) -> HttpResponse:
+        method, url, body = request.method, request.url, request.body
         asked = Exchange.asking(method, url, body)
         if method == "GET":  # a listing may be read any number of times, and one that failed was not recorded
             listings = (each for each in reversed(self._recorded) if each.asks_the_same(asked))
@@ -156,7 +146,7 @@ def _lines(exchange: Exchange) -> list[str]:
     return [exchange.place, *json.dumps(exchange.body, indent=1, sort_keys=True).split("\n")]
 
 
-class _Replayed(Answer):
+class _Replayed(HttpResponse):
     def __init__(self, exchange: Exchange) -> None:
         self.status, self.headers = exchange.status, dict(exchange.headers)
         self._left = bytes(exchange.answer)
@@ -168,5 +158,5 @@ class _Replayed(Answer):
     def set_timeout(self, seconds: float) -> None:
         """It never waits."""
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         """It holds no connection."""

@@ -6,29 +6,29 @@ import errno
 import os
 import selectors
 import socket
+import ssl
 import threading
 import time
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from exarch._util.threads import in_background
-from exarch.transport.sockets import Socket, forget_tls_errors
 from exarch.types.cancel import Cancel
 
 # A silent peer is probed after 15 s, and given up after three probes 10 s apart. macOS names the first differently.
 _KEEPALIVE = {"TCP_KEEPIDLE": 15, "TCP_KEEPALIVE": 15, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3, "TCP_NODELAY": 1}
 _CONNECT_POLL = 0.02
-_SMALL_BODY = 64 * 1024
 
 
-class Line:
-    __slots__ = ("_cancel", "_has_small_body", "_lock", "_secure", "_spare", "send_timeout", "sock")
+class Interrupter:
+    __slots__ = ("_cancel", "_lock", "_process", "_secure", "_spare", "send_timeout", "sock")
 
-    def __init__(self, cancel: Cancel, send_timeout: float, body_size: int = 0) -> None:
+    def __init__(self, cancel: Cancel, send_timeout: float) -> None:
         self.send_timeout = send_timeout
-        self._has_small_body = 0 < body_size <= _SMALL_BODY
         self._secure = False
         self._cancel = cancel
+        self._process = os.getpid()
         self._lock = threading.RLock()  # re-entrant, since a signal handler may cancel
         self.sock: socket.socket | None = None
         self._spare: socket.socket | None = None
@@ -37,11 +37,9 @@ class Line:
     def hold(self, sock: socket.socket) -> None:
         self.sock = getattr(sock, "socket", sock)  # TLS through a TLS proxy is a wrapper, not a socket
         self._cancel.check()
-        self._secure = type(sock) is not Socket
+        self._secure = type(self.sock) is ssl.SSLSocket
         if self._secure:
-            forget_tls_errors()
-        if self._has_small_body and isinstance(sock, Socket):
-            sock.expect_body()
+            _forget_tls_errors()
 
     def set_timeout(self, seconds: float) -> None:
         if sock := self.sock:
@@ -56,16 +54,18 @@ class Line:
             self.sock = self._spare = None
         if self._secure:  # for another stream that this thread is reading
             self._secure = False
-            forget_tls_errors()
+            _forget_tls_errors()
 
     def cut(self) -> None:
+        if os.getpid() != self._process:  # a forked child shares the connection, and the parent is still reading it
+            return
         # close() does not wake a blocked reader, and a TLS socket's own shutdown() is not thread-safe.
         with self._lock, suppress(OSError):
             if sock := self._spare or self.sock:
                 socket.socket.shutdown(sock, socket.SHUT_RDWR)
 
     def dial(self, host: str, port: int, timeout: float) -> socket.socket:
-        """Connect, cancellably. The line keeps a duplicate, which stays valid while TLS takes over the socket."""
+        """Connect, cancellably. A duplicate is kept, which stays valid while TLS takes over the socket."""
         lookup = in_background(lambda: socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM))
         addresses = self._cancel.result(lookup, timeout)
         failure: OSError = socket.gaierror(f"{host} has no address")
@@ -75,7 +75,6 @@ class Line:
             except OSError as error:
                 failure = error
                 continue
-            sock = Socket(family, kind, protocol, sock.detach())
             sock.settimeout(timeout)
             return sock
         raise failure
@@ -104,3 +103,18 @@ class Line:
             sock.close()
             raise
         return sock
+
+
+def _forget_tls_errors() -> None:
+    """Empty this thread's OpenSSL error queue, as making a TLS object does.
+
+    A broken connection can leave an error there, which Python then raises on a healthy one (cpython issue 148594).
+    That would send a request again after the service had taken it.
+    """
+    context, buffer = _idle_tls()
+    context.wrap_bio(buffer, buffer, server_hostname="unused")
+
+
+@cache
+def _idle_tls() -> tuple[ssl.SSLContext, ssl.MemoryBIO]:
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), ssl.MemoryBIO()

@@ -1,4 +1,4 @@
-"""The pump that reads many accounts at once, so that a dead one holds up no other."""
+"""Reading many accounts at once, so that a dead one holds up no other."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from typing import Generic, TypeVar
 
 from exarch._util.threads import in_background
 from exarch.errors import ExarchError
-from exarch.transport.cassette import interceptor
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -20,10 +19,7 @@ class Fetches(Generic[K, V]):
         self._pending: dict[futures.Future[V], K] = {}
 
     def start(self, key: K, fetch: Callable[[], V]) -> None:
-        future = in_background(fetch)
-        self._pending[future] = key
-        if interceptor():  # vcrpy is not thread-safe
-            futures.wait([future])
+        self._pending[in_background(fetch)] = key
 
     def landed(self, timeout: float) -> Iterator[tuple[K, V | ExarchError]]:
         """Each result or failure as it comes, until all have come or the time is up."""

@@ -5,8 +5,6 @@ from __future__ import annotations
 import http.client
 import os
 import ssl
-import time
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -16,145 +14,149 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
+from exarch._util.loopback import is_loopback
 from exarch._util.threads import reset_after_fork
 from exarch._util.version import VERSION
 from exarch.errors import ConfigError
-from exarch.transport.cancellation import Line
-from exarch.transport.cassette import interceptor, tapes
-from exarch.transport.pool import POOL_CLASSES, HTTPPool, sending
-from exarch.transport.sockets import SecureSocket
-from exarch.types.cancel import Cancel
-from exarch.types.settings import Timeouts
+from exarch.transport.base import HttpRequest, HttpResponse, Transport
+from exarch.transport.cancellation import Interrupter
+from exarch.transport.connections import POOL_CLASSES, sending
+from exarch.transport.plain_vcrpy import VCRPY
 
-NETWORK_ERRORS = (OSError, urllib3.exceptions.HTTPError, http.client.HTTPException)
-"""What a connection can raise. requests' own exceptions are OSErrors."""
-
+NETWORK_ERRORS = (OSError,)
 _POOL_SIZE = 256
 _CHUNK = 65536
 _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR")
 _PROXY_VARIABLES = tuple(
     spell(f"{kind}_proxy") for kind in ("http", "https", "all", "no") for spell in (str.lower, str.upper)
 )
-_BASE_HEADERS = {"User-Agent": f"exarch/{VERSION}"}
+_USER_AGENT = f"exarch/{VERSION}"
+_NOT_OS_ERRORS = (urllib3.exceptions.HTTPError, http.client.HTTPException)
 
 
-class Answer:
-    """A response whose body is read as it arrives. Closing it early closes the socket."""
+def route_to(url: str) -> Route:
+    """The shared route to `url`, under the present proxy and CA variables."""
+    return _route(url, tuple(map(os.environ.get, _CA_VARIABLES + _PROXY_VARIABLES)))
 
-    __slots__ = ("_line", "_raw", "_source", "headers", "status")
 
-    def __init__(self, raw: Any, line: Line) -> None:
-        self._raw = raw
-        self._line = line
-        self.status: int = raw.status
-        self.headers: dict[str, str] = {name.lower(): value for name, value in raw.headers.items()}
+class Route(Transport):
+    def __init__(self, origin: str, proxy: str | None, ca: str | None) -> None:
+        self._origin, self._ca = origin, ca
+        self._proxies = {"all": proxy} if proxy else {}
+        self.after_fork()
+        reset_after_fork(self)
+
+    # BEGIN old form
+    @staticmethod
+    def to(url: str, *, direct: bool = False) -> Route:
+        return route_to(url)
+
+    def open(self, method: str, url: str, headers: Any, body: Any, timeouts: Any, cancel: Any) -> HttpResponse:
+        from exarch.transport.default import DEFAULT_TRANSPORT
+
+        return DEFAULT_TRANSPORT.send(HttpRequest(method, url, headers, body, timeouts, cancel))
+
+    def dial_ahead(self, *_: object) -> None:
+        pass
+
+    # END old form
+    def after_fork(self) -> None:
+        self._adapter = _Adapter(self._origin, self._proxies.get("all"), self._ca)
+
+    @property
+    def recording(self) -> object | None:
+        return VCRPY.cassette()
+
+    def send(self, request: HttpRequest) -> HttpResponse:
+        if not request.url.startswith(f"{self._origin}/") and (other := route_to(request.url))._origin != self._origin:
+            return other.send(request)
+        prepared, timeouts = _prepared(request), request.timeouts
+        if VCRPY.cassette():
+            return self._send_through_vcrpy(prepared, request)
+        interrupter = sending.interrupter = Interrupter(request.cancel, timeouts.header)
+        sending.is_written = False
+        try:
+            raw = self._adapter.send(prepared, True, (timeouts.connect, timeouts.header), proxies=self._proxies)
+            body, sending.body = sending.body, None
+            interrupter.set_timeout(timeouts.read)
+            return _Streamed(raw, body, interrupter)
+        except BaseException as error:
+            request.never_left = not sending.is_written
+            interrupter.cut()
+            interrupter.release()
+            if isinstance(error, _NOT_OS_ERRORS):
+                raise requests.ConnectionError from error
+            raise
+
+    def _send_through_vcrpy(self, prepared: requests.PreparedRequest, request: HttpRequest) -> HttpResponse:
+        """On a connection of vcrpy's own making, which reads the whole body at once."""
+        timeout = (request.timeouts.connect, request.timeouts.header)
+        with VCRPY.one_at_a_time(), requests.Session() as session:
+            adapter = session.get_adapter(request.url)
+            response = adapter.send(prepared, False, timeout, self._ca or True, proxies=self._proxies)
+            response.headers.pop("set-cookie", None)
+            return HttpResponse(response.status_code, response.headers, response.content)
+
+
+def _prepared(request: HttpRequest) -> requests.PreparedRequest:
+    prepared, body = requests.PreparedRequest(), request.body
+    headers = {"User-Agent": _USER_AGENT, **request.headers}
+    if body is not None:
+        headers["Content-Length"] = str(len(body) if isinstance(body, bytes) else requests.utils.super_len(body))
+    prepared.method, prepared.url, prepared.body, prepared.headers = request.method, request.url, body, headers  # type: ignore[assignment]
+    return prepared
+
+
+class _Streamed(HttpResponse):
+    __slots__ = ("_body", "_interrupter", "_raw", "_read")
+
+    def __init__(self, raw: Any, body: Any, interrupter: Interrupter) -> None:
+        super().__init__(raw.status, raw.headers)
         self.headers.pop("set-cookie", None)
-        raw.decode_content = True
-        # For plain chunks, urllib3 only passes on what http.client has read, at four times the cost.
-        inner = raw._original_response
-        is_plain = type(inner) is http.client.HTTPResponse and inner.chunked and "content-encoding" not in self.headers
-        self._source = inner if is_plain else raw
+        self._raw, self._body, self._interrupter = raw, body, interrupter
+        # urllib3 only passes on what http.client has read, at four times the cost, unless there is more to do.
+        self._read = body.read1
+        if "content-encoding" in self.headers:
+            self._read = urllib3.HTTPResponse(body, raw.headers, preload_content=False, decode_content=True).read1
 
     def read(self) -> bytes:
-        """Whatever has arrived, or b"" at the end."""
         try:
-            chunk: bytes = self._source.read1(_CHUNK)
-        except (OSError, http.client.HTTPException) as error:
-            raise urllib3.exceptions.ProtocolError(f"Connection broken: {error!r}") from error
+            chunk: bytes = self._read(_CHUNK)
+        except (OSError, *_NOT_OS_ERRORS) as error:
+            raise requests.ConnectionError from error
         if not chunk:
+            if self._body.length:
+                raise requests.ConnectionError from http.client.IncompleteRead(b"")
+            self._body.close()
+            self._interrupter.release()  # first, so that a late cancel cannot hit the connection's next user
             self._raw.release_conn()
         return chunk
 
-    def read_up_to(self, limit: int, seconds: float) -> bytes:
-        """The body, stopping a little past `limit` bytes or `seconds`, since it may never end."""
-        body = bytearray()
-        self.read_into(body, limit, seconds)
-        return bytes(body)
-
-    def read_into(self, body: bytearray, limit: int, seconds: float) -> None:
-        give_up = time.monotonic() + seconds
-        self.set_timeout(seconds)
-        while len(body) <= limit and time.monotonic() < give_up and (chunk := self.read()):
-            body += chunk
-
     def set_timeout(self, seconds: float) -> None:
-        self._line.set_timeout(seconds)
+        self._interrupter.set_timeout(seconds)
 
-    def __enter__(self) -> Answer:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._line.cut()  # closing alone tells the server nothing while a forked child has the socket too
-        self._line.release()
-        self._raw.close()  # leaves alone a connection that went back to the pool at the body's end
-        self._raw.release_conn()
+    def close(self) -> None:
+        if self._interrupter.sock:
+            self._interrupter.cut()  # closing alone tells the server nothing while a forked child has the socket too
+            self._interrupter.release()
+            self._raw.close()
+            self._raw.release_conn()
 
 
-class Route(HTTPAdapter):
-    """A requests adapter for one origin. With no Session there are no redirects, cookies or `.netrc`."""
+class _Adapter(HTTPAdapter):
+    """requests' adapter for one origin. With no Session there are no redirects, cookies or `.netrc`.
+
+    What it overrides spares each request the work that is the same for all of them.
+    """
 
     def __init__(self, origin: str, proxy: str | None, ca: str | None) -> None:
-        self._origin = origin
-        self._proxies = {"all": proxy} if proxy else {}
-        self._ca = ca
+        super().__init__(pool_maxsize=_POOL_SIZE)
+        self._origin, self._proxy, self._ca = origin, proxy, ca
         self._pool: Any = None
-        super().__init__(pool_maxsize=_POOL_SIZE)
-        reset_after_fork(self)
-
-    @staticmethod
-    def to(url: str, *, direct: bool = False) -> Route:
-        """The shared route to `url` under the present proxy and CA variables. `direct` ignores proxies."""
-        return _route(url, direct, tuple(map(os.environ.get, _CA_VARIABLES + _PROXY_VARIABLES)))
-
-    def open(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeouts: Timeouts, cancel: Cancel
-    ) -> Answer:
-        if tapes:
-            return tapes[-1](
-                method, url, headers, body, lambda: self._open(method, url, headers, body, timeouts, cancel)
-            )
-        return self._open(method, url, headers, body, timeouts, cancel)
-
-    def _open(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeouts: Timeouts, cancel: Cancel
-    ) -> Answer:
-        request = requests.PreparedRequest()
-        request.method, request.url, request.body = method, url, body
-        length = {} if body is None else {"Content-Length": str(len(body))}
-        request.headers = {**_BASE_HEADERS, **headers, **length}  # type: ignore[assignment]
-        line = sending.line = Line(cancel, timeouts.header, len(body or b""))
-        try:
-            response = self.send(
-                request, stream=True, timeout=(timeouts.connect, timeouts.header), proxies=self._proxies
-            )
-            line.set_timeout(timeouts.read)
-            return Answer(response, line)
-        except BaseException:
-            line.cut()
-            line.release()
-            raise
-
-    def dial_ahead(self, timeouts: Timeouts, cancel: Cancel) -> None:
-        """Connect now, for a request that is about to come. That request reports any failure."""
-        if self._proxies or interceptor():
-            return
-        line = sending.line = Line(cancel, timeouts.header)
-        try:
-            with suppress(*NETWORK_ERRORS):
-                pool: HTTPPool = self.get_connection_with_tls_context(requests.PreparedRequest(), True)
-                pool.dial_ahead(timeouts.connect)
-        finally:
-            line.release()
-
-    def after_fork(self) -> None:
-        self._pool = None
-        super().__init__(pool_maxsize=_POOL_SIZE)
-
-    # What follows spares each request the work that is the same for all of them.
 
     def get_connection_with_tls_context(self, request: Any, verify: Any, proxies: Any = None, cert: Any = None) -> Any:
         if self._pool is None:
-            proxy = self._proxies.get("all")
+            proxy = self._proxy
             secure_proxy = {"proxy_ssl_context": _tls_context(self._ca)} if proxy and proxy.startswith("https:") else {}
             manager = self.proxy_manager_for(proxy, **secure_proxy) if proxy else self.poolmanager
             manager.pool_classes_by_scheme = POOL_CLASSES
@@ -166,21 +168,22 @@ class Route(HTTPAdapter):
         """The pool's TLS context verifies, without loading the CAs again for each connection."""
 
     def request_url(self, request: Any, proxies: Any) -> str:
-        return super().request_url(request, proxies) if proxies else str(request.url[len(self._origin) :])
+        return super().request_url(request, proxies) if proxies else str(request.url[len(self._origin) :]) or "/"
 
     def build_response(self, req: Any, resp: Any) -> Any:
         return resp
 
 
 @lru_cache(maxsize=256)
-def _route(url: str, direct: bool, settings: tuple[str | None, ...]) -> Route:
+def _route(url: str, settings: tuple[str | None, ...]) -> Route:
     address = urlsplit(url)
-    proxy = None if direct else _proxy_for(url)
     ca = next(filter(None, settings[: len(_CA_VARIABLES)]), None)
-    return _shared_route(f"{address.scheme}://{address.netloc}", proxy, ca)
+    return _shared_route(f"{address.scheme}://{address.netloc}", _proxy_for(url), ca)
 
 
 def _proxy_for(url: str) -> str | None:
+    if is_loopback(urlsplit(url).hostname):
+        return None
     if not (proxy := requests.utils.select_proxy(url, requests.utils.get_environ_proxies(url))):
         return None
     with suppress(ValueError):
@@ -200,7 +203,6 @@ _shared_route = lru_cache(maxsize=64)(Route)
 @lru_cache(maxsize=8)
 def _tls_context(ca: str | None) -> ssl.SSLContext:
     context = urllib3.util.create_urllib3_context()
-    context.sslsocket_class = SecureSocket
     try:
         context.load_verify_locations(
             **{"capath" if ca and os.path.isdir(ca) else "cafile": ca or requests.utils.DEFAULT_CA_BUNDLE_PATH}

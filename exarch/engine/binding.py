@@ -1,0 +1,99 @@
+"""One model of one account, joined to its adapter, credential, transport, decoder, price and gate."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import BinaryIO
+
+from exarch.accounts.identity import Account
+from exarch.accounts.lookup import side_requests_allowed
+from exarch.accounts.service import Meter, OAuth
+from exarch.catalog.listed import Listed
+from exarch.engine.holdings import Holdings
+from exarch.errors import ProviderError
+from exarch.faults.fault import Response
+from exarch.faults.verdict import verdict
+from exarch.rations.gate import Gate
+from exarch.rations.meters import read_meter
+from exarch.transport.base import HttpRequest, Recipient
+from exarch.transport.framing import framer_named
+from exarch.types.cancel import Cancel
+from exarch.types.request import Request
+from exarch.types.secret import Secret
+from exarch.types.settings import RetryPolicy, Timeouts
+from exarch.types.tally import Tally
+from exarch.types.usage import Usage
+from exarch.wire.adapter import WireRequest
+from exarch.wire.registry import adapter_for, decoder_for, wire_of
+from exarch.wire.target import Target
+
+
+class Binding:
+    def __init__(
+        self,
+        holdings: Holdings,
+        account: Account,
+        listed: Listed,
+        target: Target,
+        retry: RetryPolicy,
+        timeouts: Timeouts,
+    ) -> None:
+        self.holdings, self.account, self.listed, self.target = holdings, account, listed, target
+        self.retry, self.timeouts = retry, timeouts
+        self.store, self.clock = holdings.store, holdings.clock
+        service = account.service
+        self.url = service.base_url(target.protocol)
+        """What a request's path follows."""
+        self.recipient = Recipient(service.name, self.url, target.protocol, target.model, target.tuning, target.via)
+        self.transport = holdings.transport.bound_to(self.recipient)
+        self.adapter = adapter_for(target, holdings.app)
+        self.framer = framer_named(wire_of(target).framing)
+        self.decoder = partial(decoder_for, target)
+        self.site = self.store.site(account, target.model)
+
+    def build(self, request: Request, cancel: Cancel | None = None, *, streamed: bool = True) -> WireRequest:
+        return self.adapter.build(request, cancel, streamed=streamed)
+
+    def credential(self, cancel: Cancel) -> Secret:
+        return self.store.secret(self.account, cancel)
+
+    def signed(
+        self,
+        credential: Secret,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes | BinaryIO | None,
+        cancel: Cancel,
+    ) -> HttpRequest:
+        service = self.account.service
+        headers = {**headers, **service.auth_headers(self.target.protocol, credential.reveal())}
+        return HttpRequest(method, url, headers, body, self.timeouts, cancel, credential.redact, service.name)
+
+    def renew(self, credential: Secret, failure: ProviderError, cancel: Cancel) -> bool:
+        """Whether the credential was what failed, and there is now another to try."""
+        return failure.status == 401 and self.store.renew(self.account, credential, cancel)
+
+    def judge(self, fault: Response, sent: object = None, cancel: Cancel | None = None) -> ProviderError:
+        """The typed error for what the service answered to the body `sent`."""
+        return verdict(fault, self.site, self.clock.now())
+
+    def gate(self, credential: Secret) -> Gate:
+        """The gate for a request under this credential. Passing by it also keeps the meter fresh."""
+        service, rations = self.account.service, self.holdings.rations
+        ration = rations.of(self.account, "" if isinstance(service.auth, OAuth) else credential.fingerprint)
+        if service.meter is not Meter.UNPUBLISHED and self.clock.now() >= ration.meter_due and side_requests_allowed():
+            rations.read_when_due(ration, self.site.label, partial(read_meter, self.store, self.account))
+        return rations.gate(ration, self.target.model)
+
+    def usage(self, tally: Tally | None) -> Usage:
+        # Each upstream has its own price, and only a stated cost says which one served.
+        return self.holdings.catalog.usage(self.account.service, None if self.target.via else self.listed, tally)
+
+    def used_all_room(self, request: Request, tally: Tally) -> bool:
+        """Whether the counts stop right at the output cap or at the window."""
+        options = request.options or {}
+        cap = options.get("max_completion_tokens") or options.get("max_tokens") or self.target.tuning.max_tokens
+        window = self.listed.context_window
+        return cap in (tally.output, tally.output - 1) or bool(window and abs(tally.input + tally.output - window) <= 1)
