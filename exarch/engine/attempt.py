@@ -7,17 +7,17 @@ from typing import Any
 
 from exarch.engine.binding import Binding
 from exarch.engine.events import BrokenOff, Malformed, read_events
-from exarch.engine.failures import error_text, explain, refusal
+from exarch.engine.failures import error_text, explain, redacted_headers, refusal
 from exarch.errors import ProviderError, RefusedError, TransientError
 from exarch.faults.request_ids import request_id_in
 from exarch.rations.gate import Gate
-from exarch.transport.base import Recipient
+from exarch.transport.base import HttpRequest, Recipient
 from exarch.types.cancel import Cancel
 from exarch.types.deltas import Delta
 from exarch.types.reply import Reply
-from exarch.types.request import Request
+from exarch.types.request import Heard, Request
 from exarch.types.usage import NOTHING_SPENT
-from exarch.wire.decoder import MISSHAPEN, ErrorFrame
+from exarch.wire.decoder import MISSHAPEN, Decoder, ErrorFrame
 
 _MAY_NAME_A_FIELD = (400, 403, 404, 422)
 _BEFORE_CONNECTING = ("refused", "dns", "certificate", "tls")
@@ -27,8 +27,11 @@ class Attempt:
     gate: Gate
     reply: Reply[Any]
 
-    def __init__(self, binding: Binding, asked: tuple[Recipient, Request], cancel: Cancel, *, heard: bool) -> None:
-        self._binding, self._asked, self._cancel, self._heard = binding, asked, cancel, heard
+    def __init__(
+        self, binding: Binding, request: Request, asked: tuple[Recipient, Request], cancel: Cancel, listened_to: bool
+    ) -> None:
+        self._binding, self._request, self._asked = binding, request, asked
+        self._cancel, self._listened_to = cancel, listened_to
         self.decoder = binding.decoder()
         self.sent = False
         self.spent = NOTHING_SPENT
@@ -40,7 +43,7 @@ class Attempt:
         Returned and not raised, a failure has no hold on frames that saw the key. What exarch can put right by itself
         is sent again at once: a field of its own that the server refuses, or a credential that has run out.
         """
-        binding, request, cancel, renewed = self._binding, self._asked[1], self._cancel, False
+        binding, request, cancel, renewed = self._binding, self._request, self._cancel, False
         while True:
             cancel.check()
             built = binding.build(request, cancel)
@@ -52,7 +55,7 @@ class Attempt:
             try:
                 credential = binding.credential(cancel)  # a token may have expired at the gate
                 sending = binding.signed(
-                    credential, "POST", binding.url + built.path, built.headers, built.body, cancel
+                    credential, "POST", binding.base_url + built.path, built.headers, built.body, cancel
                 )
                 sending.asked, self.sent = self._asked, True
                 with binding.transport.send(sending) as response:
@@ -62,9 +65,10 @@ class Attempt:
                         text = error_text(response, sending)
                     else:
                         gate.accepted(ticket, headers)
-                        yield from read_events(
-                            response, binding.framer(), decoder, cancel, binding.timeouts, heard=self._heard
+                        deltas = read_events(
+                            response, binding.framer(), decoder, cancel, binding.timeouts, heard=self._listened_to
                         )
+                        yield from _noted(deltas, request.heard, decoder, sending, headers) if request.heard else deltas
                 if turned_down:
                     if response.status in _MAY_NAME_A_FIELD and binding.adapter.drop_refused(
                         request, built, response.status, text
@@ -90,7 +94,7 @@ class Attempt:
                     return explain(binding, sending, headers, lack)
             cancel.check()  # cancelling breaks the socket, which is no fault of the service's
             if renewed or decoder.produced_output or not binding.renew(credential, failure, cancel):
-                if self._heard:
+                if self._listened_to:
                     yield from decoder.pending
                 return failure
             renewed, self.decoder = True, binding.decoder()
@@ -98,7 +102,17 @@ class Attempt:
     def _count(self, *, may_be_billed: bool) -> None:
         binding, decoder = self._binding, self.decoder
         tally = decoder.tally()
-        if tally and binding.target.declared and binding.used_all_room(self._asked[1], tally):
+        if tally and binding.target.declared and binding.used_all_room(self._request, tally):
             decoder.suspect_length()
         if tally or may_be_billed or decoder.produced_output:
             self.spent = binding.usage(tally)
+
+
+def _noted(
+    deltas: Generator[Delta, None, None], heard: Heard, decoder: Decoder, sent: HttpRequest, headers: dict[str, str]
+) -> Generator[Delta, None, None]:
+    heard.headers = redacted_headers(headers, sent)
+    for first in deltas:
+        heard.id, heard.model = getattr(decoder, "id", None), getattr(decoder, "model", None)
+        yield first
+        yield from deltas

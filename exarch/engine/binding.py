@@ -41,11 +41,13 @@ class Binding:
     ) -> None:
         self.holdings, self.account, self.listed, self.target = holdings, account, listed, target
         self.retry, self.timeouts = retry, timeouts
-        self.store, self.clock = holdings.store, holdings.clock
+        self.store, self.catalog, self.clock = holdings.store, holdings.catalog, holdings.clock
         service = account.service
-        self.url = service.base_url(target.protocol)
+        self.base_url = service.base_url(target.protocol)
         """What a request's path follows."""
-        self.recipient = Recipient(service.name, self.url, target.protocol, target.model, target.tuning, target.via)
+        self.recipient = Recipient(
+            service.name, self.base_url, target.protocol, target.model, target.tuning, target.via
+        )
         self.transport = holdings.transport.bound_to(self.recipient)
         self.adapter = adapter_for(target, holdings.app)
         self.framer = framer_named(wire_of(target).framing)
@@ -87,9 +89,9 @@ class Binding:
             rations.read_when_due(ration, self.site.label, partial(read_meter, self.store, self.account))
         return rations.gate(ration, self.target.model)
 
-    def usage(self, tally: Tally | None) -> Usage:
+    def usage(self, tally: Tally | None, served: str | None = None, *, batch: bool = False) -> Usage:
         # Each upstream has its own price, and only a stated cost says which one served.
-        return self.holdings.catalog.usage(self.account.service, None if self.target.via else self.listed, tally)
+        return self.catalog.usage(self.account.service, None if self.target.via else self.listed, tally)
 
     def used_all_room(self, request: Request, tally: Tally) -> bool:
         """Whether the counts stop right at the output cap or at the window."""

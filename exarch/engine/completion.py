@@ -6,6 +6,7 @@ import logging
 import math
 import time
 from collections.abc import Generator
+from dataclasses import replace
 from typing import Any
 
 from exarch._util.clock import instant
@@ -25,11 +26,12 @@ log = logging.getLogger("exarch")
 
 
 class Completion:
-    __slots__ = ("_asked", "_attempt", "_audience", "_binding", "_cancel", "_deadline", "_lost", "_retry")
-
-    def __init__(self, binding: Binding, request: Request, cancel: Cancel, audience: Audience) -> None:
+    def __init__(
+        self, binding: Binding, request: Request, cancel: Cancel, audience: Audience, lent_tokens: int | None
+    ) -> None:
         self._binding, self._cancel, self._audience = binding, cancel, audience
         self._asked = (binding.recipient, request)
+        self._request = request if lent_tokens is None else _limited(request, lent_tokens)
         self._deadline: Deadline | None = None
         self._lost = NOTHING_SPENT
         """What the attempts before the present one spent."""
@@ -87,7 +89,7 @@ class Completion:
                     raise next_failure
 
     def _new_attempt(self) -> Attempt:
-        return Attempt(self._binding, self._asked, self._cancel, heard=self._audience is not Audience.NOBODY)
+        return Attempt(self._binding, self._request, self._asked, self._cancel, self._audience is not Audience.NOBODY)
 
     def _may_retry(self, error: BaseException) -> bool:
         return isinstance(error, ProviderError) and error.retryable and self._attempt.sent and not self._was_read()
@@ -114,3 +116,9 @@ class Completion:
         cause, decoder = error.detached() if isinstance(error, ProviderError) else None, self._attempt.decoder
         cut_short = CutShort("stalled", cause.summary if cause else str(error), cause)
         return Reply.partial("".join(decoder.said), "".join(decoder.thought), self._attempt.spent, cut_short)
+
+
+def _limited(request: Request, tokens: int) -> Request:
+    options = request.options or {}
+    name = "max_completion_tokens" if "max_completion_tokens" in options else "max_tokens"
+    return replace(request, options={**options, name: tokens})

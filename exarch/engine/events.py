@@ -55,6 +55,9 @@ def read_events(
                 except ValueError:
                     event = _reparsed(data, decoder, mender, torn=not chunk)
                 if event is None:
+                    if heard:
+                        yield from pending  # `[DONE]` flushes text that was held back
+                    pending.clear()
                     continue
                 events += 1
                 if text := shortcut(event):

@@ -28,13 +28,13 @@ def error_text(response: HttpResponse, request: HttpRequest) -> str:
 
 def refusal(binding: Binding, request: HttpRequest, response: HttpResponse, text: str) -> ProviderError:
     """For a response whose status is not a success."""
-    fault = Fault.Response(response.status, _redacted_headers(response.headers, request), jsonio.decode_or_text(text))
+    fault = Fault.Response(response.status, redacted_headers(response.headers, request), jsonio.decode_or_text(text))
     return binding.judge(fault, request.body, request.cancel)
 
 
 def explain(binding: Binding, request: HttpRequest, headers: Mapping[str, str], error: Exception) -> ProviderError:
     """For a connection or a stream that failed."""
-    site, headers = binding.site, _redacted_headers(headers, request)
+    site, headers = binding.site, redacted_headers(headers, request)
     if isinstance(error, ErrorFrame):
         fault = Fault.Response(None, headers, _redacted(error.args[0], request))
         return binding.judge(fault, request.body, request.cancel)
@@ -49,7 +49,7 @@ def explain(binding: Binding, request: HttpRequest, headers: Mapping[str, str], 
     return ApiError(summary, remedy=site.address_remedy, blocker="address", headers=headers, body=body)
 
 
-def _redacted_headers(headers: Mapping[str, str], request: HttpRequest) -> dict[str, str]:
+def redacted_headers(headers: Mapping[str, str], request: HttpRequest) -> dict[str, str]:
     return {name: request.redact(value) for name, value in headers.items()}
 
 

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import BinaryIO
-from urllib.parse import urlsplit
+from typing import Any, BinaryIO
 
+from exarch._util import jsonio
 from exarch.engine.binding import Binding
 from exarch.engine.completion import Completion
-from exarch.engine.failures import error_text, explain, refusal
-from exarch.errors import ApiError
+from exarch.engine.side_requests import SideResponse, side_request
+from exarch.errors import ApiError, ProviderError
+from exarch.faults.fault import Fault
 from exarch.rations.allowance import Allowance
 from exarch.rations.rations import Ration
-from exarch.transport.base import HttpRequest, HttpResponse
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Audience, Playback
+from exarch.types.reply import Reply
 from exarch.types.request import Request
+from exarch.wire.decoder import MISSHAPEN, ErrorFrame
 
 
 class Link(Binding):
@@ -24,8 +26,17 @@ class Link(Binding):
             arguments = (arguments[0].holdings, *arguments[2:])
         super().__init__(*arguments)
 
-    def play(self, request: Request, cancel: Cancel | None, audience: Audience) -> Playback:
-        return Completion(self, request, cancel or Cancel(), audience).play()
+    def play(
+        self, request: Request, cancel: Cancel | None, audience: Audience, lent_tokens: int | None = None
+    ) -> Playback:
+        """`lent_tokens` is a spend cap's limit on the output. It is sent, but is no part of what was asked."""
+        if spend_limit := getattr(request, "spend_limit", None):
+            return spend_limit.play(self, request, cancel, audience)
+        return Completion(self, request, cancel or Cancel(), audience, lent_tokens).play()
+
+    @property
+    def links(self) -> tuple[Link]:
+        return (self,)
 
     @property
     def label(self) -> str:
@@ -33,7 +44,7 @@ class Link(Binding):
 
     @property
     def window(self) -> int | None:
-        return self.holdings.catalog.window(self.account.service, self.listed)
+        return self.catalog.window(self.account.service, self.listed)
 
     def allowances(self) -> list[Allowance]:
         return self._ration().allowances()
@@ -42,76 +53,42 @@ class Link(Binding):
         hold = self.holdings.rations.gate(self._ration(), self.target.model).latest_hold()
         return hold.until if hold and hold.until > self.clock.now() else None
 
-    def _ration(self) -> Ration:
-        return self.holdings.rations.of(self.account, self.store.fingerprint(self.account))
+    def fingerprint(self) -> str:
+        return self.store.fingerprint(self.account)
 
-    def send(
+    def _ration(self) -> Ration:
+        return self.holdings.rations.of(self.account, self.fingerprint())
+
+    def side_request(
         self,
         method: str,
         url: str,
-        *,
         headers: Mapping[str, str] | None = None,
         body: bytes | BinaryIO | None = None,
         cancel: Cancel | None = None,
-        repeatable: bool = False,
-    ) -> HttpResponse:
-        """A signed request that is no completion, such as a Batch API's. Any failure is raised as a typed error.
+    ) -> SideResponse:
+        """One attempt at a signed request that is no completion. A file is sent from its start."""
+        return side_request(self, method, url, headers or {}, body, cancel or Cancel())
 
-        `url` may be a path under the service's base. Only a `repeatable` request is retried.
-        """
-        cancel = cancel or Cancel()
-        url = self.url + url if url.startswith("/") else url
-        if urlsplit(url)[:2] != urlsplit(self.url)[:2]:
-            summary = self.site.summary(message=f"it names another address, {urlsplit(url).hostname}")
-            raise ApiError(summary, blocker="address", remedy="A key goes to its own service's address alone.")
-        if not repeatable:
-            return self._send_once(method, url, headers or {}, body, cancel)
-        from exarch.faults.retrying import retrying
-
-        return retrying(self.retry, self.clock, cancel)(self._send_once, method, url, headers or {}, body, cancel)
-
-    def _send_once(
-        self, method: str, url: str, headers: Mapping[str, str], body: bytes | BinaryIO | None, cancel: Cancel
-    ) -> HttpResponse:
-        for may_renew in (True, False):
-            cancel.check()
-            if not isinstance(body, bytes | None):
-                body.seek(0)
-            credential = self.credential(cancel)
-            request = self.signed(credential, method, url, headers, body, cancel)
-            try:
-                response = self.transport.send(request)
-            except OSError as error:
-                failure = explain(self, request, {}, error)
-            else:
-                if response.status < 300:
-                    return _TypedFailures(self, request, response)
-                with response:
-                    failure = refusal(self, request, response, error_text(response, request))
-            cancel.check()
-            if not (may_renew and self.renew(credential, failure, cancel)):
-                break
-        raise failure
-
-
-class _TypedFailures(HttpResponse):
-    """A response whose `read` raises exarch's errors."""
-
-    def __init__(self, binding: Binding, request: HttpRequest, response: HttpResponse) -> None:
-        super().__init__(response.status, response.headers)
-        self._binding, self._request, self._response = binding, request, response
-
-    def read(self) -> bytes:
+    def whole_reply(self, body: dict[str, Any], position: int) -> Reply[Any]:
+        """The reply in a Batch API's result, at batch rates. `position` is its place in its transcript."""
+        decoder = self.decoder()
         try:
-            chunk = self._response.read()
-        except OSError as error:
-            self._request.cancel.check()
-            raise explain(self._binding, self._request, self.headers, error) from None
-        self._request.cancel.check()  # cancelling can look like the body's end
-        return chunk
+            decoder.read_whole(body)
+            usage = self.usage(decoder.tally(), decoder.model, batch=True)
+            reply = decoder.reply(usage, self.target.origin, position)
+        except ErrorFrame as frame:
+            error = self.error_from(None, frame.args[0])
+        except MISSHAPEN as misshapen:
+            summary = self.site.summary(message=f"the result is not a reply on this wire ({type(misshapen).__name__})")
+            error = ApiError(summary)
+        else:
+            reply.account = self.account.id
+            return reply
+        error.usage = self.usage(decoder.tally(), decoder.model, batch=True)
+        raise error
 
-    def set_timeout(self, seconds: float) -> None:
-        self._response.set_timeout(seconds)
-
-    def close(self) -> None:
-        self._response.close()
+    def error_from(self, status: int | None, body: Any, sent: bytes | None = None) -> ProviderError:
+        """The error in a Batch API's result. Given the body that was `sent`, an echo of it decides nothing."""
+        text = self.credential(Cancel()).redact(jsonio.encode(body).decode())
+        return self.judge(Fault.Response(status, {}, jsonio.decode_or_text(text)), sent)

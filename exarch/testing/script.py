@@ -52,6 +52,7 @@ def stall(text: str) -> Step:
 
 class _Script:
     label = "scripted"
+    links = ()
 
     def __init__(self, steps: Sequence[object], then: object, window: int | None) -> None:
         self._steps, self._then, self.window = deque(steps), then, window

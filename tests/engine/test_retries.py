@@ -3,9 +3,9 @@ import time
 
 import pytest
 
-from exarch import ApiError, RefusedError, Request, Retry, RetryPolicy, Say, Think, TransientError
-from tests.support.asking import HELLO, USER, raised, said
-from tests.support.vendor import Answer, failure, overflow, stall
+from exarch import ApiError, RefusedError, Request, Retry, RetryPolicy, Say, Think, Timeouts, TransientError
+from tests.support.asking import HELLO, ONCE, USER, raised, said
+from tests.support.vendor import Answer, Vendor, failure, overflow, stall
 from tests.support.wires import Turn, frame, frames
 
 DOWN, BUSY = failure(503), failure(429)
@@ -122,9 +122,28 @@ def test_reasoning_that_is_not_shown_is_output_too(vendor, bureau):
     assert vendor.connect("openai-responses", bureau=bureau).complete(HELLO).usage.unreported == 1
 
 
-def test_a_failure_before_any_output_costs_nothing(any_provider, vendor):
-    vendor.answer(DOWN, Answer(b""), "Whole.")
+def test_a_request_that_was_turned_down_costs_nothing(any_provider, vendor):
+    limited = frame({"type": "error", "error": {"type": "rate_limit_error"}})
+    vendor.answer(DOWN, Answer(limited), "Whole.")
     assert any_provider.complete(HELLO).usage.unreported == 0
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [Answer(b""), Answer(b"", then="reset"), Answer(then="silence"), Answer(b"<html>"), Answer(b"data: {oops\n\n")],
+    ids=["empty", "reset", "no headers", "a page", "not JSON"],
+)
+def test_a_request_that_was_sent_and_not_turned_down_is_an_unreported_turn(vendor, bureau, protocol, broken):
+    provider = vendor.answer(broken).connect(protocol, bureau=bureau, retry=ONCE, timeouts=Timeouts(header=0.5))
+    usage = raised(provider).usage
+    assert (usage.unreported, usage.cost) == (1, None)
+
+
+def test_a_request_that_never_left_costs_nothing(bureau):
+    with Vendor() as vendor:
+        provider = vendor.connect(bureau=bureau)
+    usage = raised(provider, TransientError).usage
+    assert (usage.unreported, usage.cost) == (0, 0)
 
 
 def test_a_retryable_frame_after_text_is_a_stall(any_provider, vendor, protocol):

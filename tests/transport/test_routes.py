@@ -18,6 +18,7 @@ from tests.support.tls import Authority
 from tests.support.vendor import KEY, MODEL, Answer, Vendor, stall
 from tests.support.wires import Turn, frames
 
+FAR = "vendor.invalid"
 CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 
 
@@ -117,46 +118,67 @@ def test_a_closed_local_port_says_that_no_server_is_listening(bureau):
     assert "no server is listening" in raised(provider, TransientError).summary
 
 
+@pytest.fixture
+def far(authority, monkeypatch):
+    """A server under a name that only the test's proxy can reach."""
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", authority.file)
+    with Vendor(authority.serving(FAR)) as server:
+        server.url = f"https://{FAR}/v1"
+        yield server
+
+
 @pytest.mark.parametrize("tls_to_proxy", [False, True])
-def test_https_is_tunnelled_and_can_still_be_cancelled(secure, authority, bureau, monkeypatch, tls_to_proxy):
-    with Proxy(secure, authority.serving() if tls_to_proxy else None) as proxy:
+def test_https_is_tunnelled_and_can_still_be_cancelled(far, authority, bureau, monkeypatch, tls_to_proxy):
+    with Proxy(far, authority.serving() if tls_to_proxy else None) as proxy:
         monkeypatch.setenv("HTTPS_PROXY", f"{'https' if tls_to_proxy else 'http'}://me:p%40ss@{proxy.address}")
-        provider = secure.answer("Through.", stall("So far", "hang")).connect(bureau=bureau)
+        provider = far.answer("Through.", stall("So far", "hang")).connect(bureau=bureau)
         assert provider.complete(HELLO).text == "Through."
         future = provider.submit(HELLO, cancel=(cancel := Cancel()))
-        assert secure.hanging.wait(10)
+        assert far.hanging.wait(10)
         cancel.cancel()
         assert isinstance(future.exception(5), CancelledError)
-    assert proxy.heads[0].startswith(b"CONNECT 127.0.0.1:")
+    assert proxy.heads[0].startswith(f"CONNECT {FAR}:443".encode())
     assert base64.b64encode(b"me:p@ss") in proxy.heads[0]
     assert KEY.encode() not in proxy.heads[0]
-    assert "proxy-authorization" not in secure.last.headers
+    assert "proxy-authorization" not in far.last.headers
 
 
 @pytest.mark.parametrize("variable", ["http_proxy", "ALL_PROXY"])
 def test_http_goes_through_the_proxy_unless_no_proxy_names_the_host(vendor, bureau, monkeypatch, variable):
+    look_up = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest, **options: look_up("127.0.0.1", *rest, **options))
+    vendor.url = vendor.url.replace("127.0.0.1", FAR)
     with Proxy(vendor) as proxy:
         monkeypatch.setenv(variable, proxy.address)
         vendor.connect(bureau=bureau).complete(HELLO)
         assert vendor.last.path == f"{vendor.url}/chat/completions"
-        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        monkeypatch.setenv("NO_PROXY", FAR)
         vendor.connect(bureau=bureau).complete(HELLO)
         assert vendor.last.path == "/v1/chat/completions"
 
 
-def test_a_proxys_failure_is_told_as_the_proxys(secure, bureau, monkeypatch):
-    with Proxy(secure) as proxy:
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "LOCALHOST", "127.1"])
+def test_loopback_never_goes_through_a_proxy(vendor, bureau, monkeypatch, host):
+    vendor.url = vendor.url.replace("127.0.0.1", host)
+    with Proxy(vendor) as proxy:
+        monkeypatch.setenv("ALL_PROXY", proxy.address)
+        assert vendor.connect(bureau=bureau).complete(HELLO).text == "Hello there."
+    assert proxy.heads == []
+
+
+def test_a_proxys_failure_is_told_as_the_proxys(far, bureau, monkeypatch):
+    with Proxy(far) as proxy:
         monkeypatch.setenv("HTTPS_PROXY", f"http://me:hunter2@{proxy.address}")
         proxy.refuses = True
-        errors = [failure_at(secure.url, bureau)]
-    errors.append(failure_at(secure.url, bureau))
+        errors = [failure_at(far.url, bureau)]
+    errors.append(failure_at(far.url, bureau))
     assert all("through the proxy" in str(error) and "hunter2" not in str(error) for error in errors)
 
 
 @pytest.mark.parametrize("address", ["socks5://me:hunter2@127.0.0.1:1", "http://me:hunter2@127.0.0.1:port"])
-def test_a_proxy_that_cannot_be_used_is_refused_without_its_password(vendor, bureau, monkeypatch, address):
+def test_a_proxy_that_cannot_be_used_is_refused_without_its_password(far, bureau, monkeypatch, address):
     monkeypatch.setenv("ALL_PROXY", address)
-    error = failure_at(vendor.url, bureau)
+    error = failure_at(far.url, bureau)
     assert isinstance(error, ConfigError)
     assert "NO_PROXY" in str(error)
     assert "hunter2" not in f"{error}{error.__context__}"
