@@ -142,6 +142,7 @@ def test_a_request_that_was_sent_and_not_turned_down_is_an_unreported_turn(vendo
 def test_a_request_that_never_left_costs_nothing(bureau):
     with Vendor() as vendor:
         provider = vendor.connect(bureau=bureau)
+    raised(provider, TransientError)  # the first may go out on a connection that was left open
     usage = raised(provider, TransientError).usage
     assert (usage.unreported, usage.cost) == (0, 0)
 
