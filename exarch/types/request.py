@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NotRequired, Required, TypedDict
+from typing import Any, Literal, NotRequired, Protocol, Required, TypedDict
 
 
 class FunctionCall(TypedDict):
@@ -66,6 +66,11 @@ class Heard:
     headers: Mapping[str, str] | None = None
 
 
+class SpendLimit(Protocol):
+    def play(self, link: Any, request: Any, cancel: Any, audience: Any) -> Any:
+        """`link.play`, within the limit."""
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     """All that one assistant reply depends on. exarch never changes what it is given."""
@@ -87,6 +92,8 @@ class Request:
     sample: int = 0
     """Which of several answers to one request this is. It is not sent, but `cache=` keeps each apart."""
     heard: Heard | None = field(default=None, compare=False, repr=False)
+    spend_limit: SpendLimit | None = field(default=None, compare=False, repr=False)
+    """Set by a batch that has a cap. It is no part of what is asked."""
 
 
 def text_of(content: Any) -> str:

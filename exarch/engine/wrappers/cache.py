@@ -36,8 +36,8 @@ SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_
 _EVICT = "DELETE FROM replies WHERE rowid = (SELECT rowid FROM replies ORDER BY used_at LIMIT 1)"
 _TOUCH_AFTER = 3600.0
 _CAPS = ("max_tokens", "max_completion_tokens")
-_BESIDE_THE_QUESTION = ("session", "shared", "heard", "schema", "options")
-_ASKED = [each.name for each in fields(Request) if each.name not in _BESIDE_THE_QUESTION]
+_BESIDE_THE_QUESTION = ("session", "shared", "schema", "options")
+_ASKED = [each.name for each in fields(Request) if each.compare and each.name not in _BESIDE_THE_QUESTION]
 _PLAIN_FIELDS = ("text", "message", "reasoning", "raw_stop_reason", "id", "model", "account", "request_id")
 
 
