@@ -4,77 +4,56 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Protocol, TypedDict, TypeVar, Unpack, overload
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from exarch._util.threads import Crew
-from exarch.chat.attachments import Part
-from exarch.chat.conversation import AskOptions, Chat, TurnOptions
-from exarch.chat.stream import Stream
-from exarch.chat.tools import Function
-from exarch.chat.turn import MAX_STEPS
+from exarch.chat.asking import Asking, check_settings, checked_cancel, checked_logprobs, refuse_options
+from exarch.chat.asking import AskOptions as OneAsk
+from exarch.chat.attachments import Part, user_message
+from exarch.chat.turn import MAX_STEPS, Turn, toolbox_of
+from exarch.engine.wrappers import tracing
+from exarch.engine.wrappers.backend import Backend, Reconnecting
 from exarch.errors import ContextOverflowError, InputError
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Audience, Choice, Playback, drive
 from exarch.types.deltas import Delta
 from exarch.types.reply import Reply
-from exarch.types.request import Message, Request
-from exarch.types.schema import Schema
+from exarch.types.request import Message, Request, SharedStart
 from exarch.types.settings import Tuning
 from exarch.types.usage import humanize_tokens
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from exarch.batch.mapping import MapOptions
     from exarch.batch.outputs.run import Run
+    from exarch.chat.conversation import Chat
+    from exarch.chat.tools import Function
     from exarch.rations.allowance import Allowance
-    from exarch.selection.resolving import Selection
+    from exarch.selection.selection import Selection
 
-T = TypeVar("T")
+__all__ = ["OneAsk", "Provider"]
 SMALLEST_REAL_WINDOW = 256
 """Servers have stated a limit of 3 tokens. One below this is not believed."""
+_NO_MESSAGES = SharedStart()
 _crew = Crew()
 
 
-class Backend(Protocol):
-    """Live, scripted, or waiting to be connected after unpickling."""
-
-    @property
-    def label(self) -> str: ...
-    @property
-    def window(self) -> int | None: ...
-    def play(self, request: Request, cancel: Cancel | None, audience: Audience) -> Playback: ...
-    def allowances(self) -> list[Allowance]: ...
-    def held_until(self) -> float | None: ...
-
-
-class _ChatOptions(TypedDict, total=False):
-    system: str | None
-    max_steps: int
-
-
-class OneAsk(_ChatOptions, AskOptions):
-    pass
-
-
-class OneStream(_ChatOptions, TurnOptions):
-    pass
-
-
-def _check(cancel: object) -> None:
-    if not (cancel is None or isinstance(cancel, Cancel)):
-        raise InputError(f"cancel takes an exarch.Cancel(), not a {type(cancel).__name__}.")
-
-
-class Provider:
+class Provider(Asking):
     """Comes from `exarch.connect`. Any number of threads may share one, and it pickles without its secrets."""
 
-    def __init__(self, backend: Backend, selection: Selection) -> None:
-        self._backend = backend
-        self.selection = selection
-        self._narrowed: int | None = None
+    def __init__(
+        self, backend: Backend, selection: Selection, reconnect: Callable[[Selection], Backend] | None = None
+    ) -> None:
+        """An unpickled copy gets its backend from `reconnect`. Without one, the backend itself is pickled."""
+        self.backend = self._backend = backend
+        self.selection, self._reconnect = selection, reconnect
+        self.narrowed: int | None = None
+        """The smallest limit that the service has stated."""
 
     @property
     def choice(self) -> Choice:
@@ -91,34 +70,41 @@ class Provider:
     @property
     def label(self) -> str:
         """What its account is called."""
-        return self._backend.label
+        return self.backend.label
 
     @property
     def window(self) -> int | None:
         """How many tokens the model holds, or None if nobody has said."""
-        return min(filter(None, (self._backend.window, self._narrowed)), default=None)
+        return min(filter(None, (self.backend.window, self.narrowed)), default=None)
 
     def narrow(self, limit: int) -> None:
         """Take a limit that the service stated. The window only ever shrinks."""
         if limit >= SMALLEST_REAL_WINDOW:
-            self._narrowed = min(limit, self._narrowed or limit)
+            self.narrowed = min(limit, self.narrowed or limit)
 
     def allowances(self) -> list[Allowance]:
         """What was last heard of the account's limits. It sends nothing."""
-        return self._backend.allowances()
+        return self.backend.allowances()
 
     def held_until(self) -> float | None:
         """When, in epoch seconds, the hold on this model or its account ends. None if there is no hold."""
-        return self._backend.held_until()
+        return self.backend.held_until()
 
     def play(self, request: Request, cancel: Cancel | None, audience: Audience) -> Playback:
         """One completion as a generator. Everything else here is built on it."""
-        _check(cancel)
+        playback = self.backend.play(request, checked_cancel(cancel), audience)
+        if tracing.is_watched():
+            playback = tracing.watched_call(playback, request, self.backend, self.choice, self.tuning)
         try:
-            return (yield from self._backend.play(request, cancel, audience))
+            reply = yield from playback
         except ContextOverflowError as overflow:
             self.narrow(overflow.limit or 0)
             raise
+        if reply.tool_calls:
+            from exarch.chat.arguments import recovered
+
+            reply.tool_calls = recovered(reply.tool_calls, request.tools)
+        return reply
 
     def complete(
         self, request: Request, on_delta: Callable[[Delta], object] | None = None, cancel: Cancel | None = None
@@ -131,6 +117,8 @@ class Provider:
             raise InputError(f"complete takes an exarch.Request, not a {type(request).__name__}. `ask` takes text.")
         reply = drive(self.play(request, cancel, Audience.NOBODY if on_delta is None else Audience.READER), on_delta)
         if request.schema is not None and not (reply.cut_short or reply.tool_calls):
+            from exarch.types.schema import Schema
+
             with suppress(ValueError):
                 reply.value = Schema.of(request.schema).parse(reply.text)
         return reply
@@ -139,10 +127,13 @@ class Provider:
         self, request: Request, on_delta: Callable[[Delta], object] | None = None, cancel: Cancel | None = None
     ) -> Future[Reply[Any]]:
         """`complete` on a worker thread, where `on_delta` runs too. Cancelling the future cancels the call."""
+        from concurrent.futures import Future
+
         if isinstance(request, Request) and isinstance(request.transcript, list):
             request = replace(request, transcript=request.transcript.copy())  # the caller may go on appending
-        _check(cancel)
-        future, own = Future[Reply[Any]](), Cancel()
+        checked_cancel(cancel)
+        future: Future[Reply[Any]] = Future()
+        own = Cancel()
         future.add_done_callback(lambda _: own.cancel())
 
         def work() -> None:
@@ -163,31 +154,29 @@ class Provider:
         _crew.start(work)
         return future
 
-    @overload
-    def ask(self, *parts: Part, schema: None = None, **options: Unpack[OneAsk]) -> Reply[None]: ...
-    @overload
-    def ask(self, *parts: Part, schema: type[T], **options: Unpack[OneAsk]) -> Reply[T]: ...
-    @overload
-    def ask(self, *parts: Part, schema: object, **options: Unpack[OneAsk]) -> Reply[Any]: ...
-    def ask(self, *parts: Part, schema: object = None, **options: Any) -> Reply[Any]:
-        """A whole answer, or an exception. Strings are text; a Path or bytes is an attachment.
-
-        `schema` is a type that pydantic validates, or a JSON Schema, and gives `reply.value`. `tools` are functions.
-        """
-        return self._one_turn(options).ask(*parts, schema=schema, **options)
-
-    @overload
-    def stream(self, *parts: Part, schema: None = None, **options: Unpack[OneStream]) -> Stream[None]: ...
-    @overload
-    def stream(self, *parts: Part, schema: type[T], **options: Unpack[OneStream]) -> Stream[T]: ...
-    @overload
-    def stream(self, *parts: Part, schema: object, **options: Unpack[OneStream]) -> Stream[Any]: ...
-    def stream(self, *parts: Part, schema: object = None, **options: Any) -> Stream[Any]:
-        """`ask`, as the text arrives. Leaving its `with` block early closes the request."""
-        return self._one_turn(options).stream(*parts, schema=schema, **options)
-
-    def _one_turn(self, options: dict[str, Any]) -> Chat:
-        return Chat(self, system=options.pop("system", None), max_steps=options.pop("max_steps", MAX_STEPS))
+    def _begin(
+        self,
+        parts: Sequence[Part],
+        schema: object,
+        audience: Audience,
+        system: str | None = None,
+        tools: Iterable[Function] = (),
+        max_steps: int = MAX_STEPS,
+        search: bool = False,
+        logprobs: int | None = None,
+        options: Mapping[str, Any] | None = None,
+        cancel: Cancel | None = None,
+        **unknown: object,
+    ) -> Playback:
+        if unknown:
+            raise refuse_options(unknown)
+        check_settings(system, max_steps)
+        toolbox = toolbox_of(tools)
+        # A tool loop is a conversation. Nothing goes on from any other turn, so caching its prompt would not pay.
+        session, shared = (os.urandom(16).hex(), None) if toolbox else (None, _NO_MESSAGES)
+        logprobs = checked_logprobs(logprobs)
+        request = Request([user_message(parts)], system, (), search, schema, options, session, logprobs, shared)
+        return Turn(self, request, toolbox, cancel, audience, max_steps).play()
 
     def chat(
         self,
@@ -197,9 +186,18 @@ class Provider:
         record: str | os.PathLike[str] | None = None,
         transcript: Iterable[Message | Mapping[str, Any]] = (),
         max_steps: int = MAX_STEPS,
+        overflow: Literal["raise", "shed"] = "raise",
     ) -> Chat:
-        """A conversation. `record` names a file to keep it in, and one that exists is resumed."""
-        return Chat(self, system=system, tools=tools, record=record, transcript=transcript, max_steps=max_steps)
+        """A conversation. `record` names a file to keep it in, and one that exists is resumed.
+
+        With `overflow="shed"`, the oldest turns are not sent while the model's window is too small for them.
+        """
+        from exarch.chat.conversation import Chat
+
+        return Chat(
+            self, system=system, tools=tools, record=record, transcript=transcript, max_steps=max_steps,
+            overflow=overflow,
+        )  # fmt: skip
 
     def map(self, rows: Any, template: str | None = None, **options: Unpack[MapOptions]) -> Run:
         """Ask about many rows at once: strings, dicts, Requests or a data frame. With `out`, it can be resumed."""
@@ -208,9 +206,10 @@ class Provider:
         return map_rows(self, rows, template, **options)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from exarch.api import Reconnecting
-
-        return Provider, (Reconnecting(self.selection), self.selection), {"_narrowed": self._narrowed}
+        backend = self.backend
+        if self._reconnect:
+            backend = Reconnecting(partial(self._reconnect, self.selection), self.choice.account)
+        return type(self), (backend, self.selection, self._reconnect), {"narrowed": self.narrowed}
 
     def __copy__(self) -> Provider:
         twin = object.__new__(type(self))

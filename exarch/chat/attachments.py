@@ -23,6 +23,8 @@ _BINARY_START = re.compile(rb"\A[\x80-\xff]|[\x00-\x08\x0e-\x1a]|\A%PDF-")
 
 
 def user_message(parts: Sequence[Part]) -> Message:
+    if len(parts) == 1 and type(text := parts[0]) is str and text and not text.isspace():
+        return {"role": "user", "content": text}
     pieces = [piece for piece in map(_piece, parts) if not isinstance(piece, str) or piece.strip()]
     if not pieces:
         raise InputError("The prompt is empty. Give some text, or a Path or bytes to attach.")

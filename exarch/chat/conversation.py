@@ -6,108 +6,82 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict
-from typing import Any, TypedDict, TypeVar, Unpack, overload
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
 from exarch._util import display
 from exarch._util.threads import reset_after_fork
-from exarch.chat import notebook, shedding
+from exarch.chat.asking import Asking, check_settings, checked_logprobs, refuse_options
 from exarch.chat.attachments import Part, user_message
+from exarch.chat.provenance import provenance_of
 from exarch.chat.record import VERSION, Record, fault_of
-from exarch.chat.stream import Stream
-from exarch.chat.tools import Function, Toolbox
-from exarch.chat.turn import MAX_STEPS, Turn
+from exarch.chat.shedding import Shed, Shedding, without_reasoning
+from exarch.chat.turn import MAX_STEPS, Turn, toolbox_of
 from exarch.errors import ConfigError, ContextOverflowError, ExarchError, InputError
 from exarch.types.cancel import Cancel
-from exarch.types.completer import Audience, Completer, Playback, drive
-from exarch.types.deltas import Delta, Retry, Say
+from exarch.types.completer import Audience, Completer, Playback
+from exarch.types.deltas import Retry, Say
 from exarch.types.reply import Reply
 from exarch.types.request import Message, Request
-from exarch.types.usage import NOTHING_SPENT, humanize_tokens
+from exarch.types.usage import NOTHING_SPENT, Usage
 
 log = logging.getLogger("exarch")
-T = TypeVar("T")
-_ELSEWHERE = "The model, key and tuning go to connect(), and parameters such as stop and seed go in options={…}."
-_WHERE_IT_GOES = {
-    **dict.fromkeys(("system", "max_steps", "record", "transcript"), "Give that to provider.chat()."),
-    **dict.fromkeys(("prompt", "attachments"), "Pass text and attachments by position."),
-    **dict.fromkeys(("on_delta", "echo"), "That is an option of ask(). A stream has deltas()."),
-    "messages": "Use exarch.completion(), or provider.chat(transcript=…).",
-    "stream": "Use provider.stream().",
-}
+_MAKE_ROOM = (
+    "The conversation is whole, and this turn is not in it. Switch to a model with a larger window, start a new chat, "
+    'or let it leave out its oldest turns: chat.overflow = "shed", chat(overflow="shed"), or --overflow shed.'
+)
+_SHED_FURTHER = "Ask again to leave out more of the conversation, or shorten the message."
 
 
-class TurnOptions(TypedDict, total=False):
-    tools: Iterable[Function]
-    """Functions that the model may call in this turn."""
-    search: bool
-    options: Mapping[str, Any] | None
-    """Further OpenAI-style parameters, as in a Request."""
-    cancel: Cancel | None
+@dataclass(slots=True)
+class _Asked:
+    """A turn in progress, and what the chat was when it began."""
+
+    turn: Turn
+    message: Message
+    provider: Completer
+    window: int | None
+    has_history: bool
+    shedding: Shedding | None
+    id: str = ""
+    said: list[str] = field(default_factory=list)
 
 
-class AskOptions(TurnOptions, total=False):
-    on_delta: Callable[[Delta], object] | None
-    echo: bool
-    """False keeps the reply from streaming into a notebook."""
-
-
-class Chat:
-    """Keeps the transcript and the running usage. Assign to `provider` to go on with another model."""
+class Chat(Asking):
+    """Keeps the transcript and the running usage. A turn that raises leaves the transcript as it was."""
 
     def __init__(
         self,
         provider: Completer,
         *,
         system: str | None = None,
-        tools: Iterable[Function] = (),
+        tools: Iterable[Callable[..., Any]] = (),
         record: str | os.PathLike[str] | None = None,
         transcript: Iterable[Message | Mapping[str, Any]] = (),
         max_steps: int = MAX_STEPS,
+        overflow: Literal["raise", "shed"] = "raise",
     ) -> None:
         self.after_fork()
         reset_after_fork(self)
-        if not isinstance(max_steps, int) or max_steps < 1:
-            raise InputError(f"max_steps must be a whole number of at least 1, not {max_steps!r}.")
-        if not isinstance(system, str | None):
-            raise InputError("The system prompt must be text.")
-        self.provider, self.system, self.max_steps = provider, system, max_steps
+        check_settings(system, max_steps)
+        if overflow not in ("raise", "shed"):
+            raise InputError(f'overflow must be "raise" or "shed", not {overflow!r}.')
+        self.provider, self.system, self.max_steps, self.overflow = provider, system, max_steps, overflow
         self.transcript: list[Any] = list(transcript)
-        if not all(isinstance(message, Mapping) and "role" in message for message in self.transcript):
+        if not all(isinstance(message, dict | Mapping) and "role" in message for message in self.transcript):
             raise InputError('transcript takes a list of messages, such as [{"role": "user", "content": "Hi"}].')
         self.usage = NOTHING_SPENT
         """Of every turn, failed ones too."""
-        self._toolbox = Toolbox(tools)
+        self._toolbox = toolbox_of(tools)
         self._session = os.urandom(16).hex()
-        self._shed = self._too_few = 0
+        self._shed: Shed | None = None
+        self._too_few = 0
+        self._in_progress: set[str] = set()
         self._record = None if record is None else Record(record)
-        self._recorded = (provider.choice, system)
+        self._last_used = (provider.choice, system)
         if self._record:
             self._open(self._record, first=True)
-
-    @overload
-    def ask(self, *parts: Part, schema: None = None, **options: Unpack[AskOptions]) -> Reply[None]: ...
-    @overload
-    def ask(self, *parts: Part, schema: type[T], **options: Unpack[AskOptions]) -> Reply[T]: ...
-    @overload
-    def ask(self, *parts: Part, schema: object, **options: Unpack[AskOptions]) -> Reply[Any]: ...
-    def ask(self, *parts: Part, schema: object = None, **options: Any) -> Reply[Any]:
-        """A whole answer, or an exception that leaves the transcript as it was."""
-        on_delta, echo = options.pop("on_delta", None), options.pop("echo", True)
-        if on_delta is None and echo and notebook.has_room():
-            return notebook.show(self._begin(parts, schema, Audience.PREVIEW, **options))
-        audience = Audience.NOBODY if on_delta is None else Audience.READER
-        return drive(self._begin(parts, schema, audience, **options), on_delta)
-
-    @overload
-    def stream(self, *parts: Part, schema: None = None, **options: Unpack[TurnOptions]) -> Stream[None]: ...
-    @overload
-    def stream(self, *parts: Part, schema: type[T], **options: Unpack[TurnOptions]) -> Stream[T]: ...
-    @overload
-    def stream(self, *parts: Part, schema: object, **options: Unpack[TurnOptions]) -> Stream[Any]: ...
-    def stream(self, *parts: Part, schema: object = None, **options: Unpack[TurnOptions]) -> Stream[Any]:
-        """`ask`, as the text arrives. Leaving its `with` block early closes the request and drops the turn."""
-        return Stream(self._begin(parts, schema, Audience.READER, **options))
 
     def switch(self, provider: Completer) -> None:
         """Go on with another model. Another service is sent the turns so far without their reasoning."""
@@ -120,108 +94,146 @@ class Chat:
         parts: Sequence[Part],
         schema: object,
         audience: Audience,
-        tools: Iterable[Function] = (),
+        tools: Iterable[Callable[..., Any]] = (),
         search: bool = False,
+        logprobs: int | None = None,
         options: Mapping[str, Any] | None = None,
         cancel: Cancel | None = None,
         **unknown: object,
     ) -> Playback:
-        """Bad input is refused here, and nothing is sent until the result is read."""
         if unknown:
-            hints = dict.fromkeys(_WHERE_IT_GOES.get(name, _ELSEWHERE) for name in unknown)
-            raise TypeError(f"A turn takes no {', '.join(unknown)}. {' '.join(hints)}")
-        message, toolbox = user_message(parts), self._toolbox
-        if tools:
-            toolbox = Toolbox(dict.fromkeys((*toolbox.functions, *Toolbox(tools).functions)))
+            raise refuse_options(unknown)
+        message, logprobs, toolbox = user_message(parts), checked_logprobs(logprobs), toolbox_of(tools)
+        if toolbox and self._toolbox:
+            toolbox = toolbox_of(list(dict.fromkeys((*self._toolbox.functions, *toolbox.functions))))
         with self._lock:
             self._catch_up()
-            request = Request([*self.transcript, message], self.system, (), search, schema, options, self._session)
-            turn = _SheddingTurn(self.provider, request, toolbox, cancel, audience, self.max_steps)
-            turn.shed_before, turn.too_few = self._shed, self._too_few
-        return self._play(turn)
+            provider, history, shedding = self.provider, len(self.transcript), None
+            if self.overflow == "shed":
+                shedding = Shedding(provider, history, self._shed.count if self._shed else 0, self._too_few)
+            transcript = [*self.transcript, message]
+            request = Request(transcript, self.system, (), search, schema, options, self._session, logprobs)
+        turn = Turn(shedding or provider, request, toolbox or self._toolbox, cancel, audience, self.max_steps)
+        window = provider.window if self._record else None
+        return self._play(_Asked(turn, message, provider, window, history > 0, shedding))
 
-    def _play(self, turn: _SheddingTurn) -> Playback:
-        said: list[str] = []
+    def _play(self, asked: _Asked) -> Playback:
+        if self._record:
+            asked.id = os.urandom(8).hex()
+            with self._lock:  # first, so that a turn whose process is killed is not taken to have been free
+                self._record.append({"type": "asked", "turn": asked.id})
+                self._in_progress.add(asked.id)
         try:
-            reply = yield from (self._overheard(turn.play(), said) if self._record else turn.play())
+            reply = yield from (self._overheard(asked, self._record) if self._record else asked.turn.play())
         except BaseException as error:
-            partial = "".join(said) or (error.reply.text if isinstance(error, ExarchError) and error.reply else "")
-            too_few = turn.shed if isinstance(error, ContextOverflowError) else turn.too_few
-            try:
-                self._end(turn, {"type": "fault", "error": fault_of(error), "partial": partial, "too_few": too_few})
-            except ConfigError as unrecorded:  # the first failure matters more
-                log.warning("%s", unrecorded)
+            self._fail(asked, error)
             raise
         try:
-            self._end(turn, {"type": "turn", "stop_reason": reply.stop_reason})
+            self._keep(asked, reply)
         except ConfigError as error:
-            error.reply, error.usage = reply, reply.usage
+            error.reply, error.usage, error.messages = reply, reply.usage, reply.steps
             raise
         return reply
 
-    def _end(self, turn: _SheddingTurn, event: dict[str, Any]) -> None:
-        whole = event["type"] == "turn"
-        shed = turn.shed_before + turn.shed if whole and turn.shed else 0
-        with self._lock:
-            self.usage += turn.usage
-            self._too_few = event.get("too_few", 0)
-            if self._record:
-                self._record.append(
-                    *([{"type": "window_narrowed", "window": turn.narrowed}] if turn.narrowed else []),
-                    *([{"type": "shed", "count": shed}] if shed else []),
-                    event | {"messages": turn.added, "usage": turn.usage.to_json()},
-                )
-            if shed > self._shed:
-                self.transcript[:], self._shed = shedding.shed(self.transcript, shed - self._shed), shed
-            if whole:
-                self.transcript += turn.added
-
-    def _overheard(self, playback: Playback, said: list[str]) -> Playback:
+    def _overheard(self, asked: _Asked, record: Record) -> Playback:
         """Record each retry, and keep the text in case the turn is interrupted."""
-        assert self._record
-        try:
+        with closing(asked.turn.play()) as playback:
             while True:
-                if type(delta := next(playback)) is Say:
-                    said.append(delta.text)
+                try:
+                    delta = next(playback)
+                except StopIteration as end:
+                    reply: Reply[Any] = end.value
+                    return reply
+                if type(delta) is Say:
+                    asked.said.append(delta.text)
                 elif type(delta) is Retry:
-                    said.clear()
+                    asked.said.clear()
                     lost = delta.lost and delta.lost.to_json()
                     with self._lock:
-                        self._record.append({"type": "retried", "cause": fault_of(delta.cause), "lost": lost})
+                        record.append({"type": "retried", "cause": fault_of(delta.cause), "lost": lost})
                 yield delta
-        except StopIteration as end:
-            reply: Reply[Any] = end.value
-            return reply
-        finally:
-            playback.close()
+
+    def _keep(self, asked: _Asked, reply: Reply[Any]) -> None:
+        messages = [asked.message, *reply.steps, reply.message]
+        with self._lock:
+            self.usage, self._too_few = self.usage + asked.turn.usage, 0
+            self._in_progress.discard(asked.id)
+            if asked.shedding and asked.shedding.grew:
+                self._leave_out(asked.shedding.count, asked.provider)
+            if self._record:
+                facts = {"stop_reason": reply.stop_reason, **provenance_of(reply), "messages": messages}
+                self._record_end(self._record, asked, {"type": "turn", **facts})
+            self.transcript += messages
+
+    def _fail(self, asked: _Asked, error: BaseException) -> None:
+        too_few = self._too_few
+        if isinstance(error, ContextOverflowError) and asked.has_history:
+            if not asked.shedding:
+                error.remedy = _MAKE_ROOM
+            elif asked.shedding.grew:
+                error.remedy, too_few = _SHED_FURTHER, asked.shedding.count
+            else:
+                too_few = 0  # the message alone is too long
+        with self._lock:
+            self.usage, self._too_few = self.usage + asked.turn.usage, too_few
+            self._in_progress.discard(asked.id)
+            if not self._record:
+                return
+            partial = "".join(asked.said) or (
+                error.reply.text if isinstance(error, ExarchError) and error.reply else ""
+            )
+            facts = {"error": fault_of(error), "partial": partial, "messages": [asked.message, *asked.turn.steps]}
+            try:
+                self._record_end(self._record, asked, {"type": "fault", **facts, "too_few": too_few})
+            except ConfigError as unrecorded:  # the first failure matters more
+                log.warning("%s", unrecorded)
+
+    def _record_end(self, record: Record, asked: _Asked, event: dict[str, Any]) -> None:
+        window = asked.provider.window
+        was_narrowed = window and window != asked.window and window == asked.provider.narrowed
+        record.append(
+            *([{"type": "window_narrowed", "window": window}] if was_narrowed else []),
+            event | {"turn": asked.id, "usage": asked.turn.usage.to_json()},
+        )
+
+    def _leave_out(self, count: int, provider: Completer) -> None:
+        if self._record:
+            self._record.append({"type": "shed", "count": count, "window": provider.window})
+        self.transcript[:] = without_reasoning(self.transcript)
+        self._shed = Shed.of(self.transcript, count, provider.choice, provider.window) if count else None
 
     def _catch_up(self) -> None:
-        """Bring the record and the chat into agreement before a turn."""
-        if self._record is None:
-            return
-        if self._record.changed():
-            self._open(self._record, first=False)
-        choice, system = self._recorded
-        if self.provider.choice != choice:
-            self._record.append({"type": "model_changed", **self._model()})
-        if self.system != system:
-            self._record.append({"type": "system_changed", "system": self.system})
-        self._recorded = (self.provider.choice, self.system)
+        """Take in what has changed since the last turn: the record, the model, the system prompt and the window."""
+        record, provider = self._record, self.provider
+        if record and record.changed():
+            self._open(record, first=False)
+        choice, system = self._last_used
+        if provider.choice != choice:
+            self._too_few = 0
+            if record:
+                record.append({"type": "model_changed", **self._model()})
+        if record and self.system != system:
+            record.append({"type": "system_changed", "system": self.system})
+        self._last_used = (provider.choice, self.system)
+        if self._shed and not (self.overflow == "shed" and self._shed.is_still_needed(self.transcript, provider)):
+            self._leave_out(0, provider)
 
     def _open(self, record: Record, *, first: bool) -> None:
+        provider = self.provider
         if past := record.read():
             if first and self.transcript:
                 raise ConfigError(
                     f"{record.path} holds a conversation already. Leave out transcript=, or name another."
                 )
-            self.transcript[:], self.usage, self._session = past.transcript, past.usage, past.session or self._session
-            self._shed, self._too_few = past.shed, past.too_few
+            self.transcript[:], self._session = past.transcript, past.session or self._session
+            self.usage = past.usage + Usage(unreported=len(past.unended - self._in_progress))
+            self._shed, self._too_few = past.shed, past.too_few if past.choice == provider.choice else 0
             self.system = past.system if first and self.system is None else self.system
-            if past.narrowed and past.choice == self.provider.choice:
-                self.provider.narrow(past.narrowed)
+            if past.narrowed and past.choice == provider.choice and (provider.window or 0) <= past.listed:
+                provider.narrow(past.narrowed)
         event = {"type": "resumed" if past else "started", "version": VERSION, **self._model(), "system": self.system}
         record.append(event if past else event | {"session": self._session, "messages": self.transcript})
-        self._recorded = (self.provider.choice, self.system)
+        self._last_used = (provider.choice, self.system)
 
     def _model(self) -> dict[str, Any]:
         return {**asdict(self.provider.choice), "label": self.provider.label, "window": self.provider.window}
@@ -242,44 +254,8 @@ class Chat:
         return f"<Chat with {self.provider.choice.model}: {len(self.transcript)} messages, {self.usage}>"
 
     def _repr_html_(self) -> str:
+        from exarch.chat import notebook
+
         return notebook.conversation(self.system, self.transcript) + display.footnote(
             f"{self.provider.choice.model} · {self.usage}"
         )
-
-
-class _SheddingTurn(Turn):
-    """When the window overflows, it drops the older half of the earlier turns and tries once more."""
-
-    def __init__(self, completer: Completer, request: Request, *rest: Any) -> None:
-        super().__init__(completer, request, *rest)
-        self._history = len(request.transcript) - 1
-        self.shed = self.shed_before = 0
-        self.too_few = 0
-        """What an earlier turn shed without fitting, so that this one goes further."""
-        self.narrowed: int | None = None
-
-    @property
-    def added(self) -> list[Any]:
-        return self.transcript[self._history :]
-
-    def step(self) -> Playback:
-        while True:
-            try:
-                return (yield from super().step())
-            except ContextOverflowError as overflow:
-                if overflow.limit and overflow.limit == self._completer.window:
-                    self.narrowed = overflow.limit
-                history = self.transcript[: self._history]
-                already_read = self._audience is Audience.READER and overflow.reply and overflow.reply.text
-                if self.shed or already_read or not (count := shedding.older_half(history, self.too_few)):
-                    raise
-                cause = overflow.detached()
-            kept = shedding.shed(history, count)
-            self.transcript, self._history, self.shed = kept + self.added, len(kept), count
-            log.warning(
-                "The conversation no longer fits %s (window %s), so its oldest %d messages are left out.",
-                self._completer.choice.model,
-                humanize_tokens(self._completer.window),
-                count,
-            )
-            yield Retry(cause)

@@ -13,13 +13,14 @@ from typing import Any
 from pydantic_core import from_json
 
 from exarch import storage
-from exarch._util import files, jsonio
-from exarch.chat.shedding import shed
+from exarch._util import jsonio
+from exarch._util.append_log import AppendLog
+from exarch.chat.shedding import Shed, without_reasoning
 from exarch.errors import ConfigError, ProviderError
 from exarch.types.completer import Choice
 from exarch.types.usage import NOTHING_SPENT, Usage
 
-VERSION = 1
+VERSION = 2
 LONGEST_LINE = 1024**3
 _FIRST_BYTES = b'{"type":"started"'
 _OPENINGS = ("started", "resumed")
@@ -32,15 +33,20 @@ class Past:
 
     transcript: list[Any] = field(default_factory=list)
     usage: Usage = NOTHING_SPENT
+    """Of the turns that ended."""
+    unended: set[str] = field(default_factory=set)
+    """The turns that were begun by a process which was killed, or is still at them."""
     system: str | None = None
     session: str | None = None
-    shed: int = 0
-    """How many messages have been shed since the start."""
+    shed: Shed | None = None
     too_few: int = 0
-    """How many the last turn shed, if even then it did not fit."""
+    """How many messages the last turn left out, if even then it did not fit."""
     choice: Choice | None = None
     narrowed: int | None = None
     """The window that was learned for `choice`."""
+    listed: int = 0
+    """The largest window that `choice` had been listed with by then."""
+    widest: int = 0
 
 
 @dataclass
@@ -58,6 +64,7 @@ class _Event:
     via: tuple[str, ...] | None = None
     system: str | None = None
     session: str | None = None
+    turn: str | None = None
     window: int | None = None
     count: int = 0
     too_few: int = 0
@@ -135,16 +142,12 @@ class Record:
         with storage.explained(f"write the record {self.path}"):
             if opening:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-            with open(files.open_private(self.path, os.O_RDWR | os.O_APPEND), "a+b") as file:
-                size = file.tell()
-                if opening and os.fstat(file.fileno()).st_mode & 0o077:  # it was made beforehand, or copied
+            with AppendLog(self.path) as log:
+                size = log.size
+                if opening and self.path.stat().st_mode & 0o077:  # it was made beforehand, or copied
                     self.path.chmod(0o600)
-                if size and (opening or size != known):
-                    file.seek(size - 1)
-                    if file.read(1) != b"\n":
-                        data = (b"\n" if opening else b'\n{"type":"mended","at":"%b"}\n' % at.encode()) + data
-                file.write(data)
-        self._size = size + len(data) if size == known else None
+                log.append(b'{"type":"mended","at":"%b"}\n' % at.encode() + data if log.torn and not opening else data)
+        self._size = log.size if size == known else None
 
 
 def _ends_early(line: bytes) -> bool:
@@ -160,7 +163,7 @@ def fault_of(error: BaseException) -> dict[str, Any]:
     """All the facts of a failure. A provider's errors have had their secrets removed already."""
     facts: dict[str, Any] = {"kind": "CancelledError" if isinstance(error, GeneratorExit) else type(error).__name__}
     if isinstance(error, ProviderError):
-        return facts | {"summary": error.summary, "status": error.status, "headers": error.headers, "body": error.body}
+        return facts | {name: getattr(error, name) for name in ("summary", "status", "request_id", "headers", "body")}
     return facts | ({"summary": str(error)} if isinstance(error, ConfigError) else {})
 
 
@@ -169,18 +172,23 @@ def _replay(past: Past, event: _Event) -> Past:
         if event.account is None or event.model is None:
             raise ValueError("it names no account and model")
         if (choice := Choice(event.account, event.model, event.via)) != past.choice:
-            past.choice, past.narrowed = choice, None
+            past.choice, past.narrowed, past.widest, past.too_few = choice, None, 0, 0
+        past.widest = max(past.widest, event.window or 0)
     if event.type in (*_OPENINGS, "system_changed"):
         past.system, past.session = event.system, past.session or event.session
     if event.type in ("started", "turn"):
         jsonio.parse(list[_Message], event.messages)
         past.transcript += event.messages
-    elif event.type == "shed" and event.count > past.shed:  # two writers may have shed the same messages
-        past.transcript, past.shed = shed(past.transcript, event.count - past.shed), event.count
+    elif event.type == "asked" and event.turn:
+        past.unended.add(event.turn)
+    elif event.type == "shed":
+        past.transcript, window = without_reasoning(past.transcript), event.window or past.narrowed
+        past.shed = Shed.of(past.transcript, event.count, past.choice, window) if event.count > 0 else None
     elif event.type == "window_narrowed":
-        past.narrowed = event.window
+        past.narrowed, past.listed = event.window, past.widest
     if event.usage is not None:
         counts = dict(event.usage, unreported=event.usage.get("unreported_turns", 0))
         past.usage += jsonio.parse(Usage, counts)  # unlike Usage.from_json, this checks the types
         past.too_few = max(event.too_few, 0)
+        past.unended.discard(event.turn or "")
     return past

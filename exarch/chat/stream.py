@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Generator, Iterator
+from contextlib import closing
+from inspect import GEN_CREATED, getgeneratorstate
 from typing import Any, Generic, Self, TypeVar
 
+from exarch._util.interrupts import ctrl_c_raises, is_ctrl_c_deferred
 from exarch._util.text import printable
-from exarch.chat import notebook
 from exarch.errors import CancelledError
 from exarch.types.completer import Playback
 from exarch.types.deltas import Delta, Say
@@ -59,7 +60,7 @@ class Stream(Generic[T]):
         return outcome
 
     def close(self) -> None:
-        self._never_sent |= inspect.getgeneratorstate(self._deltas) == inspect.GEN_CREATED
+        self._never_sent |= getgeneratorstate(self._deltas) == GEN_CREATED
         self._deltas.close()
 
     def __enter__(self) -> Self:
@@ -69,6 +70,8 @@ class Stream(Generic[T]):
         self.close()
 
     def _ipython_display_(self) -> None:
+        from exarch.chat import notebook
+
         if not notebook.kernel_shell():  # a terminal cannot redraw
             print(printable(self.reply.text))
             return
@@ -83,7 +86,24 @@ class Stream(Generic[T]):
 
 def _kept(playback: Playback, outcome: list[Reply[Any] | Exception]) -> Generator[Delta, None, None]:
     try:
-        outcome.append((yield from playback))
+        outcome.append((yield from interruptible(playback)))
     except Exception as error:
         outcome.append(error)
         raise
+
+
+def interruptible(playback: Playback) -> Playback:
+    """For a caller who reads it piece by piece, and so may await between the pieces."""
+    return _interruptible(playback) if is_ctrl_c_deferred() else playback
+
+
+def _interruptible(playback: Playback) -> Playback:
+    with closing(playback):
+        while True:
+            with ctrl_c_raises():
+                try:
+                    delta = next(playback)
+                except StopIteration as end:
+                    reply: Reply[Any] = end.value
+                    return reply
+            yield delta

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import inspect
 import logging
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from typing import Any, get_type_hints
 
 from pydantic_core import ValidationError, to_jsonable_python
 
 from exarch._util import jsonio
-from exarch._util.threads import in_background
+from exarch.engine.wrappers import tracing
 from exarch.errors import InputError
+from exarch.types.cancel import Cancel
 from exarch.types.reply import Reply, ToolCall
 from exarch.types.request import Message, Tool
 from exarch.types.schema import subschemas
@@ -34,13 +35,17 @@ class Toolbox:
     def __reduce__(self) -> tuple[Any, ...]:
         return Toolbox, (self.functions,)
 
-    def run(self, call: ToolCall) -> Message:
+    def run(self, call: ToolCall, cancel: Cancel | None = None) -> Message:
         """The call's result. What goes wrong is a result too, for the model to correct."""
         if tool := self._by_name.get(call.name):
-            result = tool.run(call.arguments or {})
+            result = tool.run(call, cancel)
         else:
             result = f"Error: there is no tool named {call.name}. The tools are: {', '.join(self._by_name) or 'none'}."
         return {"role": "tool", "tool_call_id": call.id, "content": result}
+
+
+def not_run(call: ToolCall) -> Message:
+    return {"role": "tool", "tool_call_id": call.id, "content": "Error: the turn was stopped before this call ran."}
 
 
 class _Tool:
@@ -74,7 +79,8 @@ class _Tool:
         if description := (doc.description or "").strip():
             self.offered["function"]["description"] = description
 
-    def run(self, arguments: dict[str, Any]) -> str:
+    def run(self, call: ToolCall, cancel: Cancel | None) -> str:
+        arguments = call.arguments or {}
         if bound := sorted(self._bound.intersection(arguments)):
             return f"Error: invalid arguments for {self.name}. It takes no {', '.join(bound)}."
         try:
@@ -82,9 +88,12 @@ class _Tool:
         except ValidationError as error:
             return f"Error: invalid arguments for {self.name}. {jsonio.complaints(error)}"
         try:
-            result = self._function(**checked)
-            if inspect.isawaitable(result):
-                result = _awaited(result)
+            with tracing.watched_tool(call):
+                result = self._function(**checked)
+                if inspect.isawaitable(result):
+                    from exarch.chat.awaiting import wait_for
+
+                    result = wait_for(result, cancel)
             if isinstance(result, str | Reply):
                 return str(result)
             return jsonio.encode(to_jsonable_python(result, fallback=_in_full)).decode()
@@ -114,15 +123,6 @@ def _checker(parameters: list[inspect.Parameter], namespace: dict[str, Any]) -> 
     return check
 
 
-def _awaited(result: Awaitable[Any]) -> Any:
-    import asyncio
-
-    async def wait() -> Any:
-        return await result
-
-    return in_background(lambda: asyncio.run(wait())).result()  # the caller's thread may be inside a loop already
-
-
 def _tool(function: Function) -> _Tool:
     named = inspect.unwrap(function.func if isinstance(function, partial) else function)
     if not (inspect.isfunction(named) or inspect.ismethod(named)):
@@ -134,3 +134,4 @@ def _tool(function: Function) -> _Tool:
 
 
 _described = lru_cache(maxsize=256)(_Tool)
+NO_TOOLS = Toolbox(())

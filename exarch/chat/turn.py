@@ -2,135 +2,235 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from exarch._util.text import one_line
-from exarch.chat.tools import Function, Toolbox
 from exarch.errors import ExarchError, InvalidReplyError, TruncatedError
 from exarch.types.cancel import Cancel
-from exarch.types.completer import Audience, Completer, Playback
-from exarch.types.deltas import Retry, Say
+from exarch.types.completer import Audience, Playback, Player
+from exarch.types.deltas import Delta, Retry, Say
 from exarch.types.reply import Reply, StopReason
-from exarch.types.request import Request
-from exarch.types.schema import Schema
+from exarch.types.request import Message, Request
 from exarch.types.usage import NOTHING_SPENT, UNREPORTED
 
+if TYPE_CHECKING:
+    from exarch.chat.tools import Toolbox
+
 MAX_STEPS = 25
+MOST_RESUMES = 10
+"""How often one reply that its service paused is taken up again."""
+MOST_EMPTY_REPLIES = 3
+_WINDOW_RAN_OUT = ("model_context_window_exceeded", "model_length")
 
 
 def answer(
-    completer: Completer,
+    player: Player,
     request: Request,
     cancel: Cancel | None = None,
     audience: Audience = Audience.NOBODY,
     *,
-    functions: Iterable[Function] = (),
+    functions: Iterable[Callable[..., Any]] = (),
 ) -> Playback:
-    return Turn(completer, request, Toolbox(functions), cancel, audience).play()
+    return Turn(player, request, toolbox_of(functions), cancel, audience).play()
+
+
+def toolbox_of(functions: Iterable[Callable[..., Any]] | None) -> Toolbox | None:
+    if functions in (None, (), []):
+        return None
+    from exarch.chat.tools import Toolbox
+
+    return Toolbox(functions)
 
 
 class Turn:
-    """Runs the model's tool calls, and gives an answer that misses its schema one chance to mend."""
+    """Asks until there is an answer: it runs tool calls, resumes pauses, and lets a poor reply be mended."""
 
     def __init__(
         self,
-        completer: Completer,
+        player: Player,
         request: Request,
-        toolbox: Toolbox,
+        toolbox: Toolbox | None,
         cancel: Cancel | None,
         audience: Audience,
         max_steps: int = MAX_STEPS,
     ) -> None:
-        self._completer, self._request, self._toolbox = completer, request, toolbox
-        self._cancel, self._audience, self._max_steps = cancel, audience, max_steps
-        self._schema = None if request.schema is None else Schema.of(request.schema)
-        self.transcript: list[Any] = list(request.transcript)
+        self._player, self._toolbox, self._cancel, self._audience = player, toolbox, cancel, audience
+        self._max_steps = max_steps
+        self._request = replace(request, tools=toolbox.offered) if toolbox and not request.tools else request
+        self._runs_tools = not request.tools  # a Request's own tools are the caller's to run
+        self._schema = None
+        if request.schema is not None:
+            from exarch.types.schema import Schema
+
+            self._schema = Schema.of(request.schema)
+        # A reader has seen the first answer already, and a second would run on from it.
+        self._may_repair = audience is not Audience.READER
+        self._tool_steps = self._empty_replies = 0
+        self._replies: list[Reply[Any]] = []
+        self._paused: list[Reply[Any]] = []
+        """The pieces so far of the reply that is being resumed."""
+        self.steps: list[Message] = []
         self.usage = NOTHING_SPENT
-        self._last: Reply[Any] | None = None
 
     def play(self) -> Playback:
+        request = self._request
         try:
-            reply = yield from self._until_answered()
-            if self._schema:
-                reply = yield from self._validated(reply, self._schema)
+            while True:
+                spent = UNREPORTED  # if it is interrupted or abandoned, the service never says
+                try:
+                    reply = yield from self._player.play(request, self._cancel, self._audience)
+                    spent = reply.usage
+                except ExarchError as error:
+                    spent = error.usage
+                    raise
+                finally:
+                    self.usage = spent if self.usage is NOTHING_SPENT else self.usage + spent
+                self._replies.append(reply)
+                if reply.cut_short and (resumed := self._resumed(reply)):
+                    request = resumed
+                    continue
+                if self._paused:
+                    reply = self._replies[-1] = self._joined(reply)
+                if reply.cut_short and not self._is_as_long_as_asked(reply):
+                    raise TruncatedError.of(reply, reply.cut_short)
+                if reply.tool_calls:
+                    if not self._runs_tools:
+                        break
+                    yield from self._run_tools(reply)
+                elif not reply.text or reply.text.isspace():
+                    yield self._after_empty(reply)
+                elif self._schema and (retry := self._validate(reply)):
+                    yield retry
+                else:
+                    break
+                request = self._next_request()
         except ExarchError as error:
-            error.usage = self.usage
-            if self._last and not (error.reply and error.reply.text):
-                error.reply = self._last  # it was paid for
-            if error.reply:
-                error.reply.usage = self.usage
+            self._explain(error)
             raise
-        reply.usage = self.usage
-        return reply
+        return self._summed(reply) if len(self._replies) > 1 else reply
 
-    def _until_answered(self) -> Playback:
-        for steps_left in reversed(range(self._max_steps)):
-            reply = self._last = yield from self.step()
-            if reply.cut_short and not self._is_as_long_as_asked(reply):
-                raise TruncatedError.of(reply, reply.cut_short)
-            self.transcript.append(reply.message)
-            if not reply.tool_calls or self._request.tools:  # a Request's own tools are the caller's to run
-                return reply
-            if not steps_left:
-                break
-            for call in reply.tool_calls:
-                if self._cancel:
-                    self._cancel.check()
-                self.transcript.append(self._toolbox.run(call))
-            if (options := self._request.options) and options.get("tool_choice", "auto") != "auto":
-                # A call that was forced again on every step would never let the model answer.
-                self._request = replace(self._request, options={**options, "tool_choice": None})
-            if reply.text and self._audience is not Audience.NOBODY:
-                yield Say("\n\n")
-        summary = f"The model was still calling tools after {self._max_steps} replies."
-        raise _invalid(reply, summary, "Raise max_steps, or make the task or the tools' results clearer.")
+    def _next_request(self) -> Request:
+        request = self._request
+        if not self.steps:
+            return request
+        shared = None if self._tool_steps else request.shared  # a loop reads what its last step cached
+        return replace(request, transcript=[*request.transcript, *self.steps], shared=shared)
 
-    def step(self) -> Playback:
-        request = replace(self._request, transcript=self.transcript, tools=self._request.tools or self._toolbox.offered)
-        spent = UNREPORTED  # if it is interrupted or abandoned, the service never says
-        try:
-            reply = yield from self._completer.play(request, self._cancel, self._audience)
-            spent = reply.usage
-        except ExarchError as error:
-            spent = error.usage
-            raise
-        finally:
-            self.usage += spent
-        return reply
+    def _resumed(self, reply: Reply[Any]) -> Request | None:
+        """The request for the rest of a reply, if its service has only paused it."""
+        if len(self._paused) >= MOST_RESUMES or not (reply.continuation or reply.raw_stop_reason == "pause_turn"):
+            return None
+        self._paused.append(reply)
+        if not reply.continuation:
+            self.steps.append(reply.message)
+            return self._next_request()
+        request = self._next_request()
+        options = request.options or {}
+        extra = {**(options.get("extra_body") or {}), "continuationToken": reply.continuation}
+        return replace(request, options={**options, "extra_body": extra})
+
+    def _joined(self, last: Reply[Any]) -> Reply[Any]:
+        """One reply from the pieces of a paused one."""
+        pieces, self._paused = [*self._paused, last], []
+        message = last.message
+        if continued := [piece for piece in pieces[:-1] if piece.continuation and piece.text]:
+            start = "".join(piece.text for piece in continued)
+            if last.tool_calls:  # its signatures hold only for the message as it came
+                self.steps.append({"role": "assistant", "content": start})
+            else:
+                message = {"role": "assistant", "content": start + last.text}
+        return replace(
+            last,
+            message=message,
+            text="".join(piece.text for piece in pieces),
+            reasoning="".join(piece.reasoning for piece in pieces),
+            citations=list(dict.fromkeys(source for piece in pieces for source in piece.citations)),
+            logprobs=last.logprobs and [token for piece in pieces for token in piece.logprobs or ()],
+        )
 
     def _is_as_long_as_asked(self, reply: Reply[Any]) -> bool:
         options = self._request.options or {}
-        asked = self._completer.tuning.max_tokens or options.get("max_tokens") or options.get("max_completion_tokens")
-        window_ran_out = reply.raw_stop_reason in ("model_context_window_exceeded", "model_length")
-        is_length = reply.cut_short is not None and reply.cut_short.kind == "length" and not window_ran_out
-        return bool(asked and is_length and reply.text and not self._schema)
+        asked = self._player.tuning.max_tokens or options.get("max_tokens") or options.get("max_completion_tokens")
+        is_length = reply.cut_short is not None and reply.cut_short.kind == "length"
+        is_plain_text = reply.text.strip() and not self._schema
+        return bool(asked and is_length and is_plain_text and reply.raw_stop_reason not in _WINDOW_RAN_OUT)
 
-    def _validated(self, reply: Reply[Any], schema: Schema) -> Playback:
-        # A reader has seen the first answer already, and a second would run on from it.
-        may_repair = self._audience is not Audience.READER
-        while not reply.tool_calls:
-            try:
-                reply.value = schema.parse(reply.text)
-                break
-            except ValueError as error:
-                problem = one_line(str(error), 2000)
-            if reply.stop_reason is StopReason.refusal:
-                raise _invalid(reply, f"The model refused: {one_line(reply.text)}", "Reword the request.")
-            remedy = "Its text is in the error's `reply`. Simplify the schema, or use a stronger model."
-            invalid = _invalid(reply, f"The reply does not match the schema: {one_line(problem)}", remedy)
-            if not may_repair:
-                raise invalid
-            may_repair = False
-            yield Retry(invalid.detached())
-            repair = f"That does not match the schema: {problem}\n{schema.instruction}"
-            self.transcript.append({"role": "user", "content": repair})
-            reply = yield from self._until_answered()
+    def _run_tools(self, reply: Reply[Any]) -> Generator[Delta, None, None]:
+        from exarch.chat.tools import NO_TOOLS, not_run
+
+        self._tool_steps, self._empty_replies = self._tool_steps + 1, 0
+        if self._tool_steps >= self._max_steps:
+            summary = f"The model was still calling tools after {self._max_steps} replies."
+            raise _invalid(reply, summary, "Raise max_steps, or make the task or the tools' results clearer.")
+        results: list[Message] = []
+        try:
+            for call in reply.tool_calls:
+                if self._cancel:
+                    self._cancel.check()
+                results.append((self._toolbox or NO_TOOLS).run(call, self._cancel))
+        finally:
+            if results:  # every call gets a result, so that a conversation can go on from these steps
+                self.steps += [reply.message, *results, *map(not_run, reply.tool_calls[len(results) :])]
+        if (options := self._request.options) and options.get("tool_choice", "auto") != "auto":
+            # A call that was forced again on every step would never let the model answer.
+            self._request = replace(self._request, options={**options, "tool_choice": None})
+        if reply.text and self._audience is not Audience.NOBODY:
+            yield Say("\n\n")
+
+    def _after_empty(self, reply: Reply[Any]) -> Retry:
+        if reply.stop_reason is StopReason.refusal:
+            raise _invalid(reply, "The model refused, and gave no reason.", "Reword the request.")
+        self._empty_replies += 1
+        if self._empty_replies >= MOST_EMPTY_REPLIES:
+            summary = f"The model's answer was empty {self._empty_replies} times in a row."
+            raise _invalid(reply, summary, "Reword the request. If silence is a right answer, use `complete`.")
+        if self._empty_replies == MOST_EMPTY_REPLIES - 1 and self.steps and self.steps[-1]["role"] == "tool":
+            # A model that takes its tools' work for the whole answer would stay silent again.
+            self.steps.append({"role": "user", "content": "Now give your answer."})
+        return Retry(InvalidReplyError("The model's answer was empty."))
+
+    def _validate(self, reply: Reply[Any]) -> Retry | None:
+        """Set the reply's value, or else ask once for a better reply."""
+        assert self._schema
+        try:
+            reply.value = self._schema.parse(reply.text)
+            return None
+        except ValueError as error:
+            problem = one_line(str(error), 2000)
+        if reply.stop_reason is StopReason.refusal:
+            raise _invalid(reply, f"The model refused: {one_line(reply.text)}", "Reword the request.")
+        remedy = "Its text is in the error's `reply`. Simplify the schema, or use a stronger model."
+        invalid = _invalid(reply, f"The reply does not match the schema: {one_line(problem)}", remedy)
+        if not self._may_repair:
+            raise invalid
+        self._may_repair = False
+        repair = f"That does not match the schema: {problem}\n{self._schema.instruction}"
+        self.steps += [reply.message, {"role": "user", "content": repair}]
+        return Retry(invalid.detached())
+
+    def _summed(self, reply: Reply[Any]) -> Reply[Any]:
+        """Make the last reply speak for the whole turn."""
+        reply.usage, reply.steps = self.usage, self.steps
+        reply.cached = all(each.cached for each in self._replies)
+        if (began := self._replies[0].started_at) and reply.started_at and reply.seconds is not None:
+            reply.seconds += (reply.started_at - began).total_seconds()
+            reply.started_at = began
         return reply
+
+    def _explain(self, error: ExarchError) -> None:
+        error.usage, error.messages = self.usage, self.steps
+        if self._paused:
+            error.reply = error.reply or replace(self._paused[-1], text="")
+            error.reply.text = "".join(piece.text for piece in self._paused) + error.reply.text
+        if self._replies and not (error.reply and error.reply.text):
+            error.reply = self._replies[-1]  # it was paid for
+        if error.reply:
+            error.reply.usage = self.usage
 
 
 def _invalid(reply: Reply[Any], summary: str, remedy: str) -> InvalidReplyError:
     error = InvalidReplyError(summary, remedy=remedy)
-    error.reply = reply
+    error.reply, error.request_id = reply, reply.request_id
     return error

@@ -6,12 +6,13 @@ import json
 import sys
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, assert_never
+from typing import TYPE_CHECKING, Any, Literal, assert_never
 
 import click
 
 from exarch._util.text import printable
 from exarch.cli import output
+from exarch.cli.schemas import load_schema
 from exarch.cli.selecting import Selected, selecting
 from exarch.errors import ConfigError, ExarchError
 from exarch.types.deltas import Delta, Retry, Say, Think
@@ -30,6 +31,12 @@ if TYPE_CHECKING:
 @click.option("--schema", metavar="FILE|JSON", help="A JSON Schema that the answer must match.")
 @click.option("--search", is_flag=True, help="Let the model use its service's web search.")
 @click.option("--record", type=Path, metavar="FILE", help="Keep the conversation here, and go on from what it holds.")
+@click.option(
+    "--overflow",
+    type=click.Choice(["raise", "shed"]),
+    default="raise",
+    help="With shed, a record's oldest turns are not sent while they do not fit.",
+)
 @click.option("--as", "as_role", metavar="ROLE", help="Answer with the model that --role binds to this name.")
 @click.option("--show-reasoning", is_flag=True, help="Stream the model's reasoning to stderr.")
 @click.option("--json", "as_json", is_flag=True, help="Print one object, with the usage and cost.")
@@ -41,14 +48,13 @@ def ask(
     schema: str | None,
     search: bool,
     record: Path | None,
+    overflow: Literal["raise", "shed"],
     as_role: str | None,
     show_reasoning: bool,
     as_json: bool,
     selected: Selected,
 ) -> None:
     """Stream one reply. Piped input is added to the prompt."""
-    from exarch.cli.schemas import load_schema
-
     wanted = None if schema is None else load_schema(schema)
     given: list[Part] = [" ".join(prompt).strip(), _piped(), *attach]
     if not (parts := [part for part in given if part]):
@@ -56,8 +62,12 @@ def ask(
     # An answer that must be checked first is not streamed, so a retry or a repair can replace it.
     printer = None if as_json or wanted else _Printer(show_reasoning)
     try:
-        chat = _provider(selected, record, as_role).chat(system=system, record=record)
-        reply = chat.ask(*parts, schema=wanted, search=search, on_delta=printer)
+        provider = _provider(selected, record, as_role)
+        if record:
+            chat = provider.chat(system, record=record, overflow=overflow)
+            reply = chat.ask(*parts, schema=wanted, search=search, on_delta=printer)
+        else:
+            reply = provider.ask(*parts, system=system, schema=wanted, search=search, on_delta=printer)
     except ExarchError as error:
         if as_json:
             output.show_json(_described(error.reply, error.usage) | {"error": _failure(error)})
@@ -95,20 +105,23 @@ def _piped() -> bytes:
 
 
 def _provider(selected: Selected, record: Path | None, as_role: str | None) -> Provider:
-    from exarch.chat.record import Record
-
     roles = selected.roles()
     if as_role is not None:
         if as_role not in roles:
             raise ConfigError(f"--as names {as_role!r}, which no --role binds. Add --role {as_role}=MODEL.")
         return roles[as_role]
-    if record and not (selected.model or selected.account) and (past := Record(record).read()) and past.choice:
-        via = selected.via or (past.choice.via and ",".join(past.choice.via)) or None
-        selected = replace(selected, model=past.choice.model, account=past.choice.account, via=via)
+    if record and not (selected.model or selected.account):
+        from exarch.chat.record import Record
+
+        if (past := Record(record).read()) and past.choice:
+            via = selected.via or (past.choice.via and ",".join(past.choice.via)) or None
+            selected = replace(selected, model=past.choice.model, account=past.choice.account, via=via)
     return selected.provider()
 
 
 def _described(reply: Reply[Any] | None, usage: Usage) -> dict[str, Any]:
+    from exarch.chat.provenance import provenance_of
+
     return {
         "text": reply.text if reply else "",
         "value": reply.value if reply else None,
@@ -117,11 +130,12 @@ def _described(reply: Reply[Any] | None, usage: Usage) -> dict[str, Any]:
         "stop_reason": reply.stop_reason if reply and (reply.text or not reply.cut_short) else None,
         "total_cost_usd": usage.cost,
         "usage": usage.to_json(),
+        **provenance_of(reply),
     }
 
 
 def _failure(error: ExarchError) -> dict[str, Any]:
-    return {"type": type(error).__name__, "message": str(error)}
+    return {"type": type(error).__name__, "message": str(error), "request_id": error.request_id}
 
 
 class _Printer:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Protocol
 
+from exarch._util.interrupts import ctrl_c_raises
 from exarch.types.cancel import Cancel
 from exarch.types.deltas import Delta
 from exarch.types.reply import Reply
@@ -37,31 +38,37 @@ class Choice:
     via: tuple[str, ...] | None = None
 
 
-class Completer(Protocol):
+class Player(Protocol):
+    """All that one turn needs."""
+
+    @property
+    def tuning(self) -> Tuning: ...
+    def play(self, request: Request, cancel: Cancel | None, audience: Audience) -> Playback: ...
+
+
+class Completer(Player, Protocol):
     @property
     def choice(self) -> Choice: ...
     @property
     def label(self) -> str: ...
     @property
-    def tuning(self) -> Tuning: ...
-    @property
     def window(self) -> int | None: ...
+    @property
+    def narrowed(self) -> int | None: ...
     def narrow(self, limit: int) -> None: ...
-    def play(self, request: Request, cancel: Cancel | None, audience: Audience) -> Playback: ...
 
 
 def drive(playback: Playback, on_delta: Callable[[Delta], object] | None) -> Reply[Any]:
     """Run a playback to its end. `on_delta` runs outside it, so its exceptions are never taken for faults."""
-    reply: Reply[Any]
-
-    def deltas() -> Generator[Delta, None, None]:
-        nonlocal reply
-        reply = yield from playback
-
-    try:
-        for delta in deltas():
-            if on_delta:
-                on_delta(delta)
-    finally:
-        playback.close()
-    return reply
+    with ctrl_c_raises():
+        try:
+            while True:
+                try:
+                    delta = next(playback)
+                except StopIteration as end:
+                    reply: Reply[Any] = end.value
+                    return reply
+                if on_delta:
+                    on_delta(delta)
+        finally:
+            playback.close()

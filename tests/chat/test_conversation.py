@@ -20,8 +20,8 @@ def contents(messages):
     return [message["content"] for message in messages]
 
 
-def chat_of(provider, turns):
-    chat = provider.chat()
+def chat_of(provider, turns, **options):
+    chat = provider.chat(**{"overflow": "shed", **options})
     for number in range(turns):
         chat.ask(f"question {number}")
     return chat
@@ -101,12 +101,12 @@ def test_overflow_narrows_sheds_says_so_and_retries(vendor, any_provider, caplog
     vendor.answer(overflow(limit=4096), "It fits.")
     assert chat.ask("question 4").text == "It fits."
     assert [f"question {number}" in vendor.last.text for number in range(5)] == [False, False, True, True, True]
-    assert (len(chat.transcript), any_provider.window) == (6, 4096)
+    assert (len(chat.transcript), any_provider.window) == (10, 4096)
     assert "oldest 4 messages are left out" in caplog.text
 
 
 def test_shedding_never_parts_a_call_from_its_result_and_drops_bound_thinking(vendor, bureau):
-    chat = vendor.connect("anthropic", bureau=bureau).chat(tools=[ping])
+    chat = vendor.connect("anthropic", bureau=bureau).chat(tools=[ping], overflow="shed")
     for number in range(3):
         vendor.answer(Turn(reasoning="Hmm", calls=[("ping", {})], signature="Ym91bmQ="), Turn("Alive.", "Hmm"))
         chat.ask(f"question {number}")
@@ -119,13 +119,13 @@ def test_shedding_never_parts_a_call_from_its_result_and_drops_bound_thinking(ve
 
 @pytest.mark.parametrize("resumed", [False, True])
 def test_overflow_is_retried_only_once_and_the_next_turn_sheds_further(vendor, provider, tmp_path, resumed):
-    chat = provider.chat(transcript=chat_of(provider, 8).transcript, record=tmp_path / "talk.jsonl")
+    chat = provider.chat(transcript=chat_of(provider, 8).transcript, record=tmp_path / "talk.jsonl", overflow="shed")
     vendor.answer(overflow(), overflow(), overflow())
     with pytest.raises(exarch.ContextOverflowError):
         chat.ask("more")
-    chat = provider.chat(record=tmp_path / "talk.jsonl") if resumed else chat
+    chat = provider.chat(record=tmp_path / "talk.jsonl", overflow="shed") if resumed else chat
     chat.ask("more")
-    assert contents(chat.transcript)[::2] == ["question 6", "question 7", "more"]
+    assert contents(vendor.last.body["messages"])[::2] == ["question 6", "question 7", "more"]
 
 
 @pytest.mark.parametrize("second", [overflow(), failure(401)], ids=["overflow", "other"])
@@ -136,6 +136,65 @@ def test_a_turn_that_fails_even_after_shedding_costs_no_history(vendor, provider
         with pytest.raises(exarch.ProviderError):
             chat.ask("more")
     assert len(chat.transcript) == 8
+
+
+def questions(request):
+    return [number for number in range(9) if f"question {number}" in request.text]
+
+
+def test_by_default_an_overflow_is_raised_with_its_remedy_and_nothing_is_forgotten(vendor, provider):
+    chat = chat_of(provider, 4, overflow="raise")
+    vendor.answer(overflow(), overflow())
+    with pytest.raises(exarch.ContextOverflowError, match='overflow="shed"'):
+        chat.ask("more")
+    assert (len(chat.transcript), len(vendor.posts)) == (8, 5)
+    chat.overflow = "shed"
+    chat.ask("more")
+    assert questions(vendor.last) == [2, 3]
+    assert provider.chat().overflow == "raise"
+
+
+@pytest.mark.parametrize("resumed", [False, True])
+@pytest.mark.parametrize(("window", "sent"), [(100_000, [0, 1, 2, 3]), (None, [0, 1, 2, 3]), (4000, [2, 3])])
+def test_what_was_shed_comes_back_unless_the_window_is_still_small(vendor, bureau, tmp_path, resumed, window, sent):
+    vendor.models.append({"id": "other", "context_length": window})
+    chat = chat_of(vendor.connect(bureau=bureau), 4, record=tmp_path / "talk.jsonl")
+    vendor.answer(overflow(limit=4096))
+    chat.ask("more")
+    chat.ask("and more")
+    assert questions(vendor.last) == [2, 3]
+    chat.switch(vendor.connect(model="other", bureau=bureau))
+    chat = chat_of(chat.provider, 0, record=tmp_path / "talk.jsonl") if resumed else chat
+    chat.ask("What came first?")
+    assert questions(vendor.last) == sent
+
+
+def test_a_model_whose_window_has_grown_gets_it_all_again(tmp_path):
+    small = scripted(*["Fine."] * 4, exarch.ContextOverflowError("Full.", limit=900), "Fine.", window=1000)
+    chat_of(small, 5, record=tmp_path / "talk.jsonl")
+    chat_of(large := scripted("Fine.", window=8000), 1, record=tmp_path / "talk.jsonl")
+    assert (len(small.requests[-1].transcript), len(large.requests[0].transcript), large.window) == (5, 11, 8000)
+
+
+def test_thinking_that_is_bound_to_a_shed_conversation_is_dropped_when_the_rest_comes_back(vendor, bureau):
+    vendor.models.append({"id": "other"})
+    chat = chat_of(vendor.connect("anthropic", bureau=bureau), 4)
+    vendor.answer(overflow(), Turn("Fits.", "Hmm", signature="Ym91bmQ="))
+    chat.ask("more")
+    chat.ask("and more")
+    assert "Ym91bmQ=" in vendor.last.text
+    chat.switch(vendor.connect("anthropic", "other", bureau=bureau))
+    chat.ask("last")
+    assert "Ym91bmQ=" not in vendor.last.text
+
+
+def test_a_transcript_that_was_edited_after_shedding_is_sent_whole(vendor, provider):
+    chat = chat_of(provider, 4)
+    vendor.answer(overflow())
+    chat.ask("more")
+    del chat.transcript[:4]
+    chat.ask("again")
+    assert questions(vendor.last) == [2, 3]
 
 
 def test_a_copy_goes_its_own_way(provider):
@@ -153,7 +212,7 @@ def test_with_nothing_to_shed_overflow_is_raised_at_once(vendor, provider):
 
 
 def test_leading_system_messages_survive_shedding(vendor, provider):
-    chat = provider.chat(transcript=[{"role": "system", "content": "Rules."}, *chat_of(provider, 2).transcript])
+    chat = chat_of(provider, 2, transcript=[{"role": "system", "content": "Rules."}])
     vendor.answer(overflow())
     chat.ask("more")
     assert contents(vendor.last.body["messages"]) == ["Rules.", "question 1", "Hello there.", "more"]

@@ -1,6 +1,10 @@
 import json
+import shutil
 import stat
+import subprocess
+import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -36,7 +40,7 @@ def test_resumes_with_its_transcript_system_prompt_and_usage(vendor, any_provide
     second = any_provider.chat(record=path)
     assert (second.transcript, second.usage, second.system) == (first.transcript, first.usage, "Be brief.")
     second.ask("Who am I?")
-    assert [event["type"] for event in events(path)] == ["started", "turn", "resumed", "turn"]
+    assert [event["type"] for event in events(path)] == ["started", "asked", "turn", "resumed", "asked", "turn"]
 
 
 def test_is_owner_only_even_if_it_was_made_beforehand(path):
@@ -64,7 +68,7 @@ def test_keeps_retries_and_whole_fault_bodies_but_no_key(vendor, provider, path)
 
 def test_shedding_removes_nothing_and_the_window_is_learned_for_that_model(vendor, bureau, provider, path):
     vendor.models.append({"id": "other"})
-    chat = provider.chat(record=path)
+    chat = provider.chat(record=path, overflow="shed")
     for number in range(4):
         chat.ask(f"question {number}")
     before = path.read_bytes()
@@ -90,7 +94,7 @@ def test_a_cut_at_any_byte_resumes_with_the_whole_turns_before_it(path):
     whole = path.read_bytes()
     for size in range(len(whole)):
         path.write_bytes(whole[:size])
-        turns = max(whole[: size + 1].count(b"\n") - 1, 0)
+        turns = max(whole[: size + 1].count(b"\n") - 1, 0) // 2
         recorded(path, "three")
         assert [m["content"] for m in recorded(path).transcript[::2]] == [*["one", "two"][:turns], "three"]
         assert path.read_bytes().startswith(whole[:size])
@@ -131,7 +135,7 @@ def test_damage_in_the_middle_is_reported_with_its_line(path, line):
 
 def test_a_newer_format_is_refused(path):
     recorded(path)
-    path.write_text(path.read_text().replace('"version":1', '"version":2'))
+    path.write_text(path.read_text().replace('"version":2', '"version":3'))
     with pytest.raises(exarch.ConfigError, match="newer exarch"):
         recorded(path)
 
@@ -147,6 +151,53 @@ def test_version_1_keeps_opening(tmp_path):
     chat = recorded(path)
     assert (len(chat.transcript), chat.system, chat.provider.window) == (2, "Be brief.", 4096)
     assert chat.usage == exarch.Usage(3, 1, cost=0.5)
+
+
+def released(name, tmp_path):
+    return shutil.copy(Path(__file__).parents[1] / "released" / "records" / f"{name}.jsonl", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "usage"),
+    [
+        ("tools", ["Add 1 and 2", None, "3", "Three.", "Thanks", "Bitte schön."], exarch.Usage(30, 15, cost=0.875)),
+        ("shedding", [text for n in range(6) for text in (f"question {n}", "Hello there.")], exarch.Usage(60, 30)),
+        ("faults", ["Hi", "Hello.", "Again", "Hello there."], exarch.Usage(20, 10, unreported=2, known_cost=0.5)),
+    ],
+)
+def test_what_the_last_release_wrote_opens_whole_and_goes_on(vendor, any_provider, tmp_path, name, said, usage):
+    chat = any_provider.chat(record=(path := released(name, tmp_path)))
+    assert ([message["content"] for message in chat.transcript], chat.usage) == (said, usage)
+    chat.ask("More")
+    assert said[0] in vendor.last.text
+    assert any_provider.chat(record=path).transcript == chat.transcript
+
+
+def test_what_the_last_release_shed_stays_out_of_a_window_as_small(tmp_path):
+    (provider := scripted("Fine.", window=4096)).chat(record=released("shedding", tmp_path), overflow="shed").ask("Hi")
+    assert provider.requests[0].transcript[0]["content"] == "question 2"
+
+
+def test_a_turn_that_is_killed_is_unreported(vendor, provider, path):
+    vendor.answer(Turn("Hello.", cost=0.5), stall("One two", then="hang"))
+    provider.chat(record=path).ask("Hi")
+    script = "import exarch, sys; exarch.connect('test-model', url=sys.argv[1]).chat(record=sys.argv[2]).ask('Count')"
+    with subprocess.Popen([sys.executable, "-c", script, vendor.url, path]) as child:
+        assert vendor.hanging.wait(120)
+        child.kill()
+    chat = provider.chat(record=path)
+    assert (len(chat.transcript), chat.usage.unreported, chat.usage.cost, chat.usage.known_cost) == (2, 1, None, 0.5)
+
+
+def test_a_turn_that_is_still_going_counts_once(path):
+    chat = scripted(then=Step("One two", usage=exarch.Usage(1, 1, cost=0.5))).chat(record=path)
+    next(stream := chat.stream("Count"))
+    other = recorded(path)
+    assert other.usage.unreported == 1
+    chat.ask("Meanwhile")
+    list(stream)
+    other.ask("Later")
+    assert chat.usage == other.usage == exarch.Usage(2, 2, cost=1.0)
 
 
 def test_a_paid_reply_outlives_a_record_that_cannot_be_written(path):
@@ -194,10 +245,11 @@ def test_a_line_that_another_writer_tears_midway_costs_no_turn(path):
 
 def test_two_writers_that_both_overflow_shed_the_same_turns_once(path):
     recorded(path, "t0", "t1", "t2", "t3")
-    chats = [scripted(exarch.ContextOverflowError, "Fits.").chat(record=path) for _ in range(2)]
+    chats = [scripted(exarch.ContextOverflowError, "Fits.").chat(record=path, overflow="shed") for _ in range(2)]
     for stream in [chat.stream("more") for chat in chats]:
         list(stream)
-    assert [message["content"] for message in recorded(path).transcript[::2]] == ["t2", "t3", "more", "more"]
+    (provider := scripted("Fine.")).chat(record=path, overflow="shed").ask("last")
+    assert [sent["content"] for sent in provider.requests[0].transcript[::2]] == ["t2", "t3", "more", "more", "last"]
 
 
 def test_text_that_was_read_before_an_interruption_is_kept(path):
@@ -210,7 +262,7 @@ def test_text_that_was_read_before_an_interruption_is_kept(path):
 
 @pytest.mark.parametrize("resumed_since", [False, True])
 @pytest.mark.parametrize(
-    ("old", "new", "line"), [(b'"Noted."', b'"Noted.",', 2), (b"Ada", b'"Ada"', 2), (b"\n", b"\r", 1)]
+    ("old", "new", "line"), [(b'"Noted."', b'"Noted.",', 3), (b"Ada", b'"Ada"', 3), (b"\n", b"\r", 1)]
 )
 def test_a_slip_in_an_editor_is_not_taken_for_a_tear(tmp_path, resumed_since, old, new, line):
     record = tmp_path / "talk.jsonl"
