@@ -6,7 +6,7 @@ import glob
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -24,17 +24,22 @@ def open_private(path: Path, flags: int) -> int:
     return os.open(path, flags | os.O_CREAT, 0o600)
 
 
-def replace_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+def replace_atomically(
+    path: Path, data: bytes | Iterable[bytes], *, durable: bool = True, like: Path | None = None
+) -> None:
     """Replace `path` with an owner-only file. Whatever goes wrong, the old file or the new one is there, whole.
 
     Without `durable` it does not wait for the disk, so that promise stops short of a power cut. That suits a cache.
+    With `like`, the new file is exactly as open as that one.
     """
     path = real(path)
     draft = path.with_name(f"{path.name}.{os.urandom(6).hex()}.draft")
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         with open(open_private(draft, os.O_WRONLY | os.O_EXCL), "wb") as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
+            if like:
+                copy_access(like, draft)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
@@ -46,6 +51,24 @@ def replace_atomically(path: Path, data: bytes, *, durable: bool = True) -> None
         draft.unlink(missing_ok=True)
     if durable:
         sync_folder(path.parent)
+
+
+def copy_access(model: Path, path: Path, *, only_narrow: bool = False) -> None:
+    """Open `path` to those who can use the file `model`, and to nobody else."""
+    if sys.platform != "win32":  # there it stays as it was made
+        wanted, found = model.stat(), path.stat()
+        mode = wanted.st_mode & 0o666 | 0o600
+        if path.is_dir():
+            mode |= (mode & 0o444) >> 2
+        if only_narrow:
+            mode &= found.st_mode
+        if wanted.st_gid != found.st_gid:
+            try:
+                os.chown(path, -1, wanted.st_gid)
+            except OSError:
+                mode &= ~0o070
+        with suppress(OSError):  # it is a colleague's, or the disk has no modes
+            path.chmod(mode)
 
 
 def _replace(draft: Path, path: Path) -> None:

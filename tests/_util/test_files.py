@@ -2,6 +2,7 @@ import errno
 import os
 import signal
 import stat
+import sys
 
 import pytest
 
@@ -118,3 +119,12 @@ def test_without_exarch_home_each_app_has_the_platforms_directories(monkeypatch)
     monkeypatch.delenv("EXARCH_HOME")
     assert "exarch" in App().directory("config").parts
     assert "synod" in App("synod").directory("config").parts
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="modes")
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o664])
+def test_a_file_can_be_streamed_and_be_as_open_as_another(tmp_path, mode):
+    (model := tmp_path / "model").touch()
+    model.chmod(mode)
+    files.replace_atomically(tmp_path / "new", iter([b"a", b"b"]), like=model)
+    assert ((tmp_path / "new").read_bytes(), (tmp_path / "new").stat().st_mode & 0o777) == (b"ab", mode)
