@@ -16,7 +16,11 @@ from exarch.accounts.table import EMBEDDED, EMBEDDED_SERVICE
 from exarch.catalog.listed import Listed
 from exarch.embedded.weights import canonical, gguf_file
 from exarch.errors import ConfigError
+from exarch.transport.base import HttpRequest
+from exarch.transport.network import Network
+from exarch.types.cancel import Cancel
 from exarch.types.secret import Secret
+from exarch.types.settings import Timeouts
 
 WINDOW = 8192
 """The most that is served, since memory grows with it. A model trained on less gets less."""
@@ -65,22 +69,17 @@ class _Servers(Guarded):
             raise ConfigError(f"llama.cpp cannot load {model}: {error}. Check that the file is whole.") from None
         self._running.append(server)
         account = account_at(server.listening_address, key)
-        return account, Listed(model, _window(account))
+        return account, Listed(model, _window(account.service.url, key))
 
 
 def account_at(origin: str, key: str) -> Account:
     return Account(replace(EMBEDDED_SERVICE, url=f"{origin}/v1"), EMBEDDED, given=Secret(key))
 
 
-def _window(account: Account) -> int | None:
-    from exarch.transport.route import Route
-    from exarch.types.cancel import Cancel
-    from exarch.types.settings import Timeouts
-
-    assert account.given
-    url, headers = account.service.url, account.service.auth_headers("openai", account.given.reveal())
-    with Route.to(url, direct=True).open("GET", f"{url}/models", headers, None, Timeouts(), Cancel()) as answer:
-        listing = jsonio.decode_or_text(answer.read_up_to(1 << 20, 10))
+def _window(url: str, key: str) -> int | None:
+    request = HttpRequest("GET", f"{url}/models", {"Authorization": f"Bearer {key}"}, None, Timeouts(), Cancel())
+    with Network().send(request) as response:
+        listing = jsonio.decode_or_text(response.read_up_to(1 << 20, 10))
     window: int | None = jsonio.dig(listing["data"][0], "meta", "n_ctx")
     return window
 
@@ -91,3 +90,8 @@ _servers = _Servers()
 def serve(model: str) -> tuple[Account, Listed]:
     """Start this model's server, unless it is running. An empty name means the default."""
     return _servers.get(canonical(model))
+
+
+def unserved(model: str) -> tuple[Account, Listed]:
+    """For a replay, which needs no server."""
+    return account_at("http://localhost", "replayed"), Listed(canonical(model))
