@@ -18,7 +18,8 @@ from exarch._util.files import open_private, real
 T = TypeVar("T")
 log = logging.getLogger("exarch")
 _NETWORK_DISKS = ("nfs", "cifs", "smb", "afp", "afs", "9p", "ceph", "lustre", "gpfs", "beegfs", "webdav", "fuse.")
-_REST_AFTER_BUSY, _REST_AFTER_FAULT = 1.0, 60.0
+_REST_AFTER_BUSY, _REST_AFTER_FAULT = 0.25, 60.0
+_PATIENCE_TO_OPEN = 1.0
 _databases: weakref.WeakSet[Database] = weakref.WeakSet()
 _forking: list[Database] = []
 
@@ -64,15 +65,23 @@ class Database:
         connection = self._connection = sqlite3.connect(
             self._path, self._patience, isolation_level=None, check_same_thread=False
         )
-        # A power cut may damage it, and it is then made again. Syncing would cost a short program more than its call.
-        connection.executescript(f"PRAGMA synchronous = OFF; {self._schema}")
-        return connection
+        give_up = time.monotonic() + _PATIENCE_TO_OPEN
+        while True:
+            try:
+                # Syncing would cost a short program more than its call. What a power cut damages is made again.
+                connection.executescript(f"PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; {self._schema}")
+            except sqlite3.OperationalError as error:
+                # SQLite itself does not wait when several processes set a new file's journal mode at once.
+                if _code_of(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+                    raise
+                time.sleep(0.002)
+            else:
+                return connection
 
     def _give_up(self, error: Exception) -> None:
         log.debug("Doing without %s: %s", self._path, error)
         self.close()
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        if (code := _code_of(error)) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             for suffix in ("", "-wal", "-shm", "-journal"):
                 with suppress(OSError):
                     os.unlink(f"{self._path}{suffix}")
@@ -87,6 +96,10 @@ class Database:
             connection.close()
 
     __del__ = close
+
+
+def _code_of(error: Exception) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
 def _is_on_a_network_disk(path: Path) -> bool:

@@ -7,6 +7,8 @@ once. When two readings show that it refills evenly, the refill since the last o
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
 
 from exarch._util.clock import instant
 from exarch.faults.reset import Bucket
@@ -17,6 +19,12 @@ _RESERVE = 0.05
 SLOWEST_PACE = 3.0
 """Keeping the reserve is not worth a longer wait, in seconds."""
 _UNITS: tuple[Unit, ...] = ("input tokens", "output tokens", "tokens")
+_WINDOWS = {
+    "minute": timedelta(minutes=1),
+    "hour": timedelta(hours=1),
+    "day": timedelta(days=1),
+    "month": timedelta(days=30),
+}
 
 
 @dataclass(slots=True)
@@ -27,6 +35,19 @@ class Level:
     """It has been seen to refill before its reset."""
     surcharge: float = 1.0
     """How much faster it drains than the replies' usage explains: a vendor may count `max_tokens`, for one."""
+
+    def __post_init__(self) -> None:
+        if self.bucket.resets_at is None and self.bucket.name.endswith("minute"):  # Mistral states no reset
+            self.bucket.resets_at = self.read_at + 60
+
+    def to_json(self) -> list[Any]:
+        bucket = self.bucket
+        stated = (bucket.name, bucket.limit, bucket.remaining, bucket.resets_at, bucket.rounding)
+        return [stated, self.read_at, self.even, self.surcharge]
+
+    @classmethod
+    def from_json(cls, data: list[Any]) -> Level:
+        return cls(Bucket(*data[0]), *data[1:])
 
     @property
     def limit(self) -> float:
@@ -80,6 +101,7 @@ class Level:
         used = None if bucket.limit is None else bucket.limit - bucket.remaining
         return Allowance(
             Count(unit, used, bucket.remaining, bucket.limit),
+            _WINDOWS.get(bucket.name.rpartition("-")[2]),
             resets_at=instant(bucket.resets_at) if bucket.resets_at else None,
             scope=f"{model} (project)" if "project" in bucket.name else model,
             seen_at=instant(self.read_at),

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+import math
+from dataclasses import astuple, dataclass, field, replace
+from typing import Any
 
 from exarch.faults.reset import Bucket
 from exarch.rations.level import SLOWEST_PACE, Level
@@ -13,98 +15,140 @@ _WAIT_FOR_READING = 2.0
 _SMOOTHING = 0.25
 _TRANSIT = 0.25
 """Requests sent within this many seconds of each other may reach the service in either order."""
+_ROOM = 64
+"""A bucket that is half full, and holds this many more requests, is safe from what other processes have in flight."""
+_FOREIGN_PATIENCE = 5.0
+"""Another process's request is not waited for longer than this, since that process may have been killed."""
+_MOST_UNCOUNTED = 2000
+Sent = dict[float, int]
+"""The size of each request, by the instant that it was sent. No two have the same."""
 
 
 @dataclass(slots=True, frozen=True)
 class Reading:
     levels: dict[str, Level] = field(default_factory=dict)
-    requests: int = 0
-    size: int = 0
-    """The requests and bytes that the service had surely seen when it stated the levels."""
+    as_of: float = 0
+    """When the request was sent whose reply stated the levels."""
 
 
 @dataclass(slots=True, eq=False)
 class Ticket:
-    """One admitted request, with the running totals of all up to it."""
+    """One admitted request."""
 
     size: int
-    number: int
-    bytes_so_far: int
     sent_at: float
     known: Reading
+    requests_since: int
+    bytes_since: int
+    """What had been sent since the reading that was `known`, this request included."""
+    shared: bool = False
+    """Other processes know that it is unanswered."""
+
+
+@dataclass(slots=True)
+class Estimate:
+    """From a request's size to its tokens."""
+
+    tokens_per_byte: float = 0.25
+    output_tokens: float = 0
+    calibrated: bool = False
+    caching: bool = False
+
+    def calibrate(self, size: int, usage: Usage) -> None:
+        weight = _SMOOTHING if self.calibrated else 1
+        self.tokens_per_byte += weight * ((usage.input - usage.cache_read) / size - self.tokens_per_byte)
+        self.output_tokens += weight * (usage.output - self.output_tokens)
+        self.calibrated, self.caching = True, bool(usage.cache_read or usage.cache_write)
+
+    def cost(self, bucket: Bucket, requests: int, size: int) -> float:
+        if "token" not in bucket.name:
+            return requests
+        sent = 0 if "output" in bucket.name else size * self.tokens_per_byte
+        received = 0 if "input" in bucket.name else requests * self.output_tokens
+        return max(sent + received, requests)
 
 
 class Pace:
     """One model's buckets. Its Gate holds the lock."""
 
     def __init__(self) -> None:
-        self.unanswered: set[Ticket] = set()
-        self.reading = Reading()
-        self._requests = self._bytes = 0
+        self.reading, self.estimate = Reading(), Estimate()
+        self.unanswered: Sent = {}
+        self.is_tight = False
+        """A bucket is low enough for other processes' requests to matter."""
+        self._own: dict[float, Ticket] = {}
+        self._uncounted: Sent = {}
+        """What the service may not have seen when it stated the levels."""
         self._last_sent = 0.0
-        self._read_from = 0
-        self._overtaken: set[Ticket] = set()
-        self._tokens_per_byte, self._output_tokens = 0.25, 0.0
-        self._calibrated = self._caching = self._was_refused = False
+        self._was_refused = False
 
     def take(self, size: int, now: float) -> Ticket:
-        self._requests += 1
-        self._bytes += size
-        self._last_sent = now
-        ticket = Ticket(size, self._requests, self._bytes, now, self.reading)
-        self.unanswered.add(ticket)
+        sent_at = self._last_sent = now if now > self._last_sent else math.nextafter(self._last_sent, math.inf)
+        self.unanswered[sent_at], uncounted = size, self._uncounted
+        if self.reading.levels:
+            uncounted[sent_at] = size
+            if len(uncounted) > _MOST_UNCOUNTED:
+                del uncounted[next(iter(uncounted))]
+        ticket = self._own[sent_at] = Ticket(size, sent_at, self.reading, len(uncounted), sum(uncounted.values()))
         return ticket
+
+    def answered(self, ticket: Ticket) -> None:
+        self.unanswered.pop(ticket.sent_at, None)
+        self._own.pop(ticket.sent_at, None)
+        ticket.shared = False
 
     def read(self, ticket: Ticket, buckets: list[Bucket], now: float) -> None:
         if not (buckets or self.reading.levels):
             return
-        if ticket.number <= self._read_from:
+        if (as_of := ticket.sent_at) <= self.reading.as_of:
             self._read_late(ticket, buckets)
             return
-        overtaken = {
-            other
-            for other in self.unanswered
-            if other.number < ticket.number and other.sent_at > ticket.sent_at - _TRANSIT
-        }
-        size = ticket.bytes_so_far - sum(other.size for other in overtaken)
-        reading, self._overtaken = Reading({}, ticket.number - len(overtaken), size), overtaken
+        levels = {}
         for bucket in buckets:
-            level = reading.levels[bucket.name] = Level(bucket, now)
+            level = levels[bucket.name] = Level(bucket, now)
             if last := self.reading.levels.get(bucket.name):
                 level.even, level.surcharge = last.even, last.surcharge
             if before := ticket.known.levels.get(bucket.name):
-                spent = self._cost(
-                    bucket, ticket.number - ticket.known.requests, ticket.bytes_so_far - ticket.known.size
-                )
-                level.learn(before, ticket.sent_at, spent)
-        self.reading, self._read_from = reading, ticket.number
+                level.learn(before, as_of, self.estimate.cost(bucket, ticket.requests_since, ticket.bytes_since))
+        self._uncounted = _after(self._uncounted, as_of) | _after(self.unanswered, as_of - _TRANSIT)
+        self._believe(Reading(levels, as_of), ticket.size)
 
     def _read_late(self, ticket: Ticket, buckets: list[Bucket]) -> None:
         """Whichever of two close requests the service saw last, the lower reading accounts for both."""
-        if ticket in self._overtaken and (levels := dict(self.reading.levels)):
+        if self._uncounted.pop(ticket.sent_at, None) is not None:
+            levels = dict(self.reading.levels)
             for bucket in buckets:
                 if (level := levels.get(bucket.name)) and bucket.remaining < level.bucket.remaining:
                     levels[bucket.name] = replace(level, bucket=replace(level.bucket, remaining=bucket.remaining))
-            self.reading = Reading(levels, self.reading.requests + 1, self.reading.size + ticket.size)
+            self._believe(Reading(levels, self.reading.as_of), ticket.size)
 
-    def forget(self) -> None:
+    def _believe(self, reading: Reading, size: int = 0) -> None:
+        self.reading, self.is_tight = reading, False
+        for level in reading.levels.values():
+            left = level.bucket.remaining
+            if left < level.limit / 2 or left < _ROOM * self.estimate.cost(level.bucket, 1, size):
+                self.is_tight = True
+
+    def forget(self, *, refused: bool) -> None:
         """A refusal says more than any reading from before it."""
-        self.reading, self._read_from, self._was_refused = Reading(), self._requests, True
-
-    def calibrate(self, ticket: Ticket, usage: Usage) -> None:
-        weight = _SMOOTHING if self._calibrated else 1
-        self._tokens_per_byte += weight * ((usage.input - usage.cache_read) / ticket.size - self._tokens_per_byte)
-        self._output_tokens += weight * (usage.output - self._output_tokens)
-        self._calibrated, self._caching = True, bool(usage.cache_read or usage.cache_write)
+        self._uncounted, self._was_refused = {}, refused
+        self._believe(Reading({}, self._last_sent))
 
     def delay(self, size: int, now: float, ceiling: float) -> float:
         """How long a request of `size` bytes should wait. Only a bucket stated to be empty goes past `ceiling`."""
-        return max((self._delay(level, size, now, ceiling) for level in self.reading.levels.values()), default=0)
+        requests, sent = len(self._uncounted), sum(self._uncounted.values())
+        longest, cost = 0.0, self.estimate.cost
+        for level in self.reading.levels.values():
+            bucket = level.bucket
+            ready_at, wants_reading = level.ready_at(
+                cost(bucket, 1, size), cost(bucket, requests, sent), self._last_sent
+            )
+            if ready_at:
+                longest = max(longest, self._delay(level, ready_at, wants_reading, now, ceiling))
+        return longest
 
-    def _delay(self, level: Level, size: int, now: float, ceiling: float) -> float:
-        bucket, reading = level.bucket, self.reading
-        spent = self._cost(bucket, self._requests - reading.requests, self._bytes - reading.size)
-        ready_at, wants_reading = level.ready_at(self._cost(bucket, 1, size), spent, self._last_sent)
+    def _delay(self, level: Level, ready_at: float, wants_reading: bool, now: float, ceiling: float) -> float:
+        bucket = level.bucket
         far = ready_at - bucket.rounding - now > ceiling
         if far and bucket.remaining == 0:
             return ready_at - now
@@ -112,12 +156,46 @@ class Pace:
             patience = max(min(ready_at, self._last_sent + ceiling), self._last_sent + _WAIT_FOR_READING)
             return POLL if now < patience else 0
         # Cached input may not count, so a conversation's next turn can cost far less than its size suggests.
-        in_doubt = self._caching and not self._was_refused and "token" in bucket.name and not level.nearly_empty
+        in_doubt = self.estimate.caching and not self._was_refused and "token" in bucket.name and not level.nearly_empty
         return 0 if far or (in_doubt and ready_at - now > SLOWEST_PACE) else ready_at - now
 
-    def _cost(self, bucket: Bucket, requests: int, size: int) -> float:
-        if "token" not in bucket.name:
-            return requests
-        sent = 0 if "output" in bucket.name else size * self._tokens_per_byte
-        received = 0 if "input" in bucket.name else requests * self._output_tokens
-        return max(sent + received, requests)
+    def drop_stale(self, now: float) -> None:
+        if len(self.unanswered) > len(self._own):
+            self.unanswered = _after(self.unanswered, now - _FOREIGN_PATIENCE) | self._own_sizes()
+
+    def _own_sizes(self) -> Sent:
+        return {at: ticket.size for at, ticket in self._own.items()}
+
+    def to_json(self) -> dict[str, Any]:
+        own = self._own
+        return {
+            "levels": [level.to_json() for level in self.reading.levels.values()],
+            "as_of": self.reading.as_of,
+            "is_tight": self.is_tight,
+            "uncounted": list(self._uncounted.items()),
+            "unanswered": [(at, size) for at, size in self.unanswered.items() if at not in own or own[at].shared],
+            "last_sent": self._last_sent,
+            "estimate": astuple(self.estimate),
+        }
+
+    def merge(self, theirs: dict[str, Any]) -> None:
+        """Take in what another process knows. Of two readings, the later stands."""
+        earlier, later = self._uncounted, dict(theirs["uncounted"])
+        if theirs["as_of"] >= self.reading.as_of:
+            levels = map(Level.from_json, theirs["levels"])
+            self.reading = Reading({level.bucket.name: level for level in levels}, theirs["as_of"])
+            self.is_tight = theirs["is_tight"]
+        else:
+            earlier, later = later, earlier
+        self._uncounted = later | _after(earlier, self.reading.as_of)
+        self.unanswered = dict(theirs["unanswered"]) | self._own_sizes()
+        self._last_sent = max(self._last_sent, theirs["last_sent"])
+        if (estimate := Estimate(*theirs["estimate"])).calibrated:
+            self.estimate = estimate
+
+    def after_fork(self) -> None:
+        self._own, self.unanswered = {}, {}
+
+
+def _after(sent: Sent, instant: float) -> Sent:
+    return {at: size for at, size in sent.items() if at > instant}

@@ -5,20 +5,25 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from exarch._util.clock import Clock, instant
 from exarch._util.threads import Guarded, in_background
 from exarch.accounts.identity import Account
 from exarch.accounts.per_key import PerKey
-from exarch.errors import ExarchError, RefusedError
+from exarch.errors import ConfigError, ExarchError, RefusedError
 from exarch.rations import sightings
 from exarch.rations.allowance import Allowance
 from exarch.rations.gate import Gate
 from exarch.rations.holds import Scope
 from exarch.rations.sightings import Held, Sighting
-from exarch.transport.cassette import interceptor
+from exarch.transport.base import Transport
+from exarch.transport.default import DEFAULT_TRANSPORT
+
+if TYPE_CHECKING:
+    from exarch.rations.shared import SharedLimits
 
 log = logging.getLogger("exarch")
 METER_INTERVAL = 120.0
@@ -28,9 +33,10 @@ RUNGS = (75, 90, 100)
 class Ration(Scope):
     """One account at one address under one key. Another key may have other limits, so it starts afresh."""
 
-    def __init__(self, account: Account, folder: Path | None, clock: Clock) -> None:
+    def __init__(self, account: Account, folder: Path | None, clock: Clock, shared_as: str | None) -> None:
+        """`shared_as` is how other processes know the credential. None keeps its limits to this one."""
         super().__init__()
-        self.account, self._folder, self._clock = account, folder, clock
+        self.account, self._folder, self._clock, self.shared_as = account, folder, clock, shared_as
         self.gates: dict[str, Gate] = {}
         self.reading: list[Allowance] = []
         self.meter_due = 0.0
@@ -51,7 +57,7 @@ class Ration(Scope):
         return sorted(found.values(), key=lambda each: each.seen_at)
 
     def report(self, model: str) -> None:
-        if self._folder and not interceptor():  # a replayed answer says nothing of today's limits
+        if self._folder:
             sightings.store(self._folder, self._sighting(model, self._clock.now()))
 
     def _sighting(self, model: str, now: float) -> Sighting:
@@ -62,26 +68,56 @@ class Ration(Scope):
 
 
 class Rations(Guarded):
-    def __init__(self, directory: Path, clock: Clock) -> None:
+    def __init__(self, directory: Path, clock: Clock, transport: Transport = DEFAULT_TRANSPORT) -> None:
         super().__init__()
-        self._directory, self.clock = directory, clock
-        self._rations = PerKey[Ration]()
+        self._directory, self.clock, self._transport = directory, clock, transport
+        self._live = PerKey[Ration]()
+        self._recorded: tuple[object, PerKey[Ration]] = (None, PerKey())
+
+    @cached_property
+    def _shared(self) -> SharedLimits:
+        from exarch.rations.shared import SharedLimits
+
+        return SharedLimits(self._directory)
+
+    def _in_force(self) -> PerKey[Ration]:
+        """A cassette has its own: a replayed answer says nothing of today's limits, nor they of a replay."""
+        if (cassette := self._transport.recording) is None:
+            return self._live
+        with self._lock:
+            if self._recorded[0] != cassette:
+                self._recorded = (cassette, PerKey())
+            return self._recorded[1]
 
     def of(self, account: Account, fingerprint: str) -> Ration:
-        subject = (account.id, account.service.url)
-        if ration := self._rations.get((subject, fingerprint)):
+        subject, rations = (account.id, account.service.url), self._in_force()
+        if ration := rations.get((subject, fingerprint)):
             return ration
-        folder = None if account.given else self._directory / sightings.name_for(*subject, fingerprint)
-        return self._rations.add(account, subject, fingerprint, Ration(account, folder, self.clock))
+        lasts = rations is self._live and not account.service.in_process
+        folder = self._directory / sightings.name_for(*subject, fingerprint) if lasts and not account.given else None
+        ration = Ration(account, folder, self.clock, (fingerprint or account.id) if lasts else None)
+        return rations.add(account, subject, fingerprint, ration)
 
     def under_given_keys(self) -> list[Ration]:
         """Those that came from `url=` or `key=`, which no store knows."""
-        return [ration for ration in self._rations.copy().values() if ration.account.given]
+        return [ration for ration in self._in_force().copy().values() if ration.account.given]
 
     def gate(self, ration: Ration, model: str) -> Gate:
         if gate := ration.gates.get(model):
             return gate
-        return ration.gates.setdefault(model, Gate(ration, self.clock, partial(ration.report, model)))
+        shared = self._shared.entry(ration.account.service.url, ration.shared_as, model) if ration.shared_as else None
+        return ration.gates.setdefault(model, Gate(ration, self.clock, shared, partial(ration.report, model)))
+
+    def forget(self) -> None:
+        """Drop every hold, for all of the user's processes."""
+        rations = self._in_force()
+        for ration in rations.copy().values():
+            for gate in ration.gates.copy().values():
+                gate.forget()
+        if rations is self._live:
+            sightings.forget_holds(self._directory)
+            if not self._shared.forget():
+                raise ConfigError(f"The holds in {self._directory} cannot be changed. Delete that folder.")
 
     def read_when_due(self, ration: Ration, label: str, read: Callable[[], list[Allowance]]) -> None:
         """Read the meter in the background, so that it neither delays nor fails a call."""

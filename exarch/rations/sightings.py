@@ -1,13 +1,10 @@
-"""What the last replies said of each model's limits, kept on disk so that another process can show it.
-
-It is never obeyed: someone who has just raised a limit must be able to try again.
-"""
+"""What the last replies said of each model's limits, kept on disk for `exarch limits` to show."""
 
 from __future__ import annotations
 
 import hashlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -56,3 +53,10 @@ def load(folder: Path) -> list[Sighting]:
         with suppress(ConfigError):
             found.append(storage.read_document(path, Sighting, Sighting.version, ""))
     return [sighting for sighting in found if sighting]
+
+
+def forget_holds(directory: Path) -> None:
+    for folder in {path.parent for path in directory.glob("*/*.json")}:
+        for sighting in load(folder):
+            if sighting.held:
+                store(folder, replace(sighting, held=None))

@@ -11,7 +11,7 @@ import pytest
 import exarch
 from exarch import RefusedError, RetryPolicy
 from exarch._util.clock import Clock
-from exarch.rations import gate
+from exarch.rations import ramp
 from tests.support.vendor import failure
 from tests.support.world import HELLO
 
@@ -75,11 +75,10 @@ def test_an_allowance_with_no_reset_is_tried_again_after_two_minutes(vendor, pro
     assert provider.complete(HELLO).text and len(vendor.posts) == 2
 
 
-def test_another_key_or_bureau_starts_afresh(world, monkeypatch):
+def test_another_key_starts_afresh(world, monkeypatch):
     world.add("openai", "m").answer(spent(3600))
     provider = world.open().connect("m")
     refusal(provider)
-    assert world.open().connect("m").complete(HELLO).text
     monkeypatch.setenv("OPENAI_API_KEY", "sk-another-key-entirely")
     assert provider.complete(HELLO).text
 
@@ -127,7 +126,7 @@ def test_a_refusal_that_names_no_reset_backs_others_off_ever_longer(vendor, bure
     arrivals = []
     longest = [backoff() for _ in range(9)][-1]
     gaps = [later - earlier for earlier, later in pairwise(arrivals)]
-    assert all(gap >= least for gap, least in zip(gaps, (0.5, 1, 2, 4, 8, 16, 30, 30), strict=True))
+    assert all(gap >= least for gap, least in zip(gaps, (0.5, 1, 2, 4, 8, 15, 15, 15), strict=True))
     assert longest < 45
     vendor.connect(bureau=bureau).complete(HELLO)
     assert backoff() < 15
@@ -163,14 +162,14 @@ def held_first_answer(vendor, provider, first):
 
 
 def test_after_a_hold_one_request_goes_first(vendor, monkeypatch):
-    monkeypatch.setattr(gate, "_DOUBLING", 1000)
+    monkeypatch.setattr(ramp, "DOUBLING", 1000)
     provider = vendor.answer(slow_down(0.1)).connect(bureau=exarch.Bureau.open(), retry=ONCE)
     refusal(provider)
     assert held_first_answer(vendor, provider, "Fine.") == (1, [None] * 16)
 
 
 def test_a_cold_start_on_a_spent_account_costs_one_request(vendor, monkeypatch):
-    monkeypatch.setattr(gate, "_FIRST_DOUBLING", 1000)
+    monkeypatch.setattr(ramp, "FIRST_DOUBLING", 1000)
     _, errors = held_first_answer(vendor, vendor.connect(bureau=exarch.Bureau.open()), slow_down(3600))
     assert len(vendor.posts) == 1 and {type(error) for error in errors} == {RefusedError}
 
