@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from exarch.litellm import completion
     from exarch.provider import Provider
     from exarch.selection.roles import Roles
+    from exarch.transport.base import HttpRequest, HttpResponse, Transport
     from exarch.types.app import App
     from exarch.types.cancel import Cancel
     from exarch.types.completer import Choice
@@ -44,10 +45,11 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ApiError", "App", "Bureau", "Cancel", "CancelledError", "Chat", "Choice", "ConfigError", "ContextOverflowError",
-    "ExarchError", "Fault", "InputError", "InvalidReplyError", "Price", "Provider", "ProviderError", "RefusedError",
-    "Reply", "Request", "Retry", "RetryPolicy", "Roles", "Run", "Say", "StopReason", "Think", "Timeouts",
-    "ToolCall", "TransientError", "TruncatedError", "Tuning", "Usage", "Wallet", "__version__", "ask",
-    "completion", "connect", "credential_files", "humanize_tokens", "limits", "login", "logout", "models", "providers",
+    "ExarchError", "Fault", "HttpRequest", "HttpResponse", "InputError", "InvalidReplyError", "Price", "Provider",
+    "ProviderError", "RefusedError", "Reply", "Request", "Retry", "RetryPolicy", "Roles", "Run", "Say", "StopReason",
+    "Think", "Timeouts", "ToolCall", "TransientError", "Transport", "TruncatedError", "Tuning", "Usage", "Wallet",
+    "__version__", "ask", "completion", "connect", "credential_files", "humanize_tokens", "limits", "login", "logout",
+    "models", "providers",
 ]  # fmt: skip
 
 _HOMES = {
@@ -66,6 +68,7 @@ _HOMES = {
     "types.app": "App",
     "types.request": "Request",
     "provider": "Provider",
+    "transport.base": "HttpRequest HttpResponse Transport",
     "types.price": "Price",
     "types.reply": "Reply StopReason ToolCall",
     "selection.roles": "Roles",

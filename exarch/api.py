@@ -3,39 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, overload
 
-from exarch.bureau import Bureau
+from exarch.bureau import Fallbacks, shared_bureau
+from exarch.bureau import stand_ins as stand_ins
 from exarch.chat.attachments import Part
-from exarch.errors import ConfigError
 from exarch.provider import OneAsk, Provider
-from exarch.selection.resolving import Selection
-from exarch.types.app import EXARCH, App
-from exarch.types.cancel import Cancel
-from exarch.types.completer import Audience, Playback
+from exarch.types.price import Price
 from exarch.types.reply import Reply
-from exarch.types.request import Request
 from exarch.types.settings import Effort, RetryPolicy, Timeouts
 
 if TYPE_CHECKING:
     from exarch.accounts.entries import Entries
     from exarch.catalog.rows import ModelRows
-    from exarch.rations.allowance import Allowance
     from exarch.rations.survey import Survey
 
 T = TypeVar("T")
-_bureaus: dict[tuple[object, ...], Bureau] = {}
-stand_ins: list[Bureau] = []
-"""The last of these replaces the shared bureau, for a test's duration."""
-
-
-def shared_bureau(app: App = EXARCH, addresses: tuple[tuple[str, str], ...] = ()) -> Bureau:
-    if stand_ins:
-        return stand_ins[-1]
-    key = (os.environ.get("EXARCH_HOME"), app, addresses)
-    return _bureaus.get(key) or _bureaus.setdefault(key, Bureau.open(services=dict(addresses), app=app))
 
 
 def connect(
@@ -52,15 +36,21 @@ def connect(
     key: str | None = None,
     retry: RetryPolicy | None = None,
     timeouts: Timeouts | None = None,
+    headers: Mapping[str, str] | None = None,
+    price: Price | None = None,
+    fallback: Fallbacks = (),
+    cache: bool | str | os.PathLike[str] = False,
 ) -> Provider:
     """A provider for `model`, from the one account that lists it. With no model, this project's remembered one.
 
     `account` names the account, and `via` a router's upstreams. `url` gives an endpoint for this process only: it is
     the prefix before `/chat/completions` or `/models`, speaks `protocol`, and is sent `key` and never any other.
+    `fallback` names who serves a request that this provider cannot, and `cache` answers a repeated one from disk.
     """
     return shared_bureau().connect(
         model, account=account, via=via, effort=effort, temperature=temperature, top_p=top_p, max_tokens=max_tokens,
-        url=url, protocol=protocol, key=key, retry=retry, timeouts=timeouts,
+        url=url, protocol=protocol, key=key, retry=retry, timeouts=timeouts, headers=headers, price=price,
+        fallback=fallback, cache=cache,
     )  # fmt: skip
 
 
@@ -77,6 +67,10 @@ class _Connecting(TypedDict, total=False):
     key: str | None
     retry: RetryPolicy | None
     timeouts: Timeouts | None
+    headers: Mapping[str, str] | None
+    price: Price | None
+    fallback: Fallbacks
+    cache: bool | str | os.PathLike[str]
 
 
 class _Asking(_Connecting, OneAsk):
@@ -105,9 +99,9 @@ def models(filter: str = "", *, account: str | None = None, fresh: bool = False)
     return shared_bureau().models(filter, account=account, fresh=fresh)
 
 
-def limits() -> Survey:
-    """What is left of each account, read now."""
-    return shared_bureau().limits()
+def limits(*, forget: bool = False) -> Survey:
+    """What is left of each account, read now. `forget` first drops the holds, for a limit that has been raised."""
+    return shared_bureau().limits(forget=forget)
 
 
 def login(account: str | None = None, *, new: bool = False, browser: bool = True) -> str:
@@ -118,45 +112,3 @@ def login(account: str | None = None, *, new: bool = False, browser: bool = True
 def logout(account: str | None = None) -> bool:
     """Remove a login's tokens and revoke them. False if the issuer did not confirm that."""
     return shared_bureau().logout(account)
-
-
-class Reconnecting:
-    """An unpickled provider's backend. It connects on first use, with this process's own credentials."""
-
-    def __init__(self, selection: Selection) -> None:
-        self._selection = selection
-
-    @cached_property
-    def _provider(self) -> Provider:
-        wanted = self._selection
-        bureau, url, key = shared_bureau(wanted.app, wanted.addresses), wanted.url, None
-        if url and wanted.key_was_given:
-            store = bureau.holdings.store
-            twins = (account for account in store.known() if account.service.url == url)
-            if (own := next(filter(store.has_credential, twins), None)) is None:
-                raise ConfigError(
-                    f"A pickled provider carries no key, and this process has no account at {url}. "
-                    f"Declare one here with `exarch providers add NAME {url}`, and give it its key."
-                )
-            key = store.secret(own, Cancel()).reveal()
-        return bureau.build(
-            wanted.choice, wanted.tuning, retry=wanted.retry, timeouts=wanted.timeouts,
-            url=url, protocol=wanted.protocol, key=key,
-        )  # fmt: skip
-
-    @property
-    def label(self) -> str:
-        return self._provider.label if "_provider" in vars(self) else self._selection.choice.account
-
-    @property
-    def window(self) -> int | None:
-        return self._provider.window if "_provider" in vars(self) else None
-
-    def play(self, request: Request, cancel: Cancel | None, audience: Audience) -> Playback:
-        return self._provider.play(request, cancel, audience)
-
-    def allowances(self) -> list[Allowance]:
-        return self._provider.allowances()
-
-    def held_until(self) -> float | None:
-        return self._provider.held_until()

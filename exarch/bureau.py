@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import functools
+import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, TypeAlias
 
 from exarch._util.clock import Clock
-from exarch._util.threads import in_background
 from exarch.accounts.entries import Entries, entries
 from exarch.accounts.identity import Account
 from exarch.accounts.service import OAuth, checked_protocol
@@ -20,18 +20,22 @@ from exarch.catalog.via import Via, require_router, upstream_rows
 from exarch.engine.holdings import Holdings
 from exarch.errors import ConfigError
 from exarch.rations.survey import Survey, survey
-from exarch.selection import project_default
-from exarch.selection.resolving import Selection, account_for, checked, listed_for, target_for
+from exarch.selection import given_secrets, project_default
+from exarch.selection.resolving import account_for, checked, listed_for, target_for
+from exarch.selection.selection import Selection
 from exarch.types.app import EXARCH, App
-from exarch.types.cancel import Cancel
 from exarch.types.completer import Choice
+from exarch.types.price import Price
 from exarch.types.settings import Effort, RetryPolicy, Timeouts, Tuning
-from exarch.wire import loader
 
 if TYPE_CHECKING:
     from exarch.accounts.oauth.sign_in import SignIn
+    from exarch.engine.link import Link
+    from exarch.engine.wrappers.backend import Backend
     from exarch.provider import Provider
+    from exarch.transport.base import Transport
 
+Fallbacks: TypeAlias = "str | Provider | Iterable[str | Provider] | None"
 _TUNING, _RETRY, _TIMEOUTS = Tuning(), RetryPolicy(), Timeouts()
 
 
@@ -49,12 +53,14 @@ class Bureau:
         scrub: bool = False,
         app: App = EXARCH,
         clock: Clock | None = None,
+        transport: Transport | None = None,
     ) -> Bureau:
         """`services` points built-in services, or the `issuer`, at other addresses.
 
-        `scrub` takes the keys out of the environment, so that no child process inherits them.
+        `scrub` takes the keys out of the environment, so that no child process inherits them. `transport` carries
+        every request in place of the network.
         """
-        return cls(Holdings(app, services or {}, clock or Clock(), scrub=scrub))
+        return cls(Holdings(app, services or {}, clock, transport, scrub=scrub))
 
     @classmethod
     def scripted(cls, provider: Provider | None = None) -> Bureau:
@@ -86,6 +92,10 @@ class Bureau:
         key: str | None = None,
         retry: RetryPolicy | None = None,
         timeouts: Timeouts | None = None,
+        headers: Mapping[str, str] | None = None,
+        price: Price | None = None,
+        fallback: Fallbacks = (),
+        cache: bool | str | os.PathLike[str] = False,
     ) -> Provider:
         """A provider for `model`, from the one account that lists it. With no model, this project's remembered one.
 
@@ -100,12 +110,27 @@ class Bureau:
         if key is not None and url is None and account is None:
             raise ConfigError("key= needs account= or url=, so that the key goes to its own service alone.")
         holdings = self.holdings
-        build = partial(self.build, tuning=tuning, retry=retry, timeouts=timeouts, url=url, protocol=protocol, key=key)
+        build = functools.partial(
+            self.build, tuning=tuning, retry=retry, timeouts=timeouts, url=url, protocol=protocol, key=key,
+            headers=headers, price=price,
+        )  # fmt: skip
         if url is not None:
-            return build(Choice(AD_HOC, model or "", upstreams))
-        with loader.meanwhile():
+            provider = build(Choice(AD_HOC, model or "", upstreams))
+        else:
             opening = project_default.opening(holdings.catalog, holdings.app, model, account, upstreams)
-            return project_default.open_on(holdings.catalog, opening, build)
+            provider = project_default.open_on(holdings.catalog, opening, build)
+        if not (fallback or cache):
+            return provider
+
+        def named(model: str) -> Provider:
+            try:
+                return self.connect(model, **asdict(tuning), retry=retry, timeouts=timeouts)
+            except ConfigError:
+                if url is None and account is None:
+                    raise
+            return build(Choice(provider.choice.account, model), price=None)
+
+        return _wrapped(provider, [named(each) if isinstance(each, str) else each for each in _listed(fallback)], cache)
 
     def check(
         self,
@@ -122,7 +147,7 @@ class Bureau:
         _check_name(model)
         catalog, app = self.holdings.catalog, self.holdings.app if restore else None
         opening = project_default.opening(catalog, app, model, account, None if via is None else Via(via))
-        return project_default.open_on(catalog, opening, partial(checked, catalog))
+        return project_default.open_on(catalog, opening, functools.partial(checked, catalog))
 
     def build(
         self,
@@ -134,36 +159,42 @@ class Bureau:
         url: str | None = None,
         protocol: str | None = None,
         key: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        price: Price | None = None,
     ) -> Provider:
         """Check `choice` against its account's listing, and bind it."""
         if self._stand_in:
             return self._stand_in
-        holdings, retry, timeouts = self.holdings, retry or _RETRY, timeouts or _TIMEOUTS
-        if not (isinstance(retry, RetryPolicy) and isinstance(timeouts, Timeouts)):
+        holdings = self.holdings
+        if not (isinstance(retry, RetryPolicy | None) and isinstance(timeouts, Timeouts | None)):
             raise ConfigError("retry takes an exarch.RetryPolicy(…), and timeouts an exarch.Timeouts(…).")
         wire = None if protocol is None else checked_protocol(protocol)
         via = None if choice.via is None else tuple(Via(choice.via))
         account = account_for(holdings.catalog, choice, url, wire, key)
-        with loader.meanwhile():
-            if account.service.in_process:
-                from exarch.embedded.server import serve
+        if account.service.in_process:
+            from exarch.embedded.server import serve
 
-                account, listed = serve(choice.model)
-            else:
-                holdings.catalog.prime_prices(account.service)
-                listed = listed_for(holdings.catalog, account, choice)
-                if not loader.loaded():
-                    in_background(partial(_dial_ahead, account, timeouts))
-            target = target_for(account, listed, wire, tuning, via)
-        # Imported late, so that a command which calls no model does not pay for them.
-        from exarch.engine.link import Link
-        from exarch.provider import Provider
-
-        link = Link(holdings.catalog, holdings.rations, account, listed, target, retry, timeouts)
-        built = Choice(account.id, listed.id, via)
-        endpoint = url and account.service.url
-        where = (wire, endpoint, key is not None, holdings.app, holdings.addresses)
-        return Provider(link, Selection(built, target.tuning, retry, timeouts, *where))
+            account, listed = serve(choice.model)
+        else:
+            holdings.catalog.prime_prices(account.service)
+            listed = listed_for(holdings.catalog, account, choice)
+        target = target_for(account, listed, wire, tuning, via)
+        selection = Selection(
+            Choice(account.id, listed.id, via),
+            target.tuning,
+            retry,
+            timeouts,
+            wire,
+            url and account.service.url,
+            price,
+            None if key is None else given_secrets.remember_key(key),
+            given_secrets.remember_headers(headers) if headers else None,
+            app=holdings.app,
+            addresses=holdings.addresses,
+        )
+        link_class, provider_class = _live_classes()
+        link = link_class(holdings, account, listed, target, retry or _RETRY, timeouts or _TIMEOUTS)
+        return provider_class(link, selection, _reconnect)
 
     def available(self) -> list[Account]:
         """The accounts that have a credential."""
@@ -200,8 +231,10 @@ class Bureau:
         require_router(catalog, router)
         return upstream_rows(catalog, router, model_of(catalog, router, model), fresh=fresh)
 
-    def limits(self) -> Survey:
-        """What is left of each account, read now."""
+    def limits(self, *, forget: bool = False) -> Survey:
+        """What is left of each account, read now. `forget` first drops the holds, for a limit that has been raised."""
+        if forget:
+            self.holdings.rations.forget()
         return survey(self.holdings.store, self.holdings.rations, self.available())
 
     def remember(self, choice: Choice) -> None:
@@ -240,8 +273,59 @@ def _check_name(model: object) -> None:
         raise ConfigError("model must be a model's name, such as 'claude-sonnet-5-5'.")
 
 
-def _dial_ahead(account: Account, timeouts: Timeouts) -> None:
-    """While litellm loads there is time to connect and shake hands."""
-    from exarch.transport.route import Route
+def _listed(fallback: Fallbacks) -> list[str | Provider]:
+    given = (
+        [fallback] if isinstance(fallback, str) or not isinstance(fallback, Iterable | None) else [*(fallback or ())]
+    )
+    if not all(isinstance(each, str | _live_classes()[1]) for each in given):
+        raise ConfigError('fallback takes a list of models\' names or of providers, such as ["gpt-6-luna"].')
+    return given
 
-    Route.to(account.service.url).dial_ahead(timeouts, Cancel())
+
+@functools.cache
+def _live_classes() -> tuple[type[Link], type[Provider]]:
+    """Imported late, so that a command which calls no model does not pay for them."""
+    from exarch.engine.link import Link
+    from exarch.provider import Provider
+
+    return Link, Provider
+
+
+def _wrapped(provider: Provider, fallback: list[Provider], cache: object) -> Provider:
+    from exarch.selection.wrapping import with_cache, with_fallback
+
+    built = (provider.backend, provider.selection)
+    if fallback:
+        built = with_fallback(built, [(each.backend, each.selection) for each in fallback])
+    if cache:
+        built = with_cache(built, cache, provider.selection.app)
+    return type(provider)(*built, _reconnect)
+
+
+def _reconnect(selection: Selection) -> Backend:
+    return _provider_for(selection).backend
+
+
+def _provider_for(wanted: Selection) -> Provider:
+    """An unpickled provider connects with this process's own accounts."""
+    bureau = shared_bureau(wanted.app, wanted.addresses)
+    if bureau.is_scripted:
+        return bureau.build(wanted.choice)
+    provider = bureau.build(
+        wanted.choice, wanted.tuning, retry=wanted.retry, timeouts=wanted.timeouts, url=wanted.url,
+        protocol=wanted.protocol, key=given_secrets.key_of(wanted, bureau.holdings.store),
+        headers=given_secrets.headers_of(wanted), price=wanted.price,
+    )  # fmt: skip
+    return _wrapped(provider, [_provider_for(each) for each in wanted.fallback], wanted.cache)
+
+
+_bureaus: dict[tuple[object, ...], Bureau] = {}
+stand_ins: list[Bureau] = []
+"""The last of these replaces the shared bureau, for a test's duration."""
+
+
+def shared_bureau(app: App = EXARCH, addresses: tuple[tuple[str, str], ...] = ()) -> Bureau:
+    if stand_ins:
+        return stand_ins[-1]
+    key = (os.environ.get("EXARCH_HOME"), app.name, addresses)
+    return _bureaus.get(key) or _bureaus.setdefault(key, Bureau.open(services=dict(addresses), app=app))

@@ -12,10 +12,10 @@ from tests.support.vendor import MODEL
 
 ROOT = Path(__file__).parent.parent
 NAMES = """
-ApiError App Bureau Cancel CancelledError Chat Choice ConfigError ContextOverflowError ExarchError Fault InputError
-InvalidReplyError Price Provider ProviderError RefusedError Reply Request Retry RetryPolicy Roles Run Say StopReason
-Think Timeouts ToolCall TransientError TruncatedError Tuning Usage Wallet __version__ ask completion connect
-credential_files humanize_tokens limits login logout models providers
+ApiError App Bureau Cancel CancelledError Chat Choice ConfigError ContextOverflowError ExarchError Fault HttpRequest
+HttpResponse InputError InvalidReplyError Price Provider ProviderError RefusedError Reply Request Retry RetryPolicy
+Roles Run Say StopReason Think Timeouts ToolCall TransientError Transport TruncatedError Tuning Usage Wallet __version__
+ask completion connect credential_files humanize_tokens limits login logout models providers
 """
 
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from functools import cache, wraps
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from exarch.cli import output
-from exarch.types.settings import EFFORT_LADDER, Effort
+from exarch.types.settings import EFFORT_LADDER, Effort, Timeouts
 
 if TYPE_CHECKING:
     from exarch.bureau import Bureau
@@ -29,13 +29,20 @@ _OTHER_FLAGS = (
     click.option("--effort", type=click.Choice(EFFORT_LADDER, case_sensitive=False), help="How hard it reasons."),
     click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="The longest reply."),
     click.option("--temperature", type=click.FloatRange(0), metavar="T", help="How freely it samples."),
+    click.option(
+        "--timeout", type=click.FloatRange(0.001), metavar="SECONDS", help="The longest that a call may take."
+    ),
+    click.option(
+        "--fallback", multiple=True, metavar="MODEL", help="Who answers if the model cannot. Repeat for more."
+    ),
+    click.option("--cache", is_flag=True, help="Answer a repeated request from disk."),
     click.option("--role", multiple=True, metavar="NAME=MODEL", help="Bind a role to a model."),
     click.option("--role-provider", multiple=True, metavar="NAME=ACCOUNT", help="A role's account."),
     click.option("--role-via", multiple=True, metavar="NAME=TAGS", help="A role's upstreams."),
 )
 
 
-@cache
+@functools.cache
 def bureau() -> Bureau:
     """The command's bureau. It takes the keys out of the environment, so that a browser or worker inherits none."""
     from exarch.bureau import Bureau
@@ -62,22 +69,27 @@ class Selected:
     effort: Effort | None
     max_tokens: int | None
     temperature: float | None
+    timeout: float | None
+    fallback: tuple[str, ...]
+    cache: bool
     role: tuple[str, ...]
     role_provider: tuple[str, ...]
     role_via: tuple[str, ...]
 
     @property
-    def _tuning(self) -> dict[str, Any]:
-        return {"effort": self.effort, "max_tokens": self.max_tokens, "temperature": self.temperature}
+    def _settings(self) -> dict[str, Any]:
+        tuning = {"effort": self.effort, "max_tokens": self.max_tokens, "temperature": self.temperature}
+        timeouts = self.timeout and Timeouts(deadline=self.timeout)
+        return tuning | {"timeouts": timeouts, "fallback": self.fallback, "cache": self.cache}
 
     def provider(self) -> Provider:
         from exarch.selection.project_default import UnchosenError
 
         try:
-            return bureau().connect(self.model, account=self.account, via=self.via, **self._tuning)
+            return bureau().connect(self.model, account=self.account, via=self.via, **self._settings)
         except UnchosenError as error:
             choice = pick_or_raise(error, self.account, self.via)
-        provider = bureau().connect(choice.model, account=choice.account, via=choice.via, **self._tuning)
+        provider = bureau().connect(choice.model, account=choice.account, via=choice.via, **self._settings)
         if self.account is None and self.via is None:  # flags are for one run
             bureau().remember(provider.choice)
             output.tell("Remembered for this project. `exarch use` changes it.")
@@ -86,13 +98,13 @@ class Selected:
     def roles(self) -> Roles[Provider]:
         from exarch.selection.roles import Roles
 
-        return Roles.from_flags(bureau(), self.role, self.role_provider, self.role_via, **self._tuning)
+        return Roles.from_flags(bureau(), self.role, self.role_provider, self.role_via, **self._settings)
 
 
 def selecting(command: Command) -> Command:
     """Give a command the selecting flags, gathered in its `selected` argument."""
 
-    @wraps(command)
+    @functools.wraps(command)
     def gathered(**options: Any) -> Any:
         return command(selected=Selected(*(options.pop(flag.name) for flag in fields(Selected))), **options)
 

@@ -67,7 +67,9 @@ class Timeouts:
     """The longest silence within a reply. Keep-alive comments count as sound."""
     deadline: float | None = None
     """For one whole completion, with its retries and waits."""
+    progress: float = 1800.0
+    """The longest that keep-alives alone may hold a reply."""
 
     def __post_init__(self) -> None:
-        for name in ("connect", "header", "read", "deadline"):
+        for name in ("connect", "header", "read", "deadline", "progress"):
             _require(self, name, 0.001, _LONGEST_TIMEOUT)

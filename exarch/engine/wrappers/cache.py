@@ -26,7 +26,6 @@ from exarch.types.usage import NOTHING_SPENT
 MOST_BYTES = 1024**3
 FILE_NAME = "replies-1.sqlite3"
 _SCHEMA = """
-PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS replies (key BLOB PRIMARY KEY, used_at REAL, output INTEGER, reply BLOB);
 CREATE INDEX IF NOT EXISTS by_use ON replies (used_at);
 """

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from exarch.engine.wrappers.backend import Backend, Wrapper
@@ -26,7 +26,7 @@ BRIEF = RetryPolicy(transient_attempts=2, rate_attempts=2, rate_ceiling=3.0)
 class Fallback(Wrapper):
     """It acts on single requests, so a tool loop goes on from the step that failed."""
 
-    def __init__(self, members: Sequence[Backend], patient: Backend | None = None) -> None:
+    def __init__(self, members: Sequence[Backend], patient: Link | None = None) -> None:
         """`patient` is the first member with the usual retry policy, for when nobody can serve at once."""
         self.inner, self._members, self._patient = members[0], members, patient
 
@@ -38,34 +38,50 @@ class Fallback(Wrapper):
         return min(member.held_until() or 0 for member in self._members) or None
 
     def play(self, request: Request, cancel: Cancel | None, audience: Audience) -> Playback:
-        untried, failures, spent = list(self._members), list[ProviderError](), NOTHING_SPENT
+        failures, spent = list[ProviderError](), NOTHING_SPENT
+        candidates = self._candidates(failures)
+        member = next(candidates)
         while True:
             try:
-                reply = yield from untried.pop(0).play(request, cancel, audience)
+                reply = yield from member.play(request, cancel, audience)
             except ExarchError as error:
                 lost = error.usage
                 error.usage = spent = spent + lost
                 if error.reply:
                     error.reply.usage = spent
                 was_read = audience is Audience.READER and error.reply and error.reply.text
-                movable = isinstance(error, ProviderError) and _another_may_serve(error) and not was_read
-                if movable and not untried and len(failures) < len(self._members):
-                    untried = self._last_resort(failures[0])
-                if not (movable and untried):
-                    for earlier in failures:
-                        error.add_note(f"Tried before: {earlier.summary}")
+                earlier, following = failures.copy(), None
+                if isinstance(error, ProviderError) and _another_may_serve(error) and not was_read:
+                    failures.append(error.detached())
+                    following = next(candidates, None)
+                if following is None:
+                    for failure in earlier:
+                        error.add_note(f"Tried before: {failure.summary}")
                     raise
-                assert isinstance(error, ProviderError)
-                failures.append(error.detached())
-                log.info("Falling back to %s. %s", untried[0].label, error.summary)
             else:
                 reply.usage += spent
                 return reply
+            member = following
+            log.info("Falling back to %s. %s", member.label, failures[-1].summary)
             yield Retry(failures[-1], lost or None)
 
-    def _last_resort(self, first_failure: ProviderError) -> list[Backend]:
-        """Having a fallback must not fail a call that the first provider would have served after a wait."""
-        return [self._patient] if self._patient and first_failure.retryable else []
+    def _candidates(self, failures: Sequence[ProviderError]) -> Iterator[Backend]:
+        *earlier, last = self._members
+        first_is_held = False
+        for member in earlier:
+            if not (is_held := _seconds_held(member) > BRIEF.rate_ceiling):
+                yield member
+            if member is self.inner:
+                first_is_held = is_held or isinstance(failures[0], RefusedError)
+        yield last
+        # Having a fallback must not fail a call that the first provider would have served after a wait.
+        if self._patient and first_is_held and _seconds_held(self._patient) <= self._patient.retry.rate_ceiling:
+            yield self._patient
+
+
+def _seconds_held(member: Backend) -> float:
+    until = member.held_until()
+    return until - member.links[0].clock.now() if until else 0
 
 
 def _another_may_serve(error: ProviderError) -> bool:

@@ -1,0 +1,66 @@
+"""Finding again the key and headers that a pickle left behind. No others may stand in for them."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from contextlib import suppress
+
+from exarch.accounts.store import CredentialStore
+from exarch.errors import ConfigError
+from exarch.selection.selection import Selection
+from exarch.types.cancel import Cancel
+from exarch.types.secret import Secret
+
+_MOST_REMEMBERED = 1024
+_keys: dict[str, Secret] = {}
+_headers: dict[str, dict[str, Secret]] = {}
+
+
+def remember_key(key: str) -> str:
+    """Keep it for this process and its forks, and give its fingerprint."""
+    secret = Secret.checked(key)
+    _keys[secret.fingerprint] = secret
+    _trim(_keys)
+    return secret.fingerprint
+
+
+def remember_headers(headers: Mapping[str, str]) -> str:
+    fingerprint = hashlib.sha256(repr(sorted(headers.items())).encode()).hexdigest()[:16]
+    _headers[fingerprint] = {name: Secret(value) for name, value in headers.items()}
+    _trim(_headers)
+    return fingerprint
+
+
+def _trim(remembered: dict[str, Secret] | dict[str, dict[str, Secret]]) -> None:
+    if len(remembered) > _MOST_REMEMBERED:
+        with suppress(KeyError, RuntimeError):  # another thread is doing the same
+            del remembered[next(iter(remembered))]
+
+
+def key_of(selection: Selection, store: CredentialStore) -> str | None:
+    if (fingerprint := selection.key_fingerprint) is None:
+        return None
+    if secret := _keys.get(fingerprint):
+        return secret.reveal()
+    place, url = selection.url or selection.choice.account, selection.url
+    for account in store.known():
+        is_same_place = place == (account.service.url if url else account.id)
+        if is_same_place and store.has_credential(account) and store.fingerprint(account) == fingerprint:
+            return store.secret(account, Cancel()).reveal()
+    remedy = f"Declare it here with `exarch providers add NAME {url}`, and give it" if url else "Give that account"
+    raise ConfigError(
+        f"A pickled provider carries no key, and this process does not have the one that was given for {place}. "
+        f"{remedy} the same key, or connect in this process."
+    )
+
+
+def headers_of(selection: Selection) -> dict[str, str] | None:
+    if (fingerprint := selection.headers_fingerprint) is None:
+        return None
+    if (headers := _headers.get(fingerprint)) is None:
+        raise ConfigError(
+            "A pickled provider carries no headers, since they may hold a secret. Declare the endpoint with its "
+            "headers in config.toml, or connect in this process."
+        )
+    return {name: value.reveal() for name, value in headers.items()}
