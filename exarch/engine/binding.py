@@ -13,7 +13,6 @@ from exarch.catalog.listed import Listed
 from exarch.engine.holdings import Holdings
 from exarch.errors import ProviderError
 from exarch.faults.fault import Response
-from exarch.faults.verdict import verdict
 from exarch.rations.gate import Gate
 from exarch.rations.meters import read_meter
 from exarch.transport.base import HttpRequest, Recipient
@@ -75,11 +74,16 @@ class Binding:
 
     def renew(self, credential: Secret, failure: ProviderError, cancel: Cancel) -> bool:
         """Whether the credential was what failed, and there is now another to try."""
-        return failure.status == 401 and self.store.renew(self.account, credential, cancel)
+        expired = failure.status == 403 and "expired" in failure.summary.lower()  # as AWS says it
+        return (failure.status == 401 or expired) and self.store.renew(self.account, credential, cancel)
 
     def judge(self, fault: Response, sent: object = None, cancel: Cancel | None = None) -> ProviderError:
         """The typed error for what the service answered to the body `sent`."""
-        return verdict(fault, self.site, self.clock.now())
+        from exarch.faults.verdict import verdict
+        from exarch.wire.typed_errors import meaning_of
+
+        interpret = partial(meaning_of, self.target, cancel or Cancel())
+        return verdict(fault, self.site, self.clock.now(), sent if isinstance(sent, bytes) else b"", interpret)
 
     def gate(self, credential: Secret) -> Gate:
         """The gate for a request under this credential. Passing by it also keeps the meter fresh."""

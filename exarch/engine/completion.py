@@ -115,7 +115,11 @@ class Completion:
     def _so_far(self, error: ExarchError) -> Reply[Any]:
         cause, decoder = error.detached() if isinstance(error, ProviderError) else None, self._attempt.decoder
         cut_short = CutShort("stalled", cause.summary if cause else str(error), cause)
-        return Reply.partial("".join(decoder.said), "".join(decoder.thought), self._attempt.spent, cut_short)
+        reply = Reply.partial("".join(decoder.said), "".join(decoder.thought), self._attempt.spent, cut_short)
+        reply.id, reply.model = getattr(decoder, "id", None), getattr(decoder, "model", None)
+        if getattr(error, "filtered", False):
+            reply.stop_reason, reply.cut_short = StopReason.refusal, replace(cut_short, kind="filtered")
+        return reply
 
 
 def _limited(request: Request, tokens: int) -> Request:

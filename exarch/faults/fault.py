@@ -120,6 +120,8 @@ def _chain(error: BaseException, *, contexts: bool = True) -> list[BaseException
 def _context(error: BaseException) -> BaseException | None:
     """Python also chains on a failure that the program was handling when it made this call, as a fallback does."""
     context = error.__context__
+    if isinstance(context, ExarchError):  # nothing that exarch calls ever handles one
+        return None
     if context is None or not (context.__traceback__ and error.__traceback__):
         return context
     *_, (raised_in, _) = traceback.walk_tb(error.__traceback__)

@@ -134,9 +134,11 @@ def _names_beside(remaining: str) -> tuple[str, str, str]:
 
 def named_wait(headers: Mapping[str, str], now: float) -> float | None:
     """The instant in `retry-after-ms` or `retry-after`."""
-    if (milliseconds := _number(headers.get("retry-after-ms") or headers.get("x-ms-retry-after-ms"))) is not None:
-        return moment(milliseconds / 1000, now)
-    return moment(headers.get("retry-after") or headers.get("x-retry-after"), now, _skew(headers, now))
+    milliseconds = _number(headers.get("retry-after-ms") or headers.get("x-ms-retry-after-ms"))
+    coarse = moment(headers.get("retry-after") or headers.get("x-retry-after"), now, _skew(headers, now))
+    if milliseconds is None or (coarse and not milliseconds):  # Azure has sent 0 beside a real wait
+        return coarse
+    return moment(milliseconds / 1000, now)
 
 
 def resets_at(headers: Mapping[str, str], complaint: Complaint, now: float) -> float | None:
