@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain, repeat, starmap
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic_core import ValidationError, from_json
 
 from exarch._util import jsonio
 from exarch.errors import InputError
 
+if TYPE_CHECKING:
+    from pydantic.json_schema import GenerateJsonSchema
+
 _FENCED = re.compile(r"\A```(?:json)?\s*\n(.*)```\Z", re.DOTALL | re.IGNORECASE)
+_END_OF_REASONING = re.compile(r"</(?:think|thought|reasoning)>")
 _WRAPPER = "value"
 _SAYS_SOMETHING = {"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "const", "properties", "required", "items"}
 
@@ -23,6 +27,9 @@ class Schema:
 
     name = "reply"
     json: dict[str, Any]
+    """A batch knows its schema again by this, so a type must always give the same."""
+    as_object: dict[str, Any]
+    """What a model is asked for. Vendors want an object at the root, so any other value is wrapped in one."""
 
     @staticmethod
     def of(wanted: Any) -> Schema:
@@ -40,9 +47,10 @@ class Schema:
 
     def parse(self, text: str) -> Any:
         """The value that `text` holds. A ValueError says what is wrong with it."""
-        text = text.strip()
-        if fenced := _FENCED.match(text):
-            text = fenced[1]
+        text = _unfenced(text)
+        # Where the prompt's template opens the reasoning, only its closing tag is in the reply.
+        if (end := _END_OF_REASONING.search(text)) and jsonio.decode_or_text(text) is text:
+            text = _unfenced(text[end.end() :])
         return self._validated(text)
 
     def _validated(self, text: str) -> Any:
@@ -65,7 +73,7 @@ class Schema:
     @property
     def instruction(self) -> str:
         """The schema as a prompt, for a service that cannot enforce it."""
-        return f"Reply with only a JSON value that matches this JSON Schema:\n{jsonio.encode(self.json).decode()}"
+        return f"Reply with only a JSON value that matches this JSON Schema:\n{jsonio.encode(self.as_object).decode()}"
 
 
 class _PlainSchema(Schema):
@@ -91,11 +99,16 @@ class _PlainSchema(Schema):
             except Unresolvable:
                 raise InputError(f"The schema's $ref {reference!r} is not in it. Define that under $defs.") from None
         self._validator = validator(self.json, registry=Registry())  # an empty registry fetches nothing
+        is_object = self.json.get("type", "object" if "properties" in self.json else None) == "object"
+        self.as_object = self.json if is_object else _wrapped(from_json(encoded))
 
     def _validated(self, text: str) -> Any:
         from jsonschema.exceptions import best_match
 
         value = from_json(text, allow_inf_nan=False)
+        is_wrapped = self.as_object is not self.json and isinstance(value, dict) and value.keys() == {_WRAPPER}
+        if is_wrapped and (self._validator.is_valid(value[_WRAPPER]) or not self._validator.is_valid(value)):
+            value = value[_WRAPPER]
         if problem := best_match(self._validator.iter_errors(value)):
             raise ValueError(f"{problem.json_path}: {problem.message}")
         return value
@@ -109,17 +122,15 @@ class _TypedSchema(Schema):
             if isinstance(wanted, str | bytes):
                 raise TypeError("it is text")
             self._adapter: TypeAdapter[Any] = TypeAdapter(wanted)
-            schema = self._adapter.json_schema()
+            schema = self._adapter.json_schema(schema_generator=_generator())
         except (PydanticUserError, TypeError) as error:
             reason = str(error).partition("\n")[0]
             raise InputError(f"schema takes a type that pydantic validates, or a JSON Schema dict: {reason}") from None
         if root := schema.pop("$ref", None):  # a recursive model
             schema |= schema["$defs"][root.rpartition("/")[2]]
-        # Vendors want an object at the root.
         self._wrapped = schema.get("type") != "object"
         if self._wrapped:
-            definitions = {"$defs": schema.pop("$defs")} if "$defs" in schema else {}
-            schema = {"type": "object", "properties": {_WRAPPER: schema}, "required": [_WRAPPER], **definitions}
+            schema = _wrapped(schema)
         self._has_defaults = False
         for node in subschemas(schema):
             if "properties" in node and node.setdefault("additionalProperties", False) is False:
@@ -127,7 +138,7 @@ class _TypedSchema(Schema):
                 node["required"] = list(node["properties"])
             if node.get("default", ...) is None:
                 del node["default"]
-        self.json = schema
+        self.json = self.as_object = schema
         self.name = re.sub(r"[^A-Za-z0-9_-]", "_", schema.get("title", self.name))[:64]
 
     def _validated(self, text: str) -> Any:
@@ -170,6 +181,44 @@ _plain_schema = lru_cache(maxsize=256)(_PlainSchema)
 def _typed_schema(wanted: Any, spelling: str) -> Schema:
     """`spelling` keeps apart types that compare equal, such as unions in another order."""
     return _TypedSchema(wanted)
+
+
+@cache
+def _generator() -> type[GenerateJsonSchema]:
+    from pydantic import PydanticInvalidForJsonSchema
+    from pydantic.json_schema import GenerateJsonSchema
+
+    class Generator(GenerateJsonSchema):
+        def function_before_schema(self, schema: Any) -> dict[str, Any]:
+            """A validator can make a class of its own from JSON, though pydantic cannot say from what."""
+            try:
+                return super().function_before_schema(schema)
+            except PydanticInvalidForJsonSchema:
+                return {}
+
+    return Generator
+
+
+def _unfenced(text: str) -> str:
+    text = text.strip()
+    return fenced[1] if (fenced := _FENCED.match(text)) else text
+
+
+def _wrapped(schema: dict[str, Any]) -> dict[str, Any]:
+    """An object whose one field is `schema`, which is changed to suit its new place."""
+    for node in subschemas(schema):
+        if node.get("$ref", "").partition("/")[0] == "#" and not node["$ref"].startswith(
+            ("#/$defs/", "#/definitions/")
+        ):
+            node["$ref"] = f"#/properties/{_WRAPPER}{node['$ref'][1:]}"
+    shared: dict[str, Any] = {name: schema.pop(name) for name in ("$defs", "definitions", "$schema") if name in schema}
+    return {
+        "type": "object",
+        "properties": {_WRAPPER: schema},
+        "required": [_WRAPPER],
+        **shared,
+        "additionalProperties": False,
+    }
 
 
 def _beyond_strict(node: dict[str, Any]) -> bool:

@@ -56,6 +56,8 @@ class Decoder(ABC):
         self.began_a_call = False
         self.began_other_work = False
         """Such as a search, or reasoning that is not shown."""
+        self.other_pieces = 0
+        """How many pieces have come of calls and of other work."""
         self.citations: list[Citation] = []
         self.usage: Json | None = None
         """Set only once it is final."""
@@ -90,7 +92,7 @@ class Decoder(ABC):
     @property
     def progress(self) -> int:
         """Grows with each piece of output."""
-        return len(self.said) + len(self.thought)
+        return len(self.said) + len(self.thought) + self.other_pieces
 
     def excess(self, stream_size: int) -> str | None:
         """In what way the reply has grown past any that a model could give."""

@@ -53,7 +53,7 @@ class AnthropicDecoder(Decoder):
         "refusal": FILTERED,
     }
 
-    def __init__(self, config: object = None) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self._blocks: dict[object, _Block] = {}
         self._message: Json = {}
@@ -123,6 +123,7 @@ class AnthropicDecoder(Decoder):
         if index in self._blocks:
             raise ValueError("a content block began twice")
         self._blocks[index] = _Block(start)
+        self.other_pieces += 1
         if start["type"] == "text":
             self._send_text_to(index)
             self.say(start.get("text"))
@@ -144,6 +145,7 @@ class AnthropicDecoder(Decoder):
             self._blocks[index].add("thinking", delta["thinking"])
         elif kind == "input_json_delta":
             self._blocks[index].add("input", delta["partial_json"])
+            self.other_pieces += bool(delta["partial_json"])
         elif kind == "text_delta":
             self._send_text_to(index)
             self.say(delta["text"])

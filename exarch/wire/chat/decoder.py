@@ -72,10 +72,6 @@ class ChatDecoder(Decoder):
                     return text
         return None
 
-    @property
-    def progress(self) -> int:
-        return len(self.said) + len(self.thought) + self._fragments.received
-
     def read(self, event: Json) -> None:
         if "cost" in event:
             self.cost = event["cost"]
@@ -163,12 +159,16 @@ class ChatDecoder(Decoder):
             self.refused = True
             self.say(refusal)
         for fragment in delta.get("tool_calls") or ():
-            self.began_a_call |= self._fragments.add(fragment)
+            self._read_call(fragment)
         if function := delta.get("function_call"):  # the answer to a `functions` option
-            self.began_a_call |= self._fragments.add({"function": function})
+            self._read_call({"function": function})
         for note in delta.get("annotations") or ():
             if source := note.get("url_citation"):
                 self.citations.append(Citation(source.get("url"), source.get("title"), source.get("content")))
+
+    def _read_call(self, fragment: Json) -> None:
+        self.began_a_call |= self._fragments.add(fragment)
+        self.other_pieces = self._fragments.received
 
     def _read_text(self, text: str) -> None:
         self._sort(*self._tags.split(text))

@@ -19,10 +19,11 @@ def from_openai(entries: Iterable[Json]) -> list[TokenLogprob]:
 
 def from_gemini(result: Json) -> list[TokenLogprob]:
     """Gemini leaves out a field that is zero."""
-    places = zip(
-        result.get("chosenCandidates") or (), chain(result.get("topCandidates") or (), repeat({})), strict=False
-    )
-    return [_token(chosen, top.get("candidates") or (), "logProbability", 0.0) for chosen, top in places]
+    tops: Iterable[Json] = chain(result.get("topCandidates") or (), repeat({}))
+    chosen: Iterable[Json] = result.get("chosenCandidates") or ()
+    return [
+        _token(one, top.get("candidates") or (), "logProbability", 0.0) for one, top in zip(chosen, tops, strict=False)
+    ]
 
 
 def after_tag(tokens: list[TokenLogprob], tag: str) -> list[TokenLogprob]:

@@ -35,7 +35,7 @@ class GeminiDecoder(Decoder):
         **dict.fromkeys(_BLOCKED.split(), FILTERED),
     }
 
-    def __init__(self, config: object = None) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self._parts: list[Json] = []
         self._filed = 0
@@ -97,6 +97,7 @@ class GeminiDecoder(Decoder):
             self._parts.append(part)
             self.began_a_call |= "functionCall" in part
             self.began_other_work = True
+            self.other_pieces += 1
         if part.get("thought"):
             self.think(part.get("text"))
         else:

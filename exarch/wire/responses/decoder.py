@@ -54,6 +54,7 @@ class ResponsesDecoder(Decoder):
         elif kind in ("response.function_call_arguments.delta", "response.function_call_arguments.done"):
             self.began_a_call = True
             self._argument_events.append(event)
+            self.other_pieces += bool(event.get("delta"))
         elif self._commenting and kind.startswith("response.output_text."):
             self.think(event.get("delta"))
         elif kind == "response.output_text.done" and len(self.said) == self._said_whole:
@@ -88,6 +89,7 @@ class ResponsesDecoder(Decoder):
 
     def _begin(self, item: Json) -> None:
         kind = item.get("type")
+        self.other_pieces += 1
         if kind == "function_call":
             self._calls_begun += 1
             self.began_a_call = True
