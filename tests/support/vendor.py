@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import exarch
-from tests.support.wires import Turn, frames, pieces
+from tests.support.wires import Turn, frames, pieces, whole
 
 MODEL = "test-model"
 KEY = "sk-test-0123456789abcdef"
@@ -63,9 +63,25 @@ class Received:
 
     @property
     def protocol(self):
-        if ":streamGenerateContent" in self.path or "x-goog-api-key" in self.headers:
+        if "generatecontent" in self.path.lower() or "x-goog-api-key" in self.headers:
             return "gemini"
-        return {"responses": "openai-responses", "messages": "anthropic"}.get(self.path.rpartition("/")[2], "openai")
+        return {"responses": "openai-responses", "messages": "anthropic"}.get(
+            self.path.partition("?")[0].rpartition("/")[2], "openai"
+        )
+
+    @property
+    def streamed(self):
+        return ":generateContent" not in self.path if self.protocol == "gemini" else bool(self.body.get("stream"))
+
+    @property
+    def top_logprobs(self):
+        """How many alternatives it asks for with each token. None if it asks for no logprobs."""
+        if b"ogprobs" not in self.raw:
+            return None
+        body = self.body
+        config = body.get("generationConfig", {})
+        asked = body.get("logprobs") or config.get("responseLogprobs") or "logprobs" in str(body.get("include"))
+        return (body.get("top_logprobs") or config.get("logprobs") or 0) if asked else None
 
 
 class Vendor(ThreadingHTTPServer):
@@ -162,6 +178,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, answer, request):
         body, kind = answer.body, "text/event-stream"
+        if isinstance(body, Turn) and request.method == "POST":
+            body = body if (top := request.top_logprobs) is None else body.with_logprobs(top)
+            body = body if request.streamed else whole(request.protocol, body)
         if isinstance(body, dict):
             body, kind = json.dumps(body).encode(), "application/json"
         elif isinstance(turn := body, Turn):

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exarch import Cancel, ProviderError, Usage
+from exarch import Cancel, ProviderError, Timeouts, Usage
 from exarch.engine.events import BrokenOff, read_events
 from tests.support.asking import HELLO, ONCE, said
 from tests.support.vendor import Answer
@@ -35,11 +35,12 @@ JUNK = st.sampled_from([None, True, -1, 1.5, 10**400, "", "x", [], [None], [[]],
 @pytest.fixture
 def replay(any_provider):
     def read(chunks, shortcut=True):
-        decoder = any_provider._backend.door.wire.decoder()
+        link = any_provider._backend
+        decoder = link.decoder()
         if not shortcut:
             decoder.shortcut = lambda event: None
         answer = SimpleNamespace(read=iter([*filter(None, chunks), b""]).__next__, set_timeout=id)
-        deltas = list(read_events(answer, decoder, Cancel(), 1, heard=True))
+        deltas = list(read_events(answer, link.framer(), decoder, Cancel(), Timeouts(), heard=True))
         return deltas, decoder.tally(), decoder.reply(Usage(), "here", 1)
 
     return read

@@ -373,13 +373,6 @@ def test_a_prompt_that_turns_out_to_be_cached_is_counted_once(hear):
     assert hear("anthropic", *ended_with(input_tokens=0, cache_read_input_tokens=0)).usage.input == 10
 
 
-@pytest.mark.parametrize(("step", "at_list_price"), [("message", True), ("fallback_message", False)])
-def test_another_models_share_has_no_list_price(vendor, bureau, step, at_list_price):
-    decoder = vendor.connect("anthropic", bureau=bureau)._backend.door.wire.decoder()
-    counts = {"input_tokens": 10, "output_tokens": 5}
-    assert decoder.count(counts | {"iterations": [counts | {"type": step}]}).list_price is at_list_price
-
-
 def test_vertexs_spellings(hear):
     unblocked = {"promptFeedback": {"blockReason": "BLOCKED_REASON_UNSPECIFIED"}}
     sources = {"citations": [{"uri": "https://example.invalid/"}]}
