@@ -6,13 +6,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NewType
 
+from exarch.accounts.headers import Headers
 from exarch.accounts.service import Service, ServiceName
 from exarch.accounts.table import RESERVED_NAMES
 from exarch.errors import ConfigError
+from exarch.types.price import Price
 from exarch.types.secret import Secret
 
 AccountId = NewType("AccountId", str)
-_HOW_TO_ADD = "`exarch login` adds a ChatGPT plan, and `exarch providers add` an endpoint."
+_HOW_TO_ADD = (
+    "`exarch providers --all` shows every service, `exarch login` adds a ChatGPT plan, "
+    "and `exarch providers add` an endpoint."
+)
 
 
 def declared_name(name: str) -> ServiceName:
@@ -43,6 +48,10 @@ class Account:
     """What tells it from its service's other accounts."""
     given: Secret | None = field(default=None, repr=False)
     """A key that the caller passed, for this process only."""
+    headers: Headers = field(default=(), repr=False)
+    """Those that the caller passed."""
+    price: Price | None = field(default=None, repr=False)
+    """The price that the caller stated."""
 
     @classmethod
     def of(cls, service: Service) -> Account:

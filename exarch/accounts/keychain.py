@@ -28,7 +28,7 @@ class _Document:
     keys: dict[str, str] = field(default_factory=dict)
     """Only where there is no credential manager."""
     addresses: dict[str, str] = field(default_factory=dict)
-    """The address that each declared endpoint's key was saved for, wherever the key is."""
+    """The address that each key was saved for, wherever the key is. The first ten services' own keys have none."""
 
 
 class _Saved(NamedTuple):
@@ -67,38 +67,43 @@ class Keychain:
     def read(self, service: Service, *, wait: bool = True) -> Secret | None:
         """The saved key. Without `wait`, only the file is read, never the credential manager."""
         document, managed = self._state.get()
-        if service.declared and document.addresses.get(service.name, service.url) != service.url:
+        entry = _entry(service)
+        if service.declared and document.addresses.get(entry, service.url) != service.url:
             return None
-        if service.name in document.keys or not wait:
-            return Secret.read(document.keys.get(service.name))
-        if service.name not in managed:
-            managed[service.name] = _Saved.read(self._manager.read(service.name))
-        key, address = managed[service.name]
+        # Asking the manager about each of a hundred services would be slow, so the file says which have a key there.
+        if entry in document.keys or not wait or (service.saved_as and entry not in document.addresses):
+            return Secret.read(document.keys.get(entry))
+        if entry not in managed:
+            managed[entry] = _Saved.read(self._manager.read(entry))
+        key, address = managed[entry]
         return key if address in (None, service.url) else None
 
     def saved_elsewhere(self, service: Service) -> bool:
         """Whether a key was saved under this endpoint's name when it had another address."""
         document, managed = self._state.get()
         addresses = (document.addresses.get(service.name), managed.get(service.name, _Saved(None)).address)
-        return any(address and address != service.url for address in addresses)
+        return service.declared and any(address and address != service.url for address in addresses)
 
     def write(self, service: Service, key: Secret) -> None:
+        entry = _entry(service)
         with self._changing() as document:
             if self._manager.name():
-                self._manager.write(service.name, f"{service.url} {key.reveal()}" if service.declared else key.reveal())
-                document.keys.pop(service.name, None)
+                self._manager.write(entry, f"{service.url} {key.reveal()}" if service.declared else key.reveal())
+                document.keys.pop(entry, None)
             else:
-                document.keys[service.name] = key.reveal()
-            if service.declared:
-                document.addresses[service.name] = service.url
+                document.keys[entry] = key.reveal()
+            if service.declared or service.saved_as:
+                document.addresses[entry] = service.url
 
     def forget(self, service: Service) -> bool:
         """Whether there was a key to forget."""
+        entry = _entry(service)
         with self._changing() as document:
-            managed = self._manager.delete(service.name)
+            managed = self._manager.delete(entry)
+            document.addresses.pop(entry, None)
             if service.declared:  # a manager that this session cannot see, as over SSH, may still hold one
-                document.addresses[service.name] = ""
-            return document.keys.pop(service.name, None) is not None or managed
+                document.addresses[entry] = ""
+            return document.keys.pop(entry, None) is not None or managed
 
     def disown(self, name: str) -> None:
         """Make any key saved under `name` useless to every endpoint, without needing the credential manager."""
@@ -115,3 +120,7 @@ class Keychain:
 
     def _load(self) -> _Document:
         return storage.read_document(self.path, _Document, VERSION, "Delete it and save the keys again.") or _Document()
+
+
+def _entry(service: Service) -> str:
+    return service.saved_as or service.name

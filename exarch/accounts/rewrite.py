@@ -6,22 +6,26 @@ import re
 import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 import tomlkit
 
-from exarch.accounts.declarations import VERSION, services_in
+from exarch.accounts.declarations import VERSION, config_in
 from exarch.accounts.service import Keyless, Service
 from exarch.errors import ConfigError
 
 
 def with_service(text: str, service: Service) -> str:
-    wanted = (*services_in(text), service)
+    wanted = (*config_in(text).services, service)
     text = text if text.strip() else f"version = {VERSION}\n"
     document = tomlkit.parse(text)
     heading = _services_heading(document)
-    fields = {"url": service.url, "protocol": service.protocol}
+    fields: dict[str, Any] = {"url": service.url, "protocol": service.protocol}
     if isinstance(service.auth, Keyless):
         fields["key"] = "none"
+    if service.headers:
+        fields["headers"] = tomlkit.inline_table()
+        fields["headers"].update({name: value.reveal() for name, value in service.headers})
     if isinstance(document.get(heading), tomlkit.items.InlineTable):
         document[heading][service.name] = fields
         return _verified(tomlkit.dumps(document), wanted)
@@ -30,7 +34,7 @@ def with_service(text: str, service: Service) -> str:
 
 
 def without_service(text: str, name: str) -> str:
-    wanted = [service for service in services_in(text) if service.name != name]
+    wanted = [service for service in config_in(text).services if service.name != name]
     document = tomlkit.parse(text)
     heading = _services_heading(document)
     # By lines, since to tomlkit the comments above the next heading are this table's, and would go with it.
@@ -38,7 +42,7 @@ def without_service(text: str, name: str) -> str:
     for line in re.split(r"(?<=\n)", text):
         if line.lstrip().startswith("["):
             with suppress(tomllib.TOMLDecodeError):
-                inside = tomllib.loads(line) == {heading: {name: {}}}
+                inside = _belongs_to(name, tomllib.loads(line))
         if not inside or line.strip()[:1] in ("", "#"):
             kept.append(line)
     if "".join(kept) != text:
@@ -47,13 +51,21 @@ def without_service(text: str, name: str) -> str:
     return _verified(tomlkit.dumps(document), wanted)
 
 
+def _belongs_to(name: str, heading: dict[str, Any]) -> bool:
+    """Whether a parsed heading is the endpoint's own, or that of its headers or prices."""
+    ((section, inside),) = heading.items()
+    return isinstance(inside, dict) and any(
+        each == name or (section.lower() == "prices" and each.casefold() == name.casefold()) for each in inside
+    )
+
+
 def _services_heading(document: Iterable[str]) -> str:
     return next((key for key in document if key.strip().lower() == "services"), "services")
 
 
 def _verified(text: str, wanted: Iterable[Service]) -> str:
     try:
-        if set(services_in(text)) == set(wanted):
+        if set(config_in(text).services) == set(wanted):
             return text
         reason = "its layout is unusual."
     except ConfigError as error:

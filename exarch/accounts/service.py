@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, Literal, NewType, get_args
+from typing import Any, Literal, NewType
 
+from exarch.accounts.headers import Headers
 from exarch.errors import ConfigError
 from exarch.types.settings import Effort
 
 ServiceName = NewType("ServiceName", str)
-Protocol = Literal["openai", "openai-responses", "anthropic", "gemini"]
-PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
+Protocol = Literal["openai", "openai-responses", "anthropic", "gemini", "bedrock", "ollama"]
+PROTOCOLS: tuple[Protocol, ...] = ("openai", "openai-responses", "anthropic", "gemini", "bedrock")
+"""Those that a user can ask for. Ollama's own wire is chosen for them."""
 
 
 def checked_protocol(text: object) -> Protocol:
@@ -29,6 +30,10 @@ class Key:
     """Authenticates with a key, read from the first of these variables that is set, or else from the vault."""
 
     variables: tuple[str, ...]
+    optional: bool = False
+    """A local server may want none, and a cloud has credentials of its own."""
+    bearer_variable: str | None = None
+    """The one of `variables` that holds a bearer token, whatever header the wire has for a key."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,14 @@ class Dialect:
     takes_images: bool = True
     takes_pdfs: bool = True
     takes_json_schema: bool = True
+    takes_cache_marks: bool = True
+    """A caller's `cache_control` on a message's parts."""
+    fetches_urls: bool = True
+    """It fetches an image's https address itself."""
+    refuses: tuple[str, ...] = ()
+    """Top-level fields: left out where exarch would add them, and an error where the caller asks for them."""
+    reasoning_field: str | None = "reasoning_content"
+    """Carries a turn's reasoning back."""
     reasoning_on_every_turn: bool = False
     """With tools, every assistant turn must have `reasoning_content`, even one from another model."""
     session_header: str | None = None
@@ -80,8 +93,26 @@ class Pricing:
     """Where a service's models are found in each source of prices. None means that they are not there."""
 
     catalog_prefix: str | None = None
-    bundled_prefix: str | None = None
+    """In OpenRouter's catalog."""
+    table_prefix: str | None = None
+    """In litellm's table."""
     deepseek_card: bool = False
+    free: bool = False
+    """It runs on the user's own machine."""
+
+
+@dataclass(frozen=True)
+class BatchApi:
+    kind: Literal["openai", "anthropic", "gemini"]
+    """Whose routes it has."""
+    most_rows: int
+    most_bytes: int
+    discount: float | None = 0.5
+    """For a model whose batch rates litellm's table lacks. None if it varies by model."""
+    purpose: str = "batch"
+    """Of an uploaded file."""
+    path_prefix: str = "/v1"
+    """Goes before the wire's path in each line."""
 
 
 @dataclass(frozen=True)
@@ -90,35 +121,65 @@ class Service:
     url: str
     protocol: Protocol
     auth: Key | OAuth | Keyless
-    billing: Billing
-    meter: Meter
+    billing: Billing = Billing.METERED
+    meter: Meter = Meter.UNPUBLISHED
     routes: bool = False
     """It serves a model through upstreams, so it admits a via."""
     shares_a_plan: bool = False
+    adapter: str | None = field(default=None, repr=False)
+    """litellm's name for it, which picks its adapter class. None is the wire's usual class."""
     dialect: Dialect = field(default=Dialect(), repr=False)
-    pricing: Pricing | None = field(default=None, repr=False)
-    """None for a declared endpoint, which is never priced from a model's name."""
+    pricing: Pricing = field(default=Pricing(), repr=False)
+    batch_api: BatchApi | None = field(default=None, repr=False)
+    caps_output: bool = field(default=True, repr=False)
+    """`max_tokens` bounds all the output that it bills, reasoning included."""
+    declared: bool = False
+    """The user gave it, in config.toml or as `url=`."""
+    headers: Headers = field(default=(), repr=False)
+    """A declaration's, whose values may name variables."""
+    header_variables: tuple[tuple[str, str | None], ...] = field(default=(), repr=False)
+    """Variables that the vendor's SDK sends, each with its header, or with None if it holds whole headers."""
+    address_variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """Variables that move it, each with the path that the SDK which reads it puts after the value."""
+    moved_by: str | None = None
+    """The variable that `url` came from, in place of the vendor's own address."""
+    saved_as: str | None = field(default=None, repr=False)
+    """Its entry in the vault, where that is not its name."""
+    named_only: bool = field(default=False, repr=False)
+    """It is never searched for a model, since its credential may be there for another purpose."""
+    local: bool = field(default=False, repr=False)
+    cloud: str | None = field(default=None, repr=False)
+    """Names the modules in `accounts.clouds` and `catalog.clouds` that find its address, credentials and models."""
+    place: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """A cloud's region, project and the like."""
+    model_url: str | None = field(default=None, repr=False)
+    """Where a cloud serves the chosen model."""
     wire_paths: tuple[tuple[Protocol, str], ...] = field(default=(), repr=False)
     """For a service whose wire is per model: where each wire lives under `url`."""
     listing_path: str = field(default="/models", repr=False)
     listing_is_public: bool = field(default=False, repr=False)
+    listing_is_whole: bool = field(default=True, repr=False)
+    """False if it may serve models that it does not list."""
     usage_page: str | None = field(default=None, repr=False)
     in_process: bool = field(default=False, repr=False)
 
     @property
-    def declared(self) -> bool:
-        return self.pricing is None
+    def custom(self) -> bool:
+        """The server is the user's own choice: it may speak the wire loosely, and change from hour to hour."""
+        return self.declared or self.local or self.moved_by is not None
 
     @property
     def variables(self) -> tuple[str, ...]:
         return self.auth.variables if isinstance(self.auth, Key) else ()
 
     def base_url(self, protocol: Protocol) -> str:
-        return self.url + dict(self.wire_paths).get(protocol, "")
+        return self.model_url or self.url + dict(self.wire_paths).get(protocol, "")
 
     def how_to_give_key(self) -> str:
-        variables = " or ".join(self.variables)
-        return f"Set {variables}, or run `exarch providers set-key {shlex.quote(self.name)}`."
+        import shlex
+
+        command = f"run `exarch providers set-key {shlex.quote(self.name)}`."
+        return f"Set {' or '.join(self.variables)}, or {command}" if self.variables else f"First {command}"
 
     def auth_headers(self, protocol: Protocol, key: str) -> dict[str, str]:
         bearer = {"Authorization": f"Bearer {key}"}

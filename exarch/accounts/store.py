@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from exarch._util import files
 from exarch._util.clock import Clock
+from exarch.accounts import headers
 from exarch.accounts.address import checked_url
-from exarch.accounts.declarations import load_declared
+from exarch.accounts.auth import Anonymous, Auth, KeyAuth, LoginAuth, WithHeaders
+from exarch.accounts.directory import Directory, cloud_accounts, config_path
 from exarch.accounts.identity import Account, label
 from exarch.accounts.keychain import Keychain, keys_path
 from exarch.accounts.manager import ManagerError
 from exarch.accounts.oauth.logins import Logins
 from exarch.accounts.oauth.tokens import tokens_path
-from exarch.accounts.service import Key, Keyless, OAuth, Service
-from exarch.accounts.table import ISSUER, built_in_services
+from exarch.accounts.service import Key, OAuth, Protocol, Service
+from exarch.accounts.table import ISSUER
 from exarch.errors import ConfigError
 from exarch.faults.verdict import Site
 from exarch.types.app import EXARCH, App
@@ -27,10 +29,6 @@ from exarch.types.secret import Secret
 
 INERT = Secret("none")
 """What a keyless server is sent, since some insist on the header."""
-
-
-def config_path(app: App) -> Path:
-    return app.directory("config") / "config.toml"
 
 
 def credential_files(*apps: App) -> list[Path]:
@@ -43,87 +41,143 @@ class CredentialStore:
     def __init__(self, app: App, addresses: Mapping[str, str], clock: Clock, *, scrub: bool) -> None:
         addresses = dict(addresses)
         issuer = checked_url(addresses.pop("issuer", ISSUER))
-        built_in = built_in_services(addresses)
-        self._keyed = [Account.of(service) for service in built_in if not isinstance(service.auth, OAuth)]
-        self.logins = Logins(next(service for service in built_in if isinstance(service.auth, OAuth)), issuer, clock)
+        self.config_path = config_path(app)
+        self.directory = directory = Directory(self.config_path, addresses, os.environ)
+        self._keyed = [service for service in directory.first if not isinstance(service.auth, OAuth)]
+        self.logins = Logins(next(row for row in directory.first if isinstance(row.auth, OAuth)), issuer, clock)
         self.keychain = Keychain(app)
-        self.config_path = path = config_path(app)
-        self._declared = files.Watched(path, lambda: [Account.of(service) for service in load_declared(path)])
-        self._environment: Mapping[str, str] = os.environ
-        self._key_in = lru_cache(maxsize=32)(Secret.read)  # so that a key is not hashed again for every request
+        # So that a key is not hashed again for every request.
+        self._key_in, self._key_auth = lru_cache(maxsize=32)(Secret.read), lru_cache(maxsize=32)(KeyAuth)
         if scrub:
-            self._environment = self._sweep()
+            directory.environment = dict(os.environ)
+            self._sweep()
 
-    def _sweep(self) -> dict[str, str]:
-        """Take the keys out of the environment, so that no child process inherits them."""
-        variables = {name for account in (*self._keyed, *self._declared.get()) for name in account.service.variables}
-        return {variable: os.environ.pop(variable) for variable in variables if variable in os.environ}
+    @property
+    def environment(self) -> Mapping[str, str]:
+        """The process's own or, once it has been scrubbed, what it held before."""
+        return self.directory.environment
+
+    def _sweep(self) -> None:
+        """Take the keys out of the environment, so that no child process inherits them.
+
+        General tokens stay, since the libraries that they are for read them there.
+        """
+        for service in (*self._keyed, *self.directory.declared(), *self.directory.later()):
+            whole_headers = (variable for variable, name in service.header_variables if name is None)
+            for variable in (*service.variables, *headers.variables_in(service.headers), *whole_headers):
+                if variable.endswith("_API_KEY") or not service.named_only:
+                    os.environ.pop(variable, None)
+
+    def foremost(self) -> list[Account]:
+        """The accounts that are searched first for a model: the first ten services' and the declared ones."""
+        first, declared = map(self.directory.located, self._keyed), self.directory.declared()
+        return [*map(Account.of, first), *self.logins.accounts(), *map(Account.of, declared)]
+
+    def later(self) -> list[Account]:
+        """The other hosts, the local servers and the clouds."""
+        return [Account.of(self.directory.located(row)) for row in self.directory.later()]
 
     def known(self) -> list[Account]:
         """Every account, with a credential or not."""
-        return [*self._keyed, *self.logins.accounts(), *self._declared.get()]
+        return [*self.foremost(), *self.later()]
 
-    def available(self, *, wait: bool = True) -> list[Account]:
-        """The accounts that have a credential. Without `wait`, the credential manager is not asked."""
-        return [account for account in self.known() if self.has_credential(account, wait=wait)]
+    def available(self, among: Iterable[Account] | None = None, *, wait: bool = True) -> list[Account]:
+        """The accounts that have a credential and need not be named. Without `wait`, no credential manager is asked."""
+        accounts = self.known() if among is None else among
+        return [each for each in accounts if not each.service.named_only and self.has_credential(each, wait=wait)]
 
     def has_credential(self, account: Account, *, wait: bool = True) -> bool:
-        if account.given or not isinstance(account.service.auth, Key):
+        service = account.service
+        if account.given or not isinstance(service.auth, Key):
             return True
         with suppress(ManagerError):
-            return bool(self.from_environment(account.service) or self.keychain.read(account.service, wait=wait))
+            return bool(service.url and (self.from_environment(service) or self.keychain.read(service, wait=wait)))
         return False
 
     def troubles(self) -> list[str]:
         """Why keys that were given are not in force, so that their accounts do not go missing without a word."""
         services = [account.service for account in self.known()]
         variables = dict.fromkeys(variable for service in services for variable in service.variables)
-        spoiled = (
+        found = [
             f"{variable} is ignored, since it holds a control or non-ASCII character."
             for variable in variables
-            if (text := self._environment.get(variable, "").strip()) and not self._key_in(text)
-        )
-        moved = (
-            f"The key saved for {service.name} was for another address. {service.how_to_give_key()}"
-            for service in services
-            if service.variables and self.keychain.saved_elsewhere(service) and not self.from_environment(service)
-        )
-        return [*spoiled, *moved, *filter(None, [self.keychain.trouble()])]
+            if (text := self.environment.get(variable, "").strip()) and not self._key_in(text)
+        ]
+        for service in services:
+            if service.moved_by and not service.url:
+                found.append(f"{service.name} cannot be used, since {service.moved_by} holds no address.")
+            elif service.variables and self._saved_elsewhere(service):
+                found.append(f"The key saved for {service.name} {self._elsewhere(service)}. {service.how_to_give_key()}")
+        return [*found, *filter(None, [self.keychain.trouble()])]
+
+    def _saved_elsewhere(self, service: Service) -> bool:
+        """Whether `service` has no key, although one was saved under its name."""
+        if service.declared:
+            return self.keychain.saved_elsewhere(service) and not self.from_environment(service)
+        if not service.moved_by or self.has_credential(Account.of(service)):
+            return False
+        rows = (*self._keyed, *self.directory.later())
+        return any(self.has_credential(Account.of(row)) for row in rows if row.name == service.name)
+
+    @staticmethod
+    def _elsewhere(service: Service) -> str:
+        return "was for another address" + (f" than the one in {service.moved_by}" if service.moved_by else "")
 
     def router(self) -> Service:
-        """The routing service, whose public listing is the catalog of prices."""
-        return next(account.service for account in self._keyed if account.service.routes)
+        """The routing service at its own address, whose public listing is the catalog of prices."""
+        return next(service for service in self._keyed if service.routes)
 
     def from_environment(self, service: Service) -> tuple[str, Secret] | None:
         """The variable that holds this service's key, and the key."""
+        environment = self.directory.environment
         for variable in service.variables:
-            if (text := self._environment.get(variable)) and (key := self._key_in(text)):
+            if (text := environment.get(variable)) and (key := self._key_in(text)):
                 return variable, key
         return None
 
-    def secret(self, account: Account, cancel: Cancel) -> Secret:
-        """What to send now, or a ConfigError that says how to get it. A login is refreshed if it is stale."""
+    def auth(self, account: Account, cancel: Cancel, protocol: Protocol | None = None) -> Auth:
+        """What signs a request now, or a ConfigError that says how to get it. A stale login is refreshed."""
         service = account.service
-        if account.given:
-            return account.given
+        auth = self._credential(account, cancel, protocol or service.protocol)
+        extra = account.headers
+        if service.headers:
+            extra = (*headers.filled_in(service.headers, self.environment), *extra)
+        if service.header_variables and not account.given:
+            extra = (*headers.from_variables(service.header_variables, self.environment), *extra)
+        return WithHeaders(auth, extra) if extra else auth
+
+    def _credential(self, account: Account, cancel: Cancel, protocol: Protocol) -> Auth:
+        service = account.service
         if isinstance(service.auth, OAuth):
-            return self.logins.access_token(account, cancel)
-        # Otherwise a provider built earlier would send a later endpoint's key to this one's address.
-        if service.declared and account not in self._declared.get():
-            raise ConfigError(f"The endpoint {service.name!r} was removed or changed. Connect again.")
-        if isinstance(service.auth, Keyless):
-            return INERT
+            token = self.logins.access_token(account, cancel)
+            return LoginAuth(token, partial(self.logins.access_token, account))
+        variable, key = (None, account.given) if account.given else self._key(service)
+        if service.cloud:
+            auth: Auth = cloud_accounts(service).auth(service, key, self.environment, protocol, cancel)
+            return auth
+        is_token = variable is not None and isinstance(service.auth, Key) and variable == service.auth.bearer_variable
+        return self._key_auth(key or INERT, protocol, own_header=not is_token, bearer=service.dialect.always_bearer)
+
+    def _key(self, service: Service) -> tuple[str | None, Secret | None]:
+        """The key in force, if the service needs one, and the variable that it came from."""
+        self.directory.check_unchanged(service)
+        if not isinstance(service.auth, Key):
+            return None, None
         if found := self.from_environment(service):
-            return found[1]
-        if key := self.keychain.read(service):
-            return key
+            return found
+        if (key := self.keychain.read(service)) or service.auth.optional:
+            return None, key
         raise ConfigError(f"{service.name} has no key{self._why_no_key(service)}. {service.how_to_give_key()}")
 
     def _why_no_key(self, service: Service) -> str:
         for variable in service.variables:
-            if variable in self._environment:
+            if variable in self.environment:
                 return f": {variable} is blank, or holds a control or non-ASCII character"
-        return ": the saved one was for another address" if self.keychain.saved_elsewhere(service) else ""
+        return f": the saved one {self._elsewhere(service)}" if self._saved_elsewhere(service) else ""
+
+    def secret(self, account: Account, cancel: Cancel) -> Secret:
+        """The key or token that is sent now."""
+        return next(iter(self._credential(account, cancel, account.service.protocol).secrets), INERT)
 
     def renew(self, account: Account, refused: Secret, cancel: Cancel) -> bool:
         """After a 401: whether there is now another credential to try."""
@@ -132,8 +186,10 @@ class CredentialStore:
         return self.logins.access_token(account, cancel, refused=refused) != refused
 
     def fingerprint(self, account: Account) -> str:
-        """Changes when the key does, but not when a login's token is refreshed."""
-        return "" if isinstance(account.service.auth, OAuth) else self.secret(account, Cancel()).fingerprint
+        """That of its credential, without refreshing a login."""
+        if isinstance(account.service.auth, OAuth):
+            return WithHeaders(Anonymous(), account.headers).fingerprint
+        return self.auth(account, Cancel()).fingerprint
 
     def label(self, account: Account) -> str:
         # Only logins have siblings to be told from.
@@ -143,8 +199,11 @@ class CredentialStore:
         service = account.service
         if account.given:
             key_remedy = "Check the key that you passed as key=."
+        elif service.cloud:
+            key_remedy = f"Check the credentials and their permissions. To use a key: {service.how_to_give_key()}"
         elif isinstance(service.auth, Key):
-            key_remedy = f"Check the key. {service.how_to_give_key()} The variable outranks a saved key."
+            where = f" for the address in {service.moved_by}" if service.moved_by else ""
+            key_remedy = f"Check the key{where}. {service.how_to_give_key()} The variable outranks a saved key."
         elif isinstance(service.auth, OAuth):
             key_remedy = "Sign in again with `exarch login`."
         else:

@@ -1,46 +1,34 @@
-"""The built-in services."""
+"""The first ten services, whose names are reserved and which are searched first for a model."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-from exarch.accounts.address import checked_url
-from exarch.accounts.service import (
-    Billing,
-    Dialect,
-    Key,
-    Keyless,
-    Meter,
-    OAuth,
-    Pricing,
-    Protocol,
-    Service,
-    ServiceName,
-)
-from exarch.errors import ConfigError
-from exarch.types.settings import EFFORT_LADDER, Effort
+from exarch.accounts import dialects
+from exarch.accounts.service import BatchApi, Billing, Key, Keyless, Meter, OAuth, Pricing, Protocol, Service, ServiceName
 
 ISSUER = "https://auth.openai.com"
 EMBEDDED = ServiceName("embedded")
 AD_HOC = ServiceName("endpoint")
+MB = 1_000_000
+BATCH_APIS: dict[Protocol, BatchApi] = {
+    "openai": BatchApi("openai", 50_000, 200 * MB),
+    "openai-responses": BatchApi("openai", 50_000, 200 * MB),
+    "anthropic": BatchApi("anthropic", 100_000, 256 * MB),
+    "gemini": BatchApi("gemini", 200_000, 2_000 * MB),
+}
+"""That of each wire's own vendor."""
 
 
-def _keyed(name: str, url: str, protocol: Protocol, variables: str, meter: Meter, **rest: Any) -> Service:
-    billing = rest.pop("billing", Billing.METERED)
-    return Service(ServiceName(name), url, protocol, Key(tuple(variables.split())), billing, meter, **rest)
+def row(name: str, url: str, keys: str | Key, moved_by: str = "", protocol: Protocol = "openai", **rest: Any) -> Service:
+    """`keys` and `moved_by` are variables. One of the latter may end in the path that its SDK puts after the value."""
+    auth = Key(tuple(keys.split())) if isinstance(keys, str) else keys
+    addresses = tuple((variable, slash + path) for variable, slash, path in (v.partition("/") for v in moved_by.split()))
+    return Service(ServiceName(name), url, protocol, auth, address_variables=addresses, **rest)
 
 
-_Ladder = dict[Effort, dict[str, Any]]
-_QWEN_RUNGS: dict[Effort, str] = {
-    "minimal": "low", "low": "low", "medium": "medium", "high": "xhigh", "xhigh": "xhigh", "max": "xhigh",
-}  # fmt: skip
-_DEEPSEEK_RUNGS: dict[Effort, str] = {
-    "minimal": "low", "low": "low", "medium": "high", "high": "high", "xhigh": "high", "max": "max",
-}  # fmt: skip
 _OPENCODE: dict[str, Any] = {
-    "dialect": Dialect(session_header="x-opencode-session", always_bearer=True),
+    "dialect": dialects.OPENCODE,
     "wire_paths": (
         ("openai", "/openai/v1"),
         ("openai-responses", "/openai/v1"),
@@ -49,94 +37,96 @@ _OPENCODE: dict[str, Any] = {
     ),
     "listing_path": "/v1/models",
     "listing_is_public": True,  # and it has refused keys that completions accept
-    "pricing": Pricing(),
 }
 
 BUILT_IN: tuple[Service, ...] = (
-    _keyed(
+    row(
         "anthropic",
         "https://api.anthropic.com/v1",
+        Key(("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), bearer_variable="ANTHROPIC_AUTH_TOKEN"),
+        "ANTHROPIC_BASE_URL/v1 ANTHROPIC_API_BASE/v1",
         "anthropic",
-        "ANTHROPIC_API_KEY",
-        Meter.UNPUBLISHED,
+        adapter="anthropic",
         pricing=Pricing("anthropic/", ""),
+        batch_api=BATCH_APIS["anthropic"],
+        header_variables=(("ANTHROPIC_CUSTOM_HEADERS", None),),
     ),
-    _keyed(
+    row(
         "openai",
         "https://api.openai.com/v1",
-        "openai-responses",
         "OPENAI_API_KEY",
-        Meter.UNPUBLISHED,
-        dialect=Dialect(takes_cache_key=True),
+        "OPENAI_BASE_URL OPENAI_API_BASE",
+        "openai-responses",
+        adapter="openai",
+        dialect=dialects.OPENAI,
         pricing=Pricing("openai/", ""),
+        batch_api=BATCH_APIS["openai"],
+        header_variables=(
+            ("OPENAI_ORG_ID", "OpenAI-Organization"),
+            ("OPENAI_PROJECT_ID", "OpenAI-Project"),
+            ("OPENAI_CUSTOM_HEADERS", None),
+        ),
     ),
-    _keyed(
+    row(
         "openrouter",
         "https://openrouter.ai/api/v1",
-        "openai",
         "OPENROUTER_API_KEY",
-        Meter.OPENROUTER_CREDIT,
+        "OPENROUTER_BASE_URL OPENROUTER_API_BASE",
+        meter=Meter.OPENROUTER_CREDIT,
         routes=True,
-        dialect=Dialect(effort={rung: {"reasoning": {"effort": rung}} for rung in EFFORT_LADDER}, takes_cache_key=True),
+        adapter="openrouter",
+        dialect=dialects.OPENROUTER,
         pricing=Pricing("", "openrouter/"),
     ),
-    _keyed(
+    row(
         "deepseek",
         "https://api.deepseek.com",
-        "openai",
         "DEEPSEEK_API_KEY",
-        Meter.DEEPSEEK_BALANCE,
-        dialect=Dialect(
-            effort=_Ladder({"none": {"thinking": {"type": "disabled"}}})
-            | {rung: {"thinking": {"type": "enabled"}, "reasoning_effort": to} for rung, to in _DEEPSEEK_RUNGS.items()},
-            takes_pdfs=False,
-            takes_json_schema=False,
-            reasoning_on_every_turn=True,
-        ),
-        # The catalog would price a third party's hosting, and the bundled table the wrong time of day.
+        "DEEPSEEK_BASE_URL DEEPSEEK_API_BASE",
+        meter=Meter.DEEPSEEK_BALANCE,
+        adapter="deepseek",
+        dialect=dialects.DEEPSEEK,
+        # The catalog would price a third party's hosting, and litellm's table knows no holidays.
         pricing=Pricing(deepseek_card=True),
     ),
-    _keyed(
+    row(
         "gemini",
         "https://generativelanguage.googleapis.com/v1beta",
-        "gemini",
         "GEMINI_API_KEY GOOGLE_API_KEY",
-        Meter.UNPUBLISHED,
+        "GOOGLE_GEMINI_BASE_URL/v1beta GEMINI_API_BASE",
+        "gemini",
+        adapter="gemini",
         pricing=Pricing("google/", "gemini/"),
+        batch_api=BATCH_APIS["gemini"],
     ),
-    _keyed(
-        "opencode-zen", "https://opencode.ai/inference", "openai", "OPENCODE_API_KEY", Meter.UNPUBLISHED, **_OPENCODE
-    ),
-    _keyed(
+    row("opencode-zen", "https://opencode.ai/inference", "OPENCODE_API_KEY", **_OPENCODE),
+    row(
         "opencode-go",
         "https://opencode.ai/inference/go",
-        "openai",
         "OPENCODE_GO_API_KEY OPENCODE_API_KEY",
-        Meter.UNPUBLISHED,
         billing=Billing.FLAT_RATE,
         **_OPENCODE,
     ),
-    _keyed(
+    row(
         "xai",
         "https://api.x.ai/v1",
-        "openai-responses",
         "XAI_API_KEY",
-        Meter.UNPUBLISHED,
+        "XAI_BASE_URL XAI_API_BASE",
+        "openai-responses",
+        adapter="xai",
         pricing=Pricing("x-ai/", "xai/"),
+        caps_output=False,
     ),
-    _keyed(
+    row(
         "qwen",
         "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
-        "openai",
         "DASHSCOPE_API_KEY",
-        Meter.UNPUBLISHED,
-        dialect=Dialect(
-            effort=_Ladder({"none": {"enable_thinking": False}})
-            | {rung: {"enable_thinking": True, "reasoning_effort": to} for rung, to in _QWEN_RUNGS.items()},
-            takes_pdfs=False,
-            quota_is_rate=True,
-        ),
+        "DASHSCOPE_BASE_URL DASHSCOPE_API_BASE",
+        adapter="dashscope",
+        dialect=dialects.QWEN,
         pricing=Pricing("qwen/", "dashscope/"),
+        batch_api=BatchApi("openai", 50_000, 500 * MB),
+        caps_output=False,
     ),
     Service(
         ServiceName("chatgpt"),
@@ -144,39 +134,23 @@ BUILT_IN: tuple[Service, ...] = (
         "openai-responses",
         OAuth(),
         Billing.FLAT_RATE,
-        Meter.UNPUBLISHED,
         shares_a_plan=True,
-        dialect=Dialect(takes_cache_key=True),
-        pricing=Pricing(),
+        caps_output=False,
+        adapter="openai",  # litellm's `chatgpt` is another backend, and signs in by itself
+        dialect=dialects.OPENAI,
         usage_page="https://chatgpt.com/settings/usage",
     ),
 )
 RESERVED_NAMES = frozenset({EMBEDDED, AD_HOC, *(service.name for service in BUILT_IN)})
 
-# Chat Completions servers often refuse a field that they do not know, whereas this one is part of Responses.
-_DECLARED_DIALECTS = {"openai-responses": Dialect(takes_cache_key=True)}
-_PLAIN = Dialect()
-_TEXT_ONLY = Dialect(takes_images=False, takes_pdfs=False)
 EMBEDDED_SERVICE = Service(
-    EMBEDDED, "", "openai", Keyless(), Billing.METERED, Meter.UNPUBLISHED, dialect=_TEXT_ONLY, in_process=True
+    EMBEDDED,
+    "",
+    "openai",
+    Keyless(),
+    dialect=dialects.EMBEDDED,
+    pricing=Pricing(free=True),
+    local=True,
+    in_process=True,
 )
 """It gets its address when it starts."""
-
-
-def built_in_services(addresses: Mapping[str, str] | None = None) -> tuple[Service, ...]:
-    """The table, with the services named in `addresses` pointed elsewhere."""
-    addresses = addresses or {}
-    if unknown := addresses.keys() - {service.name for service in BUILT_IN}:
-        names = ", ".join(service.name for service in BUILT_IN)
-        raise ConfigError(f"services= names {', '.join(sorted(unknown))}, but takes only: {names}, issuer.")
-    return tuple(
-        replace(service, url=checked_url(addresses[service.name])) if service.name in addresses else service
-        for service in BUILT_IN
-    )
-
-
-def declared_service(name: ServiceName, url: str, protocol: Protocol, auth: Key | Keyless) -> Service:
-    """An endpoint that the user gave. At a built-in service's address, it speaks that service's dialect."""
-    known = (service.dialect for service in BUILT_IN if url.removesuffix("/v1") == service.url.removesuffix("/v1"))
-    dialect = next(known, _DECLARED_DIALECTS.get(protocol, _PLAIN))
-    return Service(name, url, protocol, auth, Billing.METERED, Meter.UNPUBLISHED, dialect=dialect)

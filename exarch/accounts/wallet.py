@@ -1,16 +1,17 @@
-"""The one door for changing keys and declarations. Live bureaus, in any process, see a change on their next call."""
+"""Changing keys and declarations. Live bureaus, in any process, see a change on their next call."""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Mapping
 from contextlib import suppress
 
 from exarch import storage
 from exarch.accounts import declarations, rewrite
+from exarch.accounts.directory import Directory, config_path
 from exarch.accounts.keychain import Keychain
 from exarch.accounts.manager import ManagerError
 from exarch.accounts.service import Key, OAuth, Service
-from exarch.accounts.store import config_path
-from exarch.accounts.table import BUILT_IN
 from exarch.errors import ConfigError
 from exarch.types.app import EXARCH, App
 from exarch.types.secret import Secret
@@ -46,14 +47,21 @@ class Wallet:
         return self._keychain.forget(self.keyed(name))
 
     def add_endpoint(
-        self, name: str, url: str, protocol: str = "openai", *, key: str | None = None, keyless: bool = False
+        self,
+        name: str,
+        url: str,
+        protocol: str = "openai",
+        *,
+        key: str | None = None,
+        keyless: bool = False,
+        headers: Mapping[str, str] | None = None,
     ) -> Service:
         if keyless and key is not None:
             raise ConfigError("An endpoint cannot both be keyless and have a key.")
         secret = None if key is None else Secret.checked(key)
         with storage.locked(self._path):
-            among = declarations.load_declared(self._path)
-            service = declarations.declare(name, url, protocol, keyless=keyless, among=among)
+            among = declarations.load_config(self._path).services
+            service = declarations.declare(name, url, protocol, keyless=keyless, among=among, headers=headers)
             text = rewrite.with_service(declarations.read_text(self._path), service)
             if secret:
                 self._keychain.write(service, secret)
@@ -76,10 +84,13 @@ class Wallet:
         return service
 
     def _service(self, name: str) -> Service:
-        services = (*BUILT_IN, *declarations.load_declared(self._path))
-        for service in services:
-            if service.name.casefold() == name.strip().casefold():
-                return service
-        names = ", ".join(service.name for service in services)
-        # Not quoted, since a key may have been put where its service's name goes.
-        raise ConfigError(f"No service has that name. There are: {names}. `exarch providers add` declares another.")
+        """Where a variable has moved a service, it is that address's key which is meant."""
+        directory = Directory(self._path, {}, os.environ)
+        declared = (each for each in directory.declared() if each.name.casefold() == name.strip().casefold())
+        if (service := next(declared, None) or directory.later_named(name)) is None:
+            # Not quoted, since a key may have been put where its service's name goes.
+            raise ConfigError(
+                "No service has that name. `exarch providers --all` shows them, and `exarch providers add` declares one."
+            )
+        directory.check_unchanged(service)
+        return service

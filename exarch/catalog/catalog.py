@@ -1,31 +1,28 @@
-"""The listings of all accounts, and the prices of their models."""
+"""The listings of all accounts, and what else is known of their models."""
 
 from __future__ import annotations
 
 import hashlib
 from concurrent import futures
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from exarch._util.clock import Clock
 from exarch.accounts.identity import Account
 from exarch.accounts.lookup import side_requests_allowed
+from exarch.accounts.model_table import table_entry
 from exarch.accounts.per_key import PerKey
-from exarch.accounts.service import Billing, Service
+from exarch.accounts.service import Service
 from exarch.accounts.store import CredentialStore
-from exarch.catalog import sources, tariffs
+from exarch.catalog import sources
 from exarch.catalog.listed import Listed
-from exarch.catalog.listing_cache import Fetch, Shelf
-from exarch.catalog.price import Rates, bill
+from exarch.catalog.listing_cache import Fetch, ListingCache
 from exarch.transport.cassette import interceptor
-from exarch.types.tally import Tally
-from exarch.types.usage import Usage
 
 FRESH_FOR = 86400.0
-DECLARED_FRESH_FOR = 600.0
+CUSTOM_FRESH_FOR = 600.0
 """Someone's own server is often restarted with another model or window."""
-_MOST_SHELVES = 1024
-_FREE: Rates = {"input": 0.0, "output": 0.0}
+_MOST_LISTINGS = 1024
 
 
 class Catalog:
@@ -33,80 +30,80 @@ class Catalog:
         self.store, self.clock = store, clock
         self._directory = directory
         self._router = Account.of(store.router())
-        self._shelves = PerKey[Shelf]()
+        self._listings = PerKey[ListingCache]()
 
-    def models(self, account: Account) -> Shelf:
-        return self._shelf(account, "models", partial(sources.fetch_models, self.store, account))
+    def models(self, account: Account) -> ListingCache:
+        return self._listing(account, "models", partial(sources.fetch_models, self.store, account))
 
-    def upstreams(self, account: Account, model: str) -> Shelf:
-        return self._shelf(
-            account, f"upstreams of {model}", partial(sources.fetch_upstreams, self.store, account, model)
-        )
+    def upstreams(self, account: Account, model: str) -> ListingCache:
+        fetch = partial(sources.fetch_upstreams, self.store, account, model)
+        return self._listing(account, f"upstreams of {model}", fetch)
 
-    def _prices(self) -> Shelf:
-        return self._shelf(self._router, "prices", partial(sources.fetch_prices, self.store, self._router), public=True)
+    def _prices(self) -> ListingCache:
+        fetch = partial(sources.fetch_prices, self.store, self._router)
+        return self._listing(self._router, "prices", fetch, public=True)
 
-    def _shelf(self, account: Account, topic: str, fetch: Fetch, *, public: bool = False) -> Shelf:
-        """A shelf belongs to one address and one key, so a change to either finds a new one.
+    def _listing(self, account: Account, topic: str, fetch: Fetch, *, public: bool = False) -> ListingCache:
+        """A listing belongs to one address and one key, so a change to either finds a new one.
 
         A cassette has its own, or what it records would depend on what had been cached before it.
         """
-        service, cassette, shelves = account.service, interceptor(), self._shelves
+        service, cassette, listings = account.service, interceptor(), self._listings
         fingerprint = "" if public else self.store.fingerprint(account)
-        subject = (topic, account.id, service.url, service.protocol, cassette)
-        if shelf := shelves.get((subject, fingerprint)):
-            return shelf
-        if len(shelves) > _MOST_SHELVES:
-            shelves = self._shelves = PerKey()
+        subject = (topic, account.id, service.url, service.protocol, cassette, *service.place)
+        if listing := listings.get((subject, fingerprint)):
+            return listing
+        if len(listings) > _MOST_LISTINGS:
+            listings = self._listings = PerKey()
         name = hashlib.sha256(repr((subject, fingerprint)).encode()).hexdigest()[:32]
-        path = None if cassette or account.given else self._directory / f"{name}.json"
-        shelf = Shelf(fetch, path, self.clock, DECLARED_FRESH_FOR if service.declared else FRESH_FOR)
-        return shelves.add(account, subject, fingerprint, shelf)
+        path = None if cassette or account.given or account.headers else self._directory / f"{name}.json"
+        listing = ListingCache(fetch, path, self.clock, CUSTOM_FRESH_FOR if service.custom else FRESH_FOR)
+        return listings.add(account, subject, fingerprint, listing)
 
-    def prime_prices(self, service: Service, *, wait: float = 0) -> None:
-        """Start fetching the catalog of prices, if it is due and has this service. `wait` is for the very first."""
-        if _catalog_prefix(service) is not None and side_requests_allowed():
-            shelf = self._prices()
-            if shelf.at_hand() is None:
-                futures.wait([shelf.refresh()], 0 if shelf.models else wait)
+    def prime_prices(self, service: Service, model: str | None = None, *, wait: float = 0) -> None:
+        """Start fetching OpenRouter's catalog, if it is due and this model needs it. `wait` is for the very first."""
+        if _catalog_prefix(service) is not None and not (model and table_name(service, model)) and side_requests_allowed():
+            prices = self._prices()
+            if prices.at_hand() is None:
+                futures.wait([prices.refresh()], 0 if prices.models else wait)
 
-    def entry(self, service: Service, model: str) -> Listed | None:
-        """This very model in the catalog of prices, if that is at hand. It never waits."""
+    def in_router_catalog(self, service: Service, model: str) -> Listed | None:
+        """This very model in OpenRouter's catalog, if that is at hand. It never waits."""
         if (prefix := _catalog_prefix(service)) is None:
             return None
         models = self._prices().models
         return models.by_id.get(prefix + model) if models else None
 
     def window(self, service: Service, listed: Listed) -> int | None:
-        return listed.context_window or (self.entry(service, listed.id) or listed).context_window
+        if window := listed.context_window or _in_table(service, listed, "max_input_tokens"):
+            return window
+        return (self.in_router_catalog(service, listed.id) or listed).context_window
 
-    def rates(self, service: Service, listed: Listed, prompt: int = 0) -> Rates | None:
-        """From the first source that has this very model. A neighbour's price would be a wrong bill."""
-        pricing, now = service.pricing, self.clock.now()
-        if service.in_process:
-            return _FREE
-        if pricing is None or service.billing is not Billing.METERED:
-            return None
-        if pricing.deepseek_card:
-            return tariffs.deepseek_rates(listed.id, now)
-        price = (self.entry(service, listed.id) or listed).price
-        if price is None and pricing.bundled_prefix is not None:
-            price = tariffs.bundled_price(pricing.bundled_prefix + listed.id)
-        return price.at(prompt, now) if price else None
+    def max_output(self, service: Service, listed: Listed) -> int | None:
+        """The longest reply that the model gives, if anybody has said."""
+        return listed.max_output or _in_table(service, listed, "max_output_tokens")
 
-    def usage(self, service: Service, listed: Listed | None, tally: Tally | None) -> Usage:
-        """A turn's usage and cost. `listed` is None where no list price applies."""
-        flat = service.billing is not Billing.METERED
-        if tally is None:
-            return Usage(unreported=1, subscription=flat)
-        if flat:
-            return Usage(tally.input, tally.output, tally.cache_read, tally.cache_write, subscription=True)
-        if listed is None or tally.stated_cost is not None:
-            return bill(tally, None)
-        self.prime_prices(service)
-        return bill(tally, self.rates(service, listed, tally.input))
+
+def table_name(service: Service, model: str) -> str | None:
+    """The name under which litellm's table has this service's model, if it has."""
+    prefix = service.pricing.table_prefix
+    return None if prefix is None else _table_name(prefix, service.adapter, model)
+
+
+@lru_cache(maxsize=4096)
+def _table_name(prefix: str, adapter: str | None, model: str) -> str | None:
+    if entry := table_entry(prefix + model):
+        # Names with no prefix are several vendors'.
+        return prefix + model if prefix or entry.get("litellm_provider") == adapter else None
+    return f"{adapter}/{model}" if not prefix and table_entry(f"{adapter}/{model}") else None
+
+
+def _in_table(service: Service, listed: Listed, field: str) -> int | None:
+    name = table_name(service, listed.id)
+    count = name and (table_entry(name) or {}).get(field)
+    return int(count) if count else None
 
 
 def _catalog_prefix(service: Service) -> str | None:
     """None if the catalog has nothing to add. The router's own listing is the catalog."""
-    return service.pricing.catalog_prefix if service.pricing and not service.routes else None
+    return None if service.routes else service.pricing.catalog_prefix

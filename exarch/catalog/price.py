@@ -1,4 +1,4 @@
-"""A model's price, and the arithmetic of a bill."""
+"""A model's price list, and the arithmetic of a bill."""
 
 from __future__ import annotations
 
@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from exarch._util.clock import instant
+from exarch.types.price import Price
 from exarch.types.tally import Tally
 from exarch.types.usage import Usage
 
 Rates = dict[str, float]
 """Dollars per token of `input`, `output`, `cache_read`, `cache_write` and `reasoning`, or per `search`, `request`."""
+UNKNOWN = math.nan
+"""A rate that there is, but that nobody has stated. A turn that does not need it still has a cost."""
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
@@ -31,9 +34,11 @@ class Override:
     def is_timed(self) -> bool:
         return (self.utc_start, self.utc_end, self.utc_days) != (None, None, None)
 
+    def reached_by(self, prompt: int) -> bool:
+        return self.min_prompt_tokens is None or prompt > self.min_prompt_tokens
+
     def holds(self, prompt: int, now: float) -> bool:
-        long_enough = self.min_prompt_tokens is None or prompt > self.min_prompt_tokens
-        return long_enough and (not self.is_timed or self._in_window(instant(now)))
+        return self.reached_by(prompt) and (not self.is_timed or self._in_window(instant(now)))
 
     def _in_window(self, time: datetime) -> bool:
         if self.utc_days is not None and WEEKDAYS[time.weekday()] not in self.utc_days:
@@ -43,11 +48,16 @@ class Override:
 
 
 @dataclass(frozen=True)
-class Price:
+class PriceList:
     rates: Rates
     overrides: tuple[Override, ...] = ()
     quoted_at: float | None = None
     """For a source whose plain rates are those of the time window in force when it was read."""
+
+    @classmethod
+    def stated(cls, price: Price) -> PriceList:
+        per_million = {name: getattr(price, name) for name in ("input", "output", "cache_read", "cache_write")}
+        return cls({name: rate / 1e6 for name, rate in per_million.items() if rate is not None})
 
     def at(self, prompt: int, now: float) -> Rates | None:
         """The rates for a prompt of this length. None if they cannot be known."""
@@ -60,8 +70,24 @@ class Price:
         for override in self.overrides:
             if override.holds(prompt, now):
                 rates = rates | override.rates
-        whole = "input" in rates and "output" in rates
-        return rates if whole and all(0 <= rate < math.inf for rate in rates.values()) else None
+        whole = 0 <= rates.get("input", -1) + rates.get("output", -1) < math.inf and "input" in rates
+        return rates if whole and "output" in rates and not any(rate < 0 for rate in rates.values()) else None
+
+    def reachable(self, prompt: int) -> list[Rates]:
+        """All that may apply, at any hour, to a prompt of up to this length."""
+        return [self.rates, *(override.rates for override in self.overrides if override.reached_by(prompt))]
+
+    def scaled(self, factor: float, unknown: tuple[str, ...] = ()) -> PriceList:
+        """With each rate per token multiplied, except those that become `unknown`."""
+
+        def scale(rates: Rates) -> Rates:
+            return {
+                name: UNKNOWN if name in unknown else rate if name in ("search", "request") else rate * factor
+                for name, rate in rates.items()
+            }
+
+        overrides = tuple(Override(**vars(each) | {"rates": scale(each.rates)}) for each in self.overrides)
+        return PriceList(scale(self.rates), overrides, self.quoted_at)
 
 
 def bill(tally: Tally, rates: Rates | None) -> Usage:
@@ -70,18 +96,20 @@ def bill(tally: Tally, rates: Rates | None) -> Usage:
     if tally.stated_cost is not None:
         return Usage(*counts, cost=tally.stated_cost)
     uncached = tally.input - tally.cache_read - tally.cache_write - tally.free_input
-    if rates is None or not tally.list_price or uncached < 0:
+    if rates is None or uncached < 0:
         return Usage(*counts)
     base, output = rates["input"], rates["output"]
     # No wire says reliably how much of the output a rate for reasoning applies to.
     reasoning = (rates.get("reasoning") or output) if tally.reasoned else output
-    cost = (
-        uncached * base
-        + tally.cache_read * rates.get("cache_read", base)
-        + tally.cache_write * rates.get("cache_write", base)
-        + tally.output * min(output, reasoning)
-        + (tally.searches or 0) * rates.get("search", 0)
-        + rates.get("request", 0)
-    )
-    searches_known = tally.searches == 0 or (tally.searches is not None and "search" in rates)
-    return Usage(*counts, cost=cost if searches_known and reasoning == output else None, known_cost=cost)
+    cost = uncached * base + tally.output * min(output, reasoning) + rates.get("request", 0)
+    whole = reasoning == output and tally.searches is not None
+    for count, rate in (
+        (tally.cache_read, rates.get("cache_read", base)),
+        (tally.cache_write, rates.get("cache_write", base)),
+        (tally.searches, rates.get("search", UNKNOWN)),
+    ):
+        if count and math.isfinite(rate):
+            cost += count * rate
+        elif count:
+            whole = False
+    return Usage(*counts, cost=cost if whole else None, known_cost=cost) if math.isfinite(cost) else Usage(*counts)

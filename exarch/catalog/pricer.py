@@ -1,0 +1,112 @@
+"""What one model of one account costs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from exarch.accounts.identity import Account
+from exarch.accounts.service import Billing
+from exarch.catalog.catalog import Catalog, table_name
+from exarch.catalog.deepseek_prices import deepseek_price
+from exarch.catalog.listed import Listed
+from exarch.catalog.price import PriceList, Rates, bill
+from exarch.catalog.sources import cloud_catalog
+from exarch.catalog.table_prices import table_price
+from exarch.types.tally import Tally
+from exarch.types.usage import Usage
+
+_FREE = PriceList({"input": 0.0, "output": 0.0})
+_CATALOG_PATIENCE = 10.0
+_LONGEST_BATCH = 2 * 86400.0
+
+
+class WorstRates(NamedTuple):
+    """Dollars that a token of the prompt, a token of the reply and a request cannot exceed. Searches are extra."""
+
+    input: float
+    output: float
+    request: float
+
+
+class Pricer:
+    """A price comes from the first source that has this very model. A neighbour's would be a wrong bill.
+
+    The sources are the user, DeepSeek's card, a router's own listing, litellm's table and OpenRouter's catalog.
+    """
+
+    def __init__(self, catalog: Catalog, account: Account, listed: Listed, *, routed: bool = False) -> None:
+        """Each upstream has its own price, so a model that is `routed` through chosen ones has no list price."""
+        self._catalog, self._service, self._listed, self._routed = catalog, account.service, listed, routed
+        self._flat = account.service.billing is not Billing.METERED
+        stated = account.price or catalog.store.directory.config().price(account.service.name, listed.id)
+        self._stated = PriceList.stated(stated) if stated else _FREE if account.service.pricing.free else None
+
+    def usage(self, tally: Tally | None, *, batch: bool = False) -> Usage:
+        """A turn's usage and cost. A `batch`'s replies do not say reliably which tier they ran on."""
+        if tally is None:
+            return Usage(unreported=1, subscription=self._flat)
+        if self._flat:
+            return Usage(tally.input, tally.output, tally.cache_read, tally.cache_write, subscription=True)
+        if tally.stated_cost is not None or (tally.not_understood and not self._stated):
+            return bill(tally, None)
+        return bill(tally, self.rates(tally.input, "batch" if batch else tally.tier, tally.model))
+
+    def rates(self, prompt: int = 0, tier: str | None = None, served: str | None = None) -> Rates | None:
+        """For a prompt of this length, sent now. `served` is the model that a reply names."""
+        now = self._catalog.clock.now()
+        price = None if self._flat else self._price(now, tier, served)
+        return price.at(prompt, now) if price else None
+
+    def worst(self, prompt: int, tier: str | None = None, served: str | None = None) -> WorstRates | None:
+        """For any prompt up to this length, at any hour, until a batch sent now has ended. None if it is unknown."""
+        if self._flat:
+            return WorstRates(0.0, 0.0, 0.0)
+        if not self._stated:
+            self._catalog.prime_prices(self._service, self._listed.id, wait=_CATALOG_PATIENCE)
+        if self.rates(prompt, tier, served) is None:
+            return None
+        reachable = list(self._reachable(prompt, tier, served))
+
+        def dearest(*names: str) -> float:
+            return max((rates[name] for rates in reachable for name in names if rates.get(name, -1) >= 0), default=0.0)
+
+        return WorstRates(dearest("input", "cache_read", "cache_write"), dearest("output", "reasoning"), dearest("request"))
+
+    def _reachable(self, prompt: int, tier: str | None, served: str | None) -> Iterator[Rates]:
+        now = self._catalog.clock.now()
+        prices = [self._price(at, tier, served) for at in (now, now + _LONGEST_BATCH)]
+        if self._service.pricing.deepseek_card and not self._stated:
+            prices.append(deepseek_price(self._listed.id, None))
+        for price in filter(None, prices):
+            yield from price.reachable(prompt)
+
+    def _price(self, now: float, tier: str | None, served: str | None) -> PriceList | None:
+        if not self._stated and (price := self._listed_price(now, tier, served)):
+            return price
+        if tier != "batch":
+            return self._stated
+        discount = self._service.batch_api.discount if self._service.batch_api else None
+        if self._stated:
+            return self._stated.scaled(1 - (discount or 0))
+        if discount is None or (price := self._listed_price(now, None, served)) is None:
+            return None
+        # Vendors differ on whether a cache's rates are discounted too.
+        return price.scaled(1 - discount, unknown=("cache_read", "cache_write"))
+
+    def _listed_price(self, now: float, tier: str | None, served: str | None) -> PriceList | None:
+        service, listed = self._service, self._listed
+        if service.cloud:
+            price: PriceList | None = cloud_catalog(service).price(service, listed, served, now, tier)
+            return price
+        if self._routed:
+            return None
+        if service.pricing.deepseek_card:
+            return None if tier else deepseek_price(listed.id, now)
+        if listed.price and service.pricing.catalog_prefix is not None:
+            return None if tier else listed.price
+        if name := table_name(service, listed.id):
+            return table_price(name, now, tier)
+        self._catalog.prime_prices(service, listed.id)
+        found = None if tier else self._catalog.in_router_catalog(service, listed.id)
+        return found.price if found else None
