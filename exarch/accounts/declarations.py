@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from exarch import storage
-from exarch.accounts.address import checked_url
-from exarch.accounts.endpoints import declared_service
+from exarch.accounts.endpoints import endpoint
 from exarch.accounts.headers import checked_headers, variables_in
 from exarch.accounts.hosts import service_for_prefix
 from exarch.accounts.identity import declared_name
@@ -85,7 +84,7 @@ def declare(
             )
     auth = Keyless() if keyless else Key((variable,))
     variables_in(templates := checked_headers(headers))
-    return declared_service(checked, checked_url(url), checked_protocol(protocol), auth, templates)
+    return endpoint(checked, url, checked_protocol(protocol), auth, templates)
 
 
 def _parsed(text: str) -> dict[str, Any]:

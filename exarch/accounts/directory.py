@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 from exarch._util import files
 from exarch.accounts import endpoints
@@ -23,11 +21,6 @@ _FIRST = {service.name: service for service in BUILT_IN}
 
 def config_path(app: App) -> Path:
     return app.directory("config") / "config.toml"
-
-
-def cloud_accounts(service: Service) -> ModuleType:
-    """The module with a cloud's `locate` and `auth`. It is imported only once the cloud has been named."""
-    return import_module(f"exarch.accounts.clouds.{service.cloud}")
 
 
 class Directory:
@@ -88,7 +81,7 @@ class Directory:
         if service.name not in _FIRST and any(self._outranks(each, service) for each in self.declared()):
             raise ConfigError(f"An endpoint was declared in the place of {service.name}. Connect again.")
         found = endpoints.address_variable(service, self.environment)
-        if found or service.moved_by:
+        if found or (service.moved_by and not service.cloud):
             url = endpoints.address_in(*found) if found else ""
             if url.removesuffix("/v1") != service.url.removesuffix("/v1"):
                 raise ConfigError(f"{service.moved_by or (found and found[0])} has changed. Connect again.")

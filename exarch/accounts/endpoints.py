@@ -6,6 +6,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
+from importlib import import_module
+from types import ModuleType
 from urllib.parse import urlsplit
 
 from exarch.accounts import dialects
@@ -22,14 +24,28 @@ _SERVES_RESPONSES = re.compile(r"(?:^|\.)openai\.(?:azure\.)?com$")
 _OLLAMA_PORT = 11434
 
 
-def declared_service(
-    name: ServiceName, url: str, protocol: Protocol, auth: Key | Keyless, headers: Headers = ()
-) -> Service:
+def cloud_accounts(cloud: str) -> ModuleType:
+    """The module that finds a cloud's address and credentials. It is imported only once the cloud has been named."""
+    return import_module(f"exarch.accounts.clouds.{cloud}")
+
+
+def endpoint(name: ServiceName, url: object, protocol: Protocol, auth: Key | Keyless, headers: Headers = ()) -> Service:
+    """The service at an address as it was typed. Only Azure's older ones may hold a query."""
+    if not (isinstance(url, str) and "?api-version=" in url):
+        return _declared(name, checked_url(url), protocol, auth, headers)
+    plain = _declared(name, checked_url(url.partition("?")[0]), protocol, auth, headers)
+    azure: Service = cloud_accounts("azure").at(plain, url.strip())
+    return azure
+
+
+def _declared(name: ServiceName, url: str, protocol: Protocol, auth: Key | Keyless, headers: Headers = ()) -> Service:
     """At a built-in service's address, it speaks that service's dialect. It is never priced from a model's name."""
     service = Service(name, url, protocol, auth, declared=True, headers=headers, batch_api=BATCH_APIS.get(protocol))
     if twin := _HOSTED.get(url.removesuffix("/v1")):
         adapter = twin.adapter if twin.protocol == protocol else None
-        return replace(service, dialect=twin.dialect, adapter=adapter, batch_api=twin.batch_api, caps_output=twin.caps_output)
+        return replace(
+            service, dialect=twin.dialect, adapter=adapter, batch_api=twin.batch_api, caps_output=twin.caps_output
+        )
     # Chat Completions servers often refuse a field that they do not know, whereas the cache key is part of Responses.
     return replace(service, dialect=dialects.OPENAI) if protocol == "openai-responses" else service
 
@@ -59,7 +75,7 @@ def moved(service: Service, variable: str, text: str, path: str) -> Service:
     service = replace(service, pricing=Pricing(), meter=Meter.UNPUBLISHED, listing_is_whole=False)
     if service.name == "openai" and not _SERVES_RESPONSES.search(urlsplit(url).hostname or ""):
         # Every server that copies OpenAI speaks Chat Completions, and many speak nothing else.
-        chat = declared_service(service.name, url, "openai", Keyless())
+        chat = _declared(service.name, url, "openai", Keyless())
         return replace(service, protocol="openai", dialect=chat.dialect, adapter=chat.adapter)
     return service
 

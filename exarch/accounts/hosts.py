@@ -22,7 +22,9 @@ def _host(name: str, url: str, keys: str, moved_by: str, adapter: str, **rest: A
 
 def _local(name: str, url: str, keys: str, moved_by: str, adapter: str | None, **rest: Any) -> Service:
     key, rest = Key(tuple(keys.split()), optional=True), {"dialect": dialects.LOCAL, **rest}
-    return row(name, url, key, moved_by, adapter=adapter, saved_as=f"{name} at {url}", named_only=True, local=True, **rest)
+    return row(
+        name, url, key, moved_by, adapter=adapter, saved_as=f"{name} at {url}", named_only=True, local=True, **rest
+    )
 
 
 def _cloud(name: str, keys: str, protocol: Protocol, **rest: Any) -> Service:

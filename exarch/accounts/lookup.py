@@ -9,14 +9,15 @@ from dataclasses import replace
 from typing import Any
 
 from exarch._util import jsonio
+from exarch.accounts.auth import Anonymous, Auth
 from exarch.accounts.identity import Account
 from exarch.accounts.store import CredentialStore
 from exarch.errors import ApiError, ProviderError
 from exarch.faults.fault import Fault
 from exarch.faults.verdict import verdict
-from exarch.transport.cassette import interceptor
+from exarch.transport.base import HttpRequest, Transport
+from exarch.transport.default import DEFAULT_TRANSPORT
 from exarch.types.cancel import Cancel
-from exarch.types.secret import Secret
 from exarch.types.settings import Timeouts
 
 LARGEST = 32 * 1024 * 1024
@@ -24,40 +25,49 @@ TIMEOUTS = Timeouts(connect=5, header=10, read=10)
 _LONGEST = 30.0
 
 
-def side_requests_allowed() -> bool:
+def side_requests_allowed(transport: Transport = DEFAULT_TRANSPORT) -> bool:
     """Prices and meters are fetched unasked, so not when offline, nor into somebody's cassette."""
-    return os.environ.get("EXARCH_OFFLINE", "").lower() in ("", "0", "false", "no") and not interceptor()
+    return os.environ.get("EXARCH_OFFLINE", "").lower() in ("", "0", "false", "no") and transport.recording is None
 
 
-def get_json(store: CredentialStore, account: Account, path: str, *, public: bool = False) -> Any:
-    """The JSON at `path` under the account's address. A `public` path is sent no credential."""
-    cancel = Cancel()
-    secret = None if public else store.secret(account, cancel)
+def get_json(
+    store: CredentialStore,
+    account: Account,
+    path: str,
+    cancel: Cancel | None = None,
+    *,
+    public: bool = False,
+    headers: Mapping[str, str] | None = None,
+) -> Any:
+    """The JSON at `path` under the account's address, or at a whole URL. A `public` one is sent no credential."""
+    cancel = cancel or Cancel()
+    auth = Anonymous() if public else store.auth(account, cancel)
     try:
-        return _get(store, account, path, secret)
+        return _get(store, account, path, headers or {}, auth, cancel)
     except ProviderError as error:
-        if not (error.status == 401 and secret and store.renew(account, secret, cancel)):
+        if not (error.status == 401 and auth.renew(cancel)):
             raise
-    return _get(store, account, path, store.secret(account, cancel))
+    return _get(store, account, path, headers or {}, store.auth(account, cancel), cancel)
 
 
-def _get(store: CredentialStore, account: Account, path: str, secret: Secret | None) -> Any:
-    from exarch.transport.route import NETWORK_ERRORS, Route
-
+def _get(
+    store: CredentialStore, account: Account, path: str, headers: Mapping[str, str], auth: Auth, cancel: Cancel
+) -> Any:
     service, site = account.service, replace(store.site(account), model=None)
-    route = Route.to(service.url, direct=service.in_process)
-    sent: Mapping[str, str] = service.auth_headers(service.protocol, secret.reveal()) if secret else {}
+    url = service.url + path if path.startswith("/") else path
+    signed = auth.sign("GET", url, headers, None)
+    request = HttpRequest("GET", url, signed, None, TIMEOUTS, cancel, redact=auth.redact, service=service.name)
     try:
-        with route.open("GET", service.url + path, sent, None, TIMEOUTS, Cancel()) as answer:
-            data = answer.read_up_to(LARGEST, _LONGEST)
-    except NETWORK_ERRORS as error:
-        raise verdict(Fault.of(error), site, time.time()) from None
+        with store.transport.send(request) as response:
+            data = response.read_up_to(LARGEST, _LONGEST)
+    except OSError as error:
+        cancel.check()
+        raise verdict(Fault.of_connection(error), site, time.time()) from None
+    cancel.check()
     if len(data) > LARGEST:
-        raise ApiError(site.summary(message=f"the answer to {path} is larger than {LARGEST >> 20} MB"))
+        raise ApiError(site.summary(message=f"the response to {path} is larger than {LARGEST >> 20} MB"))
     body = jsonio.decode_or_text(data)
-    if answer.status == 200 and isinstance(body, dict | list) and not jsonio.dig(body, "error"):
+    if response.status == 200 and isinstance(body, dict | list) and not jsonio.dig(body, "error"):
         return body
-    headers, text = answer.headers, data.decode(errors="replace")
-    if secret:
-        headers, text = secret.redact_headers(headers), secret.redact(text)
-    raise verdict(Fault.Response(answer.status, headers, jsonio.decode_or_text(text)), site, time.time())
+    body = jsonio.decode_or_text(auth.redact(data.decode(errors="replace")))
+    raise verdict(Fault.Response(response.status, auth.redact_headers(response.headers), body), site, time.time())

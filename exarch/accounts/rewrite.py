@@ -15,12 +15,12 @@ from exarch.accounts.service import Keyless, Service
 from exarch.errors import ConfigError
 
 
-def with_service(text: str, service: Service) -> str:
+def with_service(text: str, service: Service, typed_url: str) -> str:
     wanted = (*config_in(text).services, service)
     text = text if text.strip() else f"version = {VERSION}\n"
     document = tomlkit.parse(text)
     heading = _services_heading(document)
-    fields: dict[str, Any] = {"url": service.url, "protocol": service.protocol}
+    fields: dict[str, Any] = {"url": typed_url.strip() if service.cloud else service.url, "protocol": service.protocol}
     if isinstance(service.auth, Keyless):
         fields["key"] = "none"
     if service.headers:

@@ -152,6 +152,8 @@ class Service:
     """Names the modules in `accounts.clouds` and `catalog.clouds` that find its address, credentials and models."""
     place: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     """A cloud's region, project and the like."""
+    place_variables: tuple[str, ...] = field(default=(), repr=False)
+    """Those that a cloud's address and place are read from."""
     model_url: str | None = field(default=None, repr=False)
     """Where a cloud serves the chosen model."""
     wire_paths: tuple[tuple[Protocol, str], ...] = field(default=(), repr=False)
@@ -171,6 +173,11 @@ class Service:
     @property
     def variables(self) -> tuple[str, ...]:
         return self.auth.variables if isinstance(self.auth, Key) else ()
+
+    @property
+    def setting_variables(self) -> tuple[str, ...]:
+        """Those that its address depends on. They hold no secret."""
+        return (*(variable for variable, _ in self.address_variables), *self.place_variables)
 
     def base_url(self, protocol: Protocol) -> str:
         return self.model_url or self.url + dict(self.wire_paths).get(protocol, "")

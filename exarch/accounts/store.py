@@ -13,7 +13,8 @@ from exarch._util.clock import Clock
 from exarch.accounts import headers
 from exarch.accounts.address import checked_url
 from exarch.accounts.auth import Anonymous, Auth, KeyAuth, LoginAuth, WithHeaders
-from exarch.accounts.directory import Directory, cloud_accounts, config_path
+from exarch.accounts.directory import Directory, config_path
+from exarch.accounts.endpoints import cloud_accounts
 from exarch.accounts.identity import Account, label
 from exarch.accounts.keychain import Keychain, keys_path
 from exarch.accounts.manager import ManagerError
@@ -23,6 +24,8 @@ from exarch.accounts.service import Key, OAuth, Protocol, Service
 from exarch.accounts.table import ISSUER
 from exarch.errors import ConfigError
 from exarch.faults.verdict import Site
+from exarch.transport.base import Transport
+from exarch.transport.default import DEFAULT_TRANSPORT
 from exarch.types.app import EXARCH, App
 from exarch.types.cancel import Cancel
 from exarch.types.secret import Secret
@@ -38,7 +41,16 @@ def credential_files(*apps: App) -> list[Path]:
 
 
 class CredentialStore:
-    def __init__(self, app: App, addresses: Mapping[str, str], clock: Clock, *, scrub: bool) -> None:
+    def __init__(
+        self,
+        app: App,
+        addresses: Mapping[str, str],
+        clock: Clock,
+        *,
+        scrub: bool,
+        transport: Transport = DEFAULT_TRANSPORT,
+    ) -> None:
+        self.transport = transport
         addresses = dict(addresses)
         issuer = checked_url(addresses.pop("issuer", ISSUER))
         self.config_path = config_path(app)
@@ -91,8 +103,11 @@ class CredentialStore:
         if account.given or not isinstance(service.auth, Key):
             return True
         with suppress(ManagerError):
-            return bool(service.url and (self.from_environment(service) or self.keychain.read(service, wait=wait)))
+            return bool(service.url and (self.from_environment(service) or self._saved(service, wait=wait)))
         return False
+
+    def _saved(self, service: Service, *, wait: bool = True) -> Secret | None:
+        return None if self.transport.replays else self.keychain.read(service, wait=wait)
 
     def troubles(self) -> list[str]:
         """Why keys that were given are not in force, so that their accounts do not go missing without a word."""
@@ -107,7 +122,9 @@ class CredentialStore:
             if service.moved_by and not service.url:
                 found.append(f"{service.name} cannot be used, since {service.moved_by} holds no address.")
             elif service.variables and self._saved_elsewhere(service):
-                found.append(f"The key saved for {service.name} {self._elsewhere(service)}. {service.how_to_give_key()}")
+                found.append(
+                    f"The key saved for {service.name} {self._elsewhere(service)}. {service.how_to_give_key()}"
+                )
         return [*found, *filter(None, [self.keychain.trouble()])]
 
     def _saved_elsewhere(self, service: Service) -> bool:
@@ -153,10 +170,15 @@ class CredentialStore:
             return LoginAuth(token, partial(self.logins.access_token, account))
         variable, key = (None, account.given) if account.given else self._key(service)
         if service.cloud:
-            auth: Auth = cloud_accounts(service).auth(service, key, self.environment, protocol, cancel)
+            key = key or (INERT if service.declared else None)
+            auth: Auth = cloud_accounts(service.cloud).auth(service, key, self.environment, protocol, cancel)
             return auth
         is_token = variable is not None and isinstance(service.auth, Key) and variable == service.auth.bearer_variable
         return self._key_auth(key or INERT, protocol, own_header=not is_token, bearer=service.dialect.always_bearer)
+
+    def key_of(self, account: Account) -> Secret | None:
+        """The key in force. None for a login, and for a cloud or a local server that goes without."""
+        return account.given or self._key(account.service)[1]
 
     def _key(self, service: Service) -> tuple[str | None, Secret | None]:
         """The key in force, if the service needs one, and the variable that it came from."""
@@ -165,8 +187,9 @@ class CredentialStore:
             return None, None
         if found := self.from_environment(service):
             return found
-        if (key := self.keychain.read(service)) or service.auth.optional:
-            return None, key
+        if (key := self._saved(service)) or service.auth.optional:
+            # A replay must not set a cloud's own library looking for credentials.
+            return None, key or (INERT if self.transport.replays else None)
         raise ConfigError(f"{service.name} has no key{self._why_no_key(service)}. {service.how_to_give_key()}")
 
     def _why_no_key(self, service: Service) -> str:

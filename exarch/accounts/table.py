@@ -5,7 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from exarch.accounts import dialects
-from exarch.accounts.service import BatchApi, Billing, Key, Keyless, Meter, OAuth, Pricing, Protocol, Service, ServiceName
+from exarch.accounts.service import (
+    BatchApi,
+    Billing,
+    Key,
+    Keyless,
+    Meter,
+    OAuth,
+    Pricing,
+    Protocol,
+    Service,
+    ServiceName,
+)
 
 ISSUER = "https://auth.openai.com"
 EMBEDDED = ServiceName("embedded")
@@ -20,10 +31,14 @@ BATCH_APIS: dict[Protocol, BatchApi] = {
 """That of each wire's own vendor."""
 
 
-def row(name: str, url: str, keys: str | Key, moved_by: str = "", protocol: Protocol = "openai", **rest: Any) -> Service:
+def row(
+    name: str, url: str, keys: str | Key, moved_by: str = "", protocol: Protocol = "openai", **rest: Any
+) -> Service:
     """`keys` and `moved_by` are variables. One of the latter may end in the path that its SDK puts after the value."""
     auth = Key(tuple(keys.split())) if isinstance(keys, str) else keys
-    addresses = tuple((variable, slash + path) for variable, slash, path in (v.partition("/") for v in moved_by.split()))
+    addresses = tuple(
+        (variable, slash + path) for variable, slash, path in (v.partition("/") for v in moved_by.split())
+    )
     return Service(ServiceName(name), url, protocol, auth, address_variables=addresses, **rest)
 
 

@@ -62,7 +62,7 @@ class Wallet:
         with storage.locked(self._path):
             among = declarations.load_config(self._path).services
             service = declarations.declare(name, url, protocol, keyless=keyless, among=among, headers=headers)
-            text = rewrite.with_service(declarations.read_text(self._path), service)
+            text = rewrite.with_service(declarations.read_text(self._path), service, url)
             if secret:
                 self._keychain.write(service, secret)
             else:

@@ -17,7 +17,6 @@ from exarch.accounts.store import CredentialStore
 from exarch.catalog import sources
 from exarch.catalog.listed import Listed
 from exarch.catalog.listing_cache import Fetch, ListingCache
-from exarch.transport.cassette import interceptor
 
 FRESH_FOR = 86400.0
 CUSTOM_FRESH_FOR = 600.0
@@ -48,7 +47,7 @@ class Catalog:
 
         A cassette has its own, or what it records would depend on what had been cached before it.
         """
-        service, cassette, listings = account.service, interceptor(), self._listings
+        service, cassette, listings = account.service, self.store.transport.recording, self._listings
         fingerprint = "" if public else self.store.fingerprint(account)
         subject = (topic, account.id, service.url, service.protocol, cassette, *service.place)
         if listing := listings.get((subject, fingerprint)):
@@ -62,7 +61,8 @@ class Catalog:
 
     def prime_prices(self, service: Service, model: str | None = None, *, wait: float = 0) -> None:
         """Start fetching OpenRouter's catalog, if it is due and this model needs it. `wait` is for the very first."""
-        if _catalog_prefix(service) is not None and not (model and table_name(service, model)) and side_requests_allowed():
+        needed = _catalog_prefix(service) is not None and not (model and table_name(service, model))
+        if needed and side_requests_allowed(self.store.transport):
             prices = self._prices()
             if prices.at_hand() is None:
                 futures.wait([prices.refresh()], 0 if prices.models else wait)
@@ -73,6 +73,11 @@ class Catalog:
             return None
         models = self._prices().models
         return models.by_id.get(prefix + model) if models else None
+
+    def usage(self, service, listed, tally, **_):  # type: ignore[no-untyped-def]
+        from exarch.catalog.pricer import Pricer
+
+        return Pricer(self, Account.of(service), listed or Listed(""), routed=listed is None).usage(tally)
 
     def window(self, service: Service, listed: Listed) -> int | None:
         if window := listed.context_window or _in_table(service, listed, "max_input_tokens"):

@@ -6,19 +6,24 @@ import difflib
 import logging
 import time
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 
+from exarch.accounts.hosts import service_for_prefix
 from exarch.accounts.identity import Account
+from exarch.accounts.service import Service
 from exarch.accounts.store import CredentialStore
-from exarch.catalog.catalog import Catalog
+from exarch.catalog.catalog import Catalog, table_name
 from exarch.catalog.listed import Listed, Models
 from exarch.catalog.listing import Listing
+from exarch.catalog.sources import cloud_catalog
 from exarch.errors import ConfigError, ProviderError
+from exarch.types.cancel import Cancel
 
 log = logging.getLogger("exarch")
 _NO_ACCOUNT = (
-    "No account is set up. Set a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY (`exarch providers` lists them all), "
-    "sign in to a ChatGPT plan with `exarch login`, or try the embedded model with `--provider embedded`."
+    "No account is set up. Set a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY (`exarch providers --all` lists "
+    "them all), sign in to a ChatGPT plan with `exarch login`, name a cloud or a local server with `--provider`, "
+    "or try the embedded model with `--provider embedded`."
 )
 NAME_THE_ACCOUNT = "--provider, or account= in code"
 _MOST_OPTIONS = 12
@@ -37,19 +42,20 @@ def no_account(store: CredentialStore) -> str:
     return " ".join((_NO_ACCOUNT, *store.troubles()))
 
 
-def account_serving(catalog: Catalog, model: str) -> Account:
-    """The one account that lists `model`."""
-    store, began = catalog.store, time.monotonic()
+def account_serving(catalog: Catalog, model: str, cancel: Cancel) -> Account:
+    """The one account that lists `model`. The later hosts are asked only if none of the foremost accounts does."""
+    store, began, foremost = catalog.store, time.monotonic(), catalog.store.foremost()
     # A key in the environment must not wait for the credential manager, which may be locked.
-    listing = Listing(catalog, store.available(wait=False)).wait()
+    listing = Listing(catalog, store.available(foremost, wait=False)).wait(cancel)
     found = _serving(listing, model)
     by_variable = any(store.from_environment(account.service) for account in found)
-    if not by_variable and (accounts := require_accounts(store)) != listing.accounts:
-        found = _serving(listing := Listing(catalog, accounts).wait(), model)
+    if not by_variable and (accounts := store.available(foremost)) != listing.accounts:
+        found = _serving(listing := Listing(catalog, accounts).wait(cancel), model)
     if not found:
-        stale = [account for account in listing.accounts if not catalog.models(account).fetched_since(began)]
-        Listing(catalog, stale, fresh=True).wait(for_all=True)
-        found = _serving(listing := Listing(catalog, listing.accounts).wait(), model)
+        groups = (listing.accounts, store.available(store.later()))
+        if not any(groups):
+            raise ConfigError(no_account(store))
+        listing, found = _searched_widely(catalog, groups, model, began, cancel)
     if len(found) > 1:
         options = "; ".join(_named(store, account) for account in found)
         raise ConfigError(f"Several accounts list {model!r}: {options}. Choose one with {NAME_THE_ACCOUNT}.")
@@ -63,8 +69,29 @@ def account_serving(catalog: Catalog, model: str) -> Account:
     return found[0]
 
 
-def _serving(listing: Listing, model: str) -> list[Account]:
-    listed = [(account, models) for account in listing.accounts if (models := listing.models.get(account.id))]
+def _searched_widely(
+    catalog: Catalog, groups: tuple[list[Account], list[Account]], model: str, began: float, cancel: Cancel
+) -> tuple[Listing, list[Account]]:
+    """Those of the first group that serve `model`: by what is cached, else by fresh listings, else by litellm's table."""
+    accounts = [*groups[0], *groups[1]]
+    listing = Listing(catalog, accounts).wait(cancel)
+    if not (found := _serving(listing, model, groups[1])):
+        stale = [account for account in accounts if not catalog.models(account).fetched_since(began)]
+        Listing(catalog, stale, fresh=True).wait(cancel, for_all=True)
+        listing = Listing(catalog, accounts).wait(cancel)
+        found = _serving(listing, model, groups[0]) or _serving(listing, model, groups[1])
+    return listing, found or [account for account in accounts if _may_serve_unlisted(account.service, model)]
+
+
+def _may_serve_unlisted(service: Service, model: str) -> bool:
+    """A gateway, or a host whose listing has gaps, is taken to serve what litellm knows that vendor to have."""
+    row = None if service.listing_is_whole else service_for_prefix(service.name)
+    return bool(row and table_name(row, model))
+
+
+def _serving(listing: Listing, model: str, among: list[Account] | None = None) -> list[Account]:
+    accounts = listing.accounts if among is None else among
+    listed = [(account, models) for account in accounts if (models := listing.models.get(account.id))]
     exact = [account for account, models in listed if model in models.by_id]
     return exact or [account for account, models in listed if _look_up(account, models, model)]
 
@@ -91,15 +118,21 @@ def _warn_once(message: str) -> None:
     log.warning("%s", message)
 
 
-def model_of(catalog: Catalog, account: Account, model: str) -> Listed:
+def model_of(catalog: Catalog, account: Account, model: str, cancel: Cancel | None = None) -> Listed:
     """`model` as the account lists it. With no listing to be had it is taken as given, for the service to judge."""
-    needed = bool(account.service.wire_paths)  # only the listing says which wire the model speaks
+    service, cancel = account.service, cancel or Cancel()
+    if service.cloud:
+        listing = partial(_listing_if_any, catalog, account, cancel)
+        listed: Listed = cloud_catalog(service).model_of(account, model, listing)
+        return listed
+    needed = bool(service.wire_paths)  # only the listing says which wire the model speaks
 
     def look_up(models: Models) -> Listed | None:
-        return Listed(model) if models.listed is None else _look_up(account, models, model)
+        found = _look_up(account, models, model)
+        return found or (None if models.listed is not None and service.listing_is_whole else Listed(model))
 
     try:
-        models = catalog.models(account).find(look_up, needed=needed)
+        models = catalog.models(account).find(look_up, cancel, needed=needed)
     except ProviderError as error:
         if needed:
             raise
@@ -112,9 +145,16 @@ def model_of(catalog: Catalog, account: Account, model: str) -> Listed:
     return found
 
 
-def only_model(catalog: Catalog, account: Account) -> str | None:
+def _listing_if_any(catalog: Catalog, account: Account, cancel: Cancel) -> Models | None:
+    try:
+        return catalog.models(account).find(lambda _: True, cancel, needed=False)
+    except ProviderError:
+        return None
+
+
+def only_model(catalog: Catalog, account: Account, cancel: Cancel) -> str | None:
     """The model of an account that serves just one."""
-    models = Listing(catalog, [account], retry=True).wait().models.get(account.id)
+    models = Listing(catalog, [account], retry=True).wait(cancel).models.get(account.id)
     return next(iter(models.by_id)) if models and len(models.by_id) == 1 else None
 
 

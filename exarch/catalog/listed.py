@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from exarch.accounts.service import Protocol
-from exarch.catalog.price import Price
+from exarch.catalog.price import PriceList
 
 _VERSION_SUFFIX = re.compile(r"(?::latest|-\d{8}|-\d{4}-\d\d-\d\d)$")
 
@@ -20,10 +20,12 @@ class Listed:
     context_window: int | None = None
     max_output: int | None = None
     protocol: Protocol | None = None
-    price: Price | None = None
+    price: PriceList | None = None
     parameters: tuple[str, ...] | None = None
     """The request parameters that it takes, where the listing says."""
     aliases: tuple[str, ...] = ()
+    family: str | None = None
+    """The real model behind a deployment's name."""
 
 
 @dataclass(frozen=True)

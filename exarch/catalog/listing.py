@@ -14,9 +14,11 @@ from exarch.accounts.service import Billing
 from exarch.catalog.catalog import Catalog
 from exarch.catalog.listed import Listed, Models
 from exarch.catalog.listing_cache import LONG_PATIENCE, PATIENCE
+from exarch.catalog.pricer import Pricer
 from exarch.catalog.rows import ModelRow, ModelRows, holds_every_word, per_million
-from exarch.errors import ExarchError, ProviderError
+from exarch.errors import CancelledError, ExarchError, ProviderError
 from exarch.transport.fetches import Fetches
+from exarch.types.cancel import Cancel
 
 _PRICES_PATIENCE = 2.0
 
@@ -36,16 +38,16 @@ class Listing:
     def __init__(
         self, catalog: Catalog, accounts: Sequence[Account], *, retry: bool = False, fresh: bool = False
     ) -> None:
-        self._catalog = catalog
+        self._catalog, self._stop = catalog, Cancel()
         self.accounts = list(accounts)
         self.models: dict[AccountId, Models] = {}
         self.failures: dict[AccountId, ExarchError] = {}
-        self._shelves = {account.id: catalog.models(account) for account in accounts}
+        self._caches = {account.id: catalog.models(account) for account in accounts}
         self._fetches = Fetches[AccountId, Models]()
-        for account, shelf in self._shelves.items():
-            known = None if fresh else shelf.current() if retry else shelf.at_hand()
+        for account, cache in self._caches.items():
+            known = None if fresh else cache.current() if retry else cache.at_hand()
             if known is None:
-                self._fetches.start(account, partial(shelf.fetch, LONG_PATIENCE, fresh=fresh))
+                self._fetches.start(account, partial(cache.fetch, LONG_PATIENCE, self._stop, fresh=fresh))
             else:
                 self._land(account, known)
 
@@ -61,21 +63,34 @@ class Listing:
             yield account
 
     def _land(self, account: AccountId, outcome: Models | ExarchError) -> None:
+        if isinstance(outcome, CancelledError):
+            raise outcome
         if isinstance(outcome, ExarchError):
             self.failures[account] = outcome
         else:
             self.models[account] = outcome
 
-    def wait(self, *, for_all: bool = False) -> Listing:
+    def wait(self, cancel: Cancel | None = None, *, for_all: bool = False) -> Listing:
         """Give every account a few seconds. A slow one gets longer only while there is nothing else, or `for_all`."""
         if len(self.models) + len(self.failures) < len(self.accounts):
-            for _ in self.pump(PATIENCE):
-                pass
-            if for_all or not any(self.entries()):
-                for _ in self.pump():
-                    if not for_all and any(self.entries()):
-                        break
+            cancel = cancel or Cancel()
+            cancel.watch(self._stop.cancel)
+            try:
+                self._wait(for_all)
+            except KeyboardInterrupt:
+                self._stop.cancel()
+                raise
+            finally:
+                cancel.unwatch(self._stop.cancel)
         return self
+
+    def _wait(self, for_all: bool) -> None:
+        for _ in self.pump(PATIENCE):
+            pass
+        if for_all or not any(self.entries()):
+            for _ in self.pump():
+                if not for_all and any(self.entries()):
+                    break
 
     def entries(self) -> Iterator[tuple[Account, Listed]]:
         for account in self.accounts:
@@ -86,14 +101,14 @@ class Listing:
         """A sentence for each account that could not be listed just now."""
         found = []
         for account in self.accounts:
-            models, shelf = self.models.get(account.id), self._shelves[account.id]
-            failure = self.failures.get(account.id) or shelf.failure
+            models, cache = self.models.get(account.id), self._caches[account.id]
+            failure = self.failures.get(account.id) or cache.failure
             why = failure.summary if isinstance(failure, ProviderError) else str(failure or "it did not answer in time")
             why = one_line(why).rstrip(".")
             if models and models.listed is None:
                 remedy = self._catalog.store.site(account).address_remedy.rstrip(".")
                 why = f"it has no listing route, so its models need both --provider and --model. {remedy}"
-            elif models and (failure or not shelf.current()):
+            elif models and (failure or not cache.current()):
                 why += f". Its listing of {local_time(instant(models.fetched_at))} stands in"
             elif models:
                 continue
@@ -110,7 +125,7 @@ class Listing:
         for account, listed in self.entries():
             service, label = account.service, labels[account.id]
             if holds_every_word(f"{listed.id} {label}", wanted):
-                window, prices = catalog.window(service, listed), per_million(catalog.rates(service, listed))
+                window, prices = catalog.window(service, listed), per_million(Pricer(catalog, account, listed).rates())
                 rows.append(
                     ModelRow(account.id, label, listed.id, window, *prices, service.billing is Billing.FLAT_RATE)
                 )

@@ -1,12 +1,14 @@
-"""One listing's memo and disk cache, and the single fetch that all who want it share."""
+"""One listing's cache, in memory and on disk, and the single fetch that all who want it share."""
 
 from __future__ import annotations
 
 import logging
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from exarch import storage
@@ -14,7 +16,8 @@ from exarch._util import jsonio
 from exarch._util.clock import Clock
 from exarch._util.threads import Guarded, in_background
 from exarch.catalog.listed import Listed, Models
-from exarch.errors import ConfigError, ExarchError, ProviderError, RefusedError, TransientError
+from exarch.errors import CancelledError, ConfigError, ExarchError, ProviderError, RefusedError, TransientError
+from exarch.types.cancel import Cancel
 
 log = logging.getLogger("exarch")
 PATIENCE, LONG_PATIENCE = 5.0, 20.0
@@ -23,14 +26,15 @@ _WAIT_WHEN_STALE = 2.0
 _DAWDLING = PATIENCE - 1
 _RETRY_INTERVAL = 60.0
 
-Fetch = Callable[[float], list[Listed] | None]
+Fetch = Callable[[float, Cancel], list[Listed] | None]
 
 
-class Shelf(Guarded):
+class ListingCache(Guarded):
     def __init__(self, fetch: Fetch, path: Path | None, clock: Clock, fresh_for: float) -> None:
         super().__init__()
         self._fetch, self._path, self._clock, self._fresh_for = fetch, path, clock, fresh_for
         self._fetching: Future[Models] | None = None
+        self._stop, self._waiting = Cancel(), 0
         self._started = 0.0
         self._retry_at = self._held_until = 0.0
         self.models = self._load()
@@ -40,7 +44,7 @@ class Shelf(Guarded):
 
     def after_fork(self) -> None:
         super().after_fork()
-        self._fetching = None
+        self._fetching, self._waiting = None, 0
 
     def current(self) -> Models | None:
         models = self.models
@@ -69,24 +73,21 @@ class Shelf(Guarded):
             last = self._fetching
             due = max(self._held_until, 0 if last is replacing else self._retry_at)
             if last is None or (last.done() and self._clock.now() >= due):
-                self._started = time.monotonic()
-                last = self._fetching = in_background(self._fetch_and_keep)
+                self._started, self._stop = time.monotonic(), Cancel()
+                last = self._fetching = in_background(partial(self._fetch_and_keep, self._stop))
             return last
 
-    def fetch(self, patience: float, *, fresh: bool = False) -> Models:
+    def fetch(self, patience: float, cancel: Cancel, *, fresh: bool = False) -> Models:
         """The listing from the server. An older one serves if that fails, or is slow and need not be `fresh`."""
         last = self._fetching
         over = last if last and last.done() else None  # one that ends from here on is as good as our own
         if not fresh and (models := self.current()):
             return models
-        fetching = self.refresh(replacing=over)
-        if self.models and not fresh:
-            patience = min(patience, _WAIT_WHEN_STALE)
-        try:
-            # Counted from the fetch's start, so that a dead server costs each later caller nothing more.
-            failure = fetching.exception(max(self._started + patience - time.monotonic(), 0))
-        except TimeoutError:
-            failure = _overdue()
+        cancel.check()
+        fetching = self._awaited(
+            over, min(patience, _WAIT_WHEN_STALE) if self.models and not fresh else patience, cancel
+        )
+        failure = fetching.exception() if fetching.done() else _overdue()
         if failure is None:
             return fetching.result()
         if self.models is None or not isinstance(failure, ExarchError):
@@ -94,23 +95,44 @@ class Shelf(Guarded):
         log.info("Using an older listing: %s", failure)
         return self.models
 
-    def find(self, wanted: Callable[[Models], object], *, needed: bool) -> Models:
+    def _awaited(self, replacing: Future[Models] | None, patience: float, cancel: Cancel) -> Future[Models]:
+        """The fetch, once it is over or the patience has run out. It is stopped if all who waited are cancelled."""
+        with self._lock:
+            self._waiting += 1
+        done, gave_up = threading.Event(), True
+        try:
+            fetching = self.refresh(replacing)
+            fetching.add_done_callback(lambda _: done.set())
+            # Counted from the fetch's start, so that a dead server costs each later caller nothing more.
+            cancel.wait(done, max(self._started + patience - time.monotonic(), 0))
+            gave_up = False
+            return fetching
+        finally:
+            with self._lock:
+                self._waiting -= 1
+                if gave_up and not self._waiting and self._fetching and not self._fetching.done():
+                    self._fetching = None
+                    self._stop.cancel()
+
+    def find(self, wanted: Callable[[Models], object], cancel: Cancel, *, needed: bool) -> Models:
         """The listing, fetched afresh once if it lacks what is wanted. One that is `needed` is tried harder."""
         since, patience = time.monotonic(), LONG_PATIENCE if needed else PATIENCE
         known = self.at_hand()
         if isinstance(known, ProviderError) and not needed:
             raise _for_one_caller(known)
-        models = known if isinstance(known, Models) else self.fetch(patience)
-        return models if wanted(models) or self.fetched_since(since) else self.fetch(patience, fresh=True)
+        models = known if isinstance(known, Models) else self.fetch(patience, cancel)
+        return models if wanted(models) or self.fetched_since(since) else self.fetch(patience, cancel, fresh=True)
 
     def fetched_since(self, since: float) -> bool:
         """Whether the last fetch began after `since`, by the monotonic clock, and is over: another would repeat it."""
         return self._started >= since and self._fetching is not None and self._fetching.done()
 
-    def _fetch_and_keep(self) -> Models:
+    def _fetch_and_keep(self, stop: Cancel) -> Models:
         now = self._clock.now()
         try:
-            listed = self._fetch(now)
+            listed = self._fetch(now, stop)
+        except CancelledError:
+            raise
         except ExarchError as error:
             self.failure = error
             if isinstance(error, RefusedError) and error.resets_at:

@@ -71,7 +71,9 @@ class Pricer:
         def dearest(*names: str) -> float:
             return max((rates[name] for rates in reachable for name in names if rates.get(name, -1) >= 0), default=0.0)
 
-        return WorstRates(dearest("input", "cache_read", "cache_write"), dearest("output", "reasoning"), dearest("request"))
+        return WorstRates(
+            dearest("input", "cache_read", "cache_write"), dearest("output", "reasoning"), dearest("request")
+        )
 
     def _reachable(self, prompt: int, tier: str | None, served: str | None) -> Iterator[Rates]:
         now = self._catalog.clock.now()

@@ -36,7 +36,10 @@ _UNDERSTOOD = re.compile(
         )
     )
 )
-_AS_TEXT = {"input_cost_per_image_token": "input_cost_per_token", "cache_read_input_image_token_cost": "cache_read_input_token_cost"}
+_AS_TEXT = {
+    "input_cost_per_image_token": "input_cost_per_token",
+    "cache_read_input_image_token_cost": "cache_read_input_token_cost",
+}
 """A tally does not tell an image's tokens from text's, so these must be the same."""
 
 

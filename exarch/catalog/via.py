@@ -9,9 +9,10 @@ from exarch.accounts.identity import Account
 from exarch.catalog.catalog import Catalog
 from exarch.catalog.choosing import without_routing_suffix
 from exarch.catalog.listed import Listed, Models
-from exarch.catalog.listing_cache import LONG_PATIENCE, Shelf
+from exarch.catalog.listing_cache import LONG_PATIENCE, ListingCache
 from exarch.catalog.rows import UpstreamRow, UpstreamRows, per_million
 from exarch.errors import ConfigError
+from exarch.types.cancel import Cancel
 
 # A bare tag does not reach these, which have to be asked for by name.
 _SERVICE_TIERS = ("flex", "priority")
@@ -33,9 +34,11 @@ class Via(tuple[str, ...]):
         return super().__new__(cls, listed)
 
 
-def window_via(catalog: Catalog, account: Account, model: Listed, via: Via) -> int | None:
+def window_via(catalog: Catalog, account: Account, model: Listed, via: Via, cancel: Cancel) -> int | None:
     """Check `via` against the model's upstreams, and give the least window that they hold."""
-    upstreams = _shelf(catalog, account, model).find(lambda got: all(_matching(got, tag) for tag in via), needed=True)
+    upstreams = _upstreams(catalog, account, model).find(
+        lambda got: all(_matching(got, tag) for tag in via), cancel, needed=True
+    )
     if unknown := [tag for tag in via if not _matching(upstreams, tag)]:
         tags = ", ".join(upstreams.by_id) or "none"
         raise ConfigError(f"{model.id} is not served via {', '.join(unknown)}. Its upstreams: {tags}.")
@@ -45,7 +48,7 @@ def window_via(catalog: Catalog, account: Account, model: Listed, via: Via) -> i
 
 def upstream_rows(catalog: Catalog, account: Account, model: Listed, *, fresh: bool) -> UpstreamRows:
     rows, now = UpstreamRows(), catalog.clock.now()
-    for each in _shelf(catalog, account, model).fetch(LONG_PATIENCE, fresh=fresh).by_id.values():
+    for each in _upstreams(catalog, account, model).fetch(LONG_PATIENCE, Cancel(), fresh=fresh).by_id.values():
         rates = each.price.at(0, now) if each.price else None
         rows.append(UpstreamRow(each.id, each.context_window or model.context_window, *per_million(rates)))
     return rows
@@ -56,7 +59,7 @@ def require_router(catalog: Catalog, account: Account) -> None:
         raise ConfigError(f"{catalog.store.label(account)} serves its models itself, so it takes no via. Leave it out.")
 
 
-def _shelf(catalog: Catalog, account: Account, model: Listed) -> Shelf:
+def _upstreams(catalog: Catalog, account: Account, model: Listed) -> ListingCache:
     return catalog.upstreams(account, without_routing_suffix(model.id))
 
 

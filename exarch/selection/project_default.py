@@ -11,7 +11,9 @@ from typing import TypeVar
 
 from exarch import storage
 from exarch._util import jsonio
+from exarch.accounts.endpoints import cloud_accounts
 from exarch.accounts.identity import Account, NoSuchAccountError, find
+from exarch.accounts.service import OAuth
 from exarch.accounts.store import CredentialStore
 from exarch.accounts.table import EMBEDDED_SERVICE
 from exarch.catalog.catalog import Catalog
@@ -19,6 +21,7 @@ from exarch.catalog.choosing import account_serving, no_account, options
 from exarch.catalog.listing import Listing
 from exarch.errors import ConfigError
 from exarch.types.app import App
+from exarch.types.cancel import Cancel
 from exarch.types.completer import Choice
 
 T = TypeVar("T")
@@ -93,20 +96,32 @@ def account_named(store: CredentialStore, wanted: str) -> Account:
     if not isinstance(wanted, str):
         raise ConfigError(f"account must be a name such as 'anthropic', not {type(wanted).__name__}.")
     try:
-        return find(wanted, [*store.known(), _EMBEDDED])
+        return find(wanted, [*store.foremost(), _EMBEDDED])
     except NoSuchAccountError:
-        if wanted not in (store.logins.service.name, *(login.id for login in store.logins.registrations())):
+        if service := store.directory.later_named(wanted):
+            if service.cloud and not service.declared:
+                service = cloud_accounts(service.cloud).locate(service, store.environment)
+            if not isinstance(service.auth, OAuth):
+                return Account.of(service)
+        elif wanted not in (login.id for login in store.logins.registrations()):
             raise
     raise ConfigError(f"{wanted} is not signed in. Run `exarch login {wanted}`.")
 
 
 def opening(
-    catalog: Catalog, app: App | None, model: str | None, account: str | None, via: tuple[str, ...] | None
+    catalog: Catalog,
+    app: App | None,
+    model: str | None,
+    account: str | None,
+    via: tuple[str, ...] | None,
+    cancel: Cancel | None = None,
 ) -> Opening:
     """A choice whose model is empty stands for the only one that its account has. With no `app`, none is restored."""
     store = catalog.store
     if model:
-        return Named(Choice(account_serving(catalog, model).id if account is None else account, model, via))
+        return Named(
+            Choice(account_serving(catalog, model, cancel or Cancel()).id if account is None else account, model, via)
+        )
     saved, reason = None, "No model is named."
     try:
         saved = remembered(app) if app else None

@@ -1,25 +1,29 @@
-"""All that went into building a provider, less its secrets, and the steps from a choice to its account and model."""
+"""From a choice to its account, its model and the shape of its requests."""
 
 from __future__ import annotations
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from exarch.accounts.address import checked_url
+from exarch.accounts.endpoints import endpoint
+from exarch.accounts.headers import checked_headers
 from exarch.accounts.identity import Account
-from exarch.accounts.service import Key, Keyless, Protocol
+from exarch.accounts.service import Billing, Key, Keyless, Protocol, checked_protocol
 from exarch.accounts.store import INERT
-from exarch.accounts.table import AD_HOC, declared_service
+from exarch.accounts.table import AD_HOC
 from exarch.catalog.catalog import Catalog
 from exarch.catalog.choosing import model_of, only_model
 from exarch.catalog.listed import Listed
 from exarch.catalog.listing import Listing
+from exarch.catalog.sources import cloud_catalog
 from exarch.catalog.via import Via, require_router, window_via
 from exarch.errors import ConfigError
 from exarch.selection import project_default
 from exarch.types.app import EXARCH, App
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Choice
+from exarch.types.price import Price
 from exarch.types.secret import Secret
 from exarch.types.settings import RetryPolicy, Timeouts, Tuning
 from exarch.wire.target import Target
@@ -44,41 +48,95 @@ class Selection:
     addresses: tuple[tuple[str, str], ...] = ()
 
 
-def account_for(catalog: Catalog, choice: Choice, url: str | None, wire: Protocol | None, key: str | None) -> Account:
+@dataclass(frozen=True, slots=True)
+class Resolved:
+    account: Account
+    """With the key, headers and price that the caller gave."""
+    listed: Listed
+    target: Target
+
+
+def resolve(
+    catalog: Catalog,
+    choice: Choice,
+    tuning: Tuning,
+    *,
+    url: str | None = None,
+    protocol: str | None = None,
+    key: str | None = None,
+    price: Price | None = None,
+    headers: Mapping[str, str] | None = None,
+    cancel: Cancel | None = None,
+) -> Resolved:
+    """Check `choice` against its account's listing, and work out all that a request to it depends on."""
+    wire = None if protocol is None else checked_protocol(protocol)
+    via = None if choice.via is None else tuple(Via(choice.via))
+    account = account_for(catalog, choice, url, wire, key, price, headers, cancel)
+    if account.service.in_process:
+        from exarch.embedded.server import serve
+
+        served, listed = serve(choice.model)
+        account = replace(served, headers=account.headers, price=price)
+    else:
+        listed = listed_for(catalog, account, choice, cancel)
+        catalog.prime_prices(account.service, listed.id)
+    if account.service.cloud:
+        service, wire = cloud_catalog(account.service).route(catalog.store, account, listed, wire)
+        account = replace(account, service=service)
+    return Resolved(account, listed, target_for(account, listed, wire, tuning, via))
+
+
+def account_for(
+    catalog: Catalog,
+    choice: Choice,
+    url: str | None = None,
+    wire: Protocol | None = None,
+    key: str | None = None,
+    price: Price | None = None,
+    headers: Mapping[str, str] | None = None,
+    cancel: Cancel | None = None,
+) -> Account:
     store = catalog.store
-    given = None if key is None else Secret.checked(key)
+    given, extra = None if key is None else Secret.checked(key), checked_headers(headers)
+    if not (price is None or isinstance(price, Price)):
+        raise ConfigError("price takes an exarch.Price(input=…, output=…), in dollars per million tokens.")
     if url is not None:
-        url = checked_url(url)
-        account = Account(declared_service(AD_HOC, url, wire or "openai", Keyless()), url, url, given or INERT)
+        service = endpoint(AD_HOC, url, wire or "openai", Keyless())
+        account = Account(service, service.url, service.url, given or INERT, extra, price)
     else:
         account = project_default.account_named(store, choice.account)
         if given and not isinstance(account.service.auth, Key):
             raise ConfigError(f"{store.label(account)} takes no key=. Leave it out.")
-        account = replace(account, given=given) if given else account
+        if price and account.service.billing is not Billing.METERED:
+            raise ConfigError(f"{store.label(account)} is a subscription, so it takes no price=. Leave it out.")
+        if given or extra or price:
+            account = replace(account, given=given, headers=extra, price=price)
         if not account.service.in_process:
-            store.secret(account, Cancel())  # a missing key is better told now than at the first call
+            store.directory.check_unchanged(account.service)
+            store.auth(account, cancel or Cancel())  # a missing key is better told now than at the first call
     if choice.via is not None:
         require_router(catalog, account)
     return account
 
 
-def listed_for(catalog: Catalog, account: Account, choice: Choice) -> Listed:
-    if not (model := choice.model or only_model(catalog, account)):
+def listed_for(catalog: Catalog, account: Account, choice: Choice, cancel: Cancel | None = None) -> Listed:
+    cancel = cancel or Cancel()
+    if not (model := choice.model or only_model(catalog, account, cancel)):
         raise project_default.unchosen(catalog, "No model is named.", account)
-    listed = model_of(catalog, account, model)
+    listed = model_of(catalog, account, model, cancel)
     if choice.via is None:
         return listed
-    return replace(listed, context_window=window_via(catalog, account, listed, Via(choice.via)))
+    return replace(listed, context_window=window_via(catalog, account, listed, Via(choice.via), cancel))
 
 
 def checked(catalog: Catalog, choice: Choice) -> Choice:
-    account = account_for(catalog, choice, None, None, None)
+    account = account_for(catalog, choice)
     if account.service.in_process:
         from exarch.embedded.weights import canonical
 
         return Choice(account.id, canonical(choice.model))
     listed = listed_for(catalog, account, choice)
-    if (models := catalog.models(account).models) is None or models.listed is None:
+    if not account.service.cloud and ((models := catalog.models(account).models) is None or models.listed is None):
         log.warning("%s %s is taken as given.", " ".join(Listing(catalog, [account]).troubles()), listed.id)
     return Choice(account.id, listed.id, choice.via and tuple(choice.via))
 
@@ -95,7 +153,7 @@ def target_for(
             if getattr(tuning, setting) not in (None, "none") and parameter not in listed.parameters:
                 raise ConfigError(f"{listed.id} takes no {setting} on {service.name}. Leave it out.")
     # Where one service fronts many vendors, one's signatures mean nothing to another.
-    issuer = listed.id if service.routes or service.wire_paths else ""
+    issuer = listed.id if service.routes or service.wire_paths or service.cloud else ""
     return Target(
         protocol,
         listed.id,
@@ -106,7 +164,10 @@ def target_for(
         listed.max_output,
         service.shares_a_plan,
         not listed.parameters or "structured_outputs" in listed.parameters,
-        service.declared,
+        service.custom,
+        # litellm's class for a service is for one wire.
+        adapter=service.adapter if service.cloud or protocol == service.protocol else None,
+        family=listed.family,
     )
 
 
