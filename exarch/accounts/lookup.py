@@ -13,8 +13,6 @@ from exarch.accounts.auth import Anonymous, Auth
 from exarch.accounts.identity import Account
 from exarch.accounts.store import CredentialStore
 from exarch.errors import ApiError, ProviderError
-from exarch.faults.fault import Fault
-from exarch.faults.verdict import verdict
 from exarch.transport.base import HttpRequest, Transport
 from exarch.transport.default import DEFAULT_TRANSPORT
 from exarch.types.cancel import Cancel
@@ -53,6 +51,9 @@ def get_json(
 def _get(
     store: CredentialStore, account: Account, path: str, headers: Mapping[str, str], auth: Auth, cancel: Cancel
 ) -> Any:
+    from exarch.faults.fault import Fault
+    from exarch.faults.verdict import verdict
+
     service, site = account.service, replace(store.site(account), model=None)
     url = service.url + path if path.startswith("/") else path
     signed = auth.sign("GET", url, headers, None)

@@ -23,7 +23,7 @@ from exarch.accounts.oauth.tokens import tokens_path
 from exarch.accounts.service import Key, OAuth, Protocol, Service
 from exarch.accounts.table import ISSUER
 from exarch.errors import ConfigError
-from exarch.faults.verdict import Site
+from exarch.faults.site import Site
 from exarch.transport.base import Transport
 from exarch.transport.default import DEFAULT_TRANSPORT
 from exarch.types.app import EXARCH, App

@@ -90,7 +90,7 @@ class Wallet:
         if (service := next(declared, None) or directory.later_named(name)) is None:
             # Not quoted, since a key may have been put where its service's name goes.
             raise ConfigError(
-                "No service has that name. `exarch providers --all` shows them, and `exarch providers add` declares one."
+                "No service has that name. `exarch providers --all` shows them, and `exarch providers add` adds one."
             )
         directory.check_unchanged(service)
         return service

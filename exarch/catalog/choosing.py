@@ -72,7 +72,7 @@ def account_serving(catalog: Catalog, model: str, cancel: Cancel) -> Account:
 def _searched_widely(
     catalog: Catalog, groups: tuple[list[Account], list[Account]], model: str, began: float, cancel: Cancel
 ) -> tuple[Listing, list[Account]]:
-    """Those of the first group that serve `model`: by what is cached, else by fresh listings, else by litellm's table."""
+    """Those of the first group that serve `model`: by cached listings, fresh ones, or litellm's table."""
     accounts = [*groups[0], *groups[1]]
     listing = Listing(catalog, accounts).wait(cancel)
     if not (found := _serving(listing, model, groups[1])):

@@ -85,21 +85,20 @@ def price_in(entry: Entry, tier: str | None = None) -> PriceList | None:
     if request := entry.get("input_cost_per_request"):
         rates["request"] = request
     overrides = [Override(by_size[size], size) for size in sorted(by_size)]
-    if off_peak := entry.get("off_peak_pricing"):
-        if tier or overrides or not (overrides := _off_peak(off_peak)):
-            return None
-    return PriceList(rates, tuple(overrides))
+    if not (off_peak := entry.get("off_peak_pricing")):
+        return PriceList(rates, tuple(overrides))
+    hours = _off_peak(off_peak)
+    return PriceList(rates, tuple(hours)) if hours and not (tier or overrides) else None
 
 
 def _is_understood(entry: Entry) -> bool:
-    blocks = (entry, *(entry.get("tiered_pricing") or ()))
-    for block, field, value in ((block, *item) for block in blocks for item in block.items()):
+    for field, value in entry.items():
         if value and _ABOUT_MONEY.search(field) and (variant := _VARIANT.fullmatch(field)):
             rate = variant[1]
-            as_text = rate in _AS_TEXT and block.get(field.replace(rate, _AS_TEXT[rate])) == value
+            as_text = rate in _AS_TEXT and entry.get(field.replace(rate, _AS_TEXT[rate])) == value
             if not (as_text or _UNDERSTOOD.fullmatch(rate)):
                 return False
-    return True
+    return all(map(_is_understood, entry.get("tiered_pricing") or ()))
 
 
 def _by_size(entry: Entry, suffix: str) -> dict[int, Rates]:

@@ -32,17 +32,24 @@ class _Discreet(click.Command):
 
 @click.group(invoke_without_command=True)
 @click.option("--json", "as_json", is_flag=True, help="Print the accounts as a JSON list.")
+@click.option("--all", "every", is_flag=True, help="Add the services that have no credential.")
 @click.pass_context
-def providers(context: click.Context, as_json: bool) -> None:
-    """Show the accounts, or change keys and endpoints."""
+def providers(context: click.Context, as_json: bool, every: bool) -> None:
+    """Show the accounts that are in force, or change keys and endpoints."""
     if context.invoked_subcommand:
         return
-    entries = bureau().providers()
+    from exarch.accounts.entries import Entries, entries
+
+    found = entries(bureau().holdings.store, every=every)
+    shown = Entries(entry for entry in found if every or entry.in_force)
     if as_json:
-        output.show_json([asdict(entry) for entry in entries])
-    else:
-        output.show(entries)
-    for note in entries.notes:
+        output.show_json([asdict(entry) for entry in shown])
+    elif shown:
+        output.show(shown)
+    if not every:
+        lead = "" if shown else "No account is set up. "
+        output.tell(f"{lead}`exarch providers --all` shows every service, with the variable for its key.")
+    for note in found.notes:
         output.tell(note)
 
 
