@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import csv
+import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -57,6 +59,8 @@ class Delimited:
         way = self if self.delimiter != "\t" or self._quotes_hold() else replace(self, quoted=False)
         head = way.head()
         lines = way._lines(strict=True)
+        if not self.header_line:
+            lines = way._unswallowed(lines)
         if header := table.find_header(head, wanted):
             lines = self._unshifted(lines, header)
         return table.records(lines, head, wanted, self.file.place, self.header_line)
@@ -76,19 +80,34 @@ class Delimited:
     def _quotes_hold(self) -> bool:
         """A spreadsheet's TSV quotes its cells as CSV does. Other programs' has no quoting, and a quote is text."""
         try:
-            joined = [number for number, cells in self._lines(strict=True) if _could_be_rows(cells)]
+            deque(self._lines(strict=True), maxlen=0)
         except InputError:
             return False
-        if joined:
-            raise InputError(
-                f"{self.file.place(joined[0])} opens a quote that takes in the next lines, which could be rows. "
-                "Remove the quote, or save the table as CSV or JSONL."
-            )
         return True
+
+    def _unswallowed(self, lines: Iterator[Line]) -> Iterator[Line]:
+        """Two stray quotes make one valid cell of all the rows between them."""
+        for number, cells in lines:
+            joined = self.delimiter.join(cells)
+            if ("\n" in joined or "\r" in joined) and self._could_be_rows(joined, cells):
+                raise InputError(
+                    f"{self.file.place(number)} opens a quote that takes in the next lines, which could be rows. "
+                    "Remove the quote, or if the cell is meant to hold them, name the header's line with --header-line."
+                )
+            yield number, cells
+
+    def _could_be_rows(self, joined: str, cells: list[str]) -> bool:
+        """Whether each of a row's lines would be as wide as it, with figures where it has them, if quotes were text."""
+        prose = "" if self.padded or self.delimiter == "\t" else "(?! )"  # a space follows a comma in a sentence
+        rows = [re.split(re.escape(self.delimiter) + prose, line) for line in re.split("[\r\n]+", joined)]
+        figures = [at for at, cell in enumerate(cells) if table.FIGURE.fullmatch(cell) and cell.isprintable()]
+        if len(cells) < 2 or any(len(row) != len(cells) for row in rows):
+            return False
+        return all(table.FIGURE.fullmatch(row[at] or "0") for row in rows for at in figures)
 
     def _lines(self, *, strict: bool) -> Iterator[Line]:
         reader = csv.reader(
-            self.file,
+            self.file.lines(newline=""),
             delimiter=self.delimiter,
             quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
             skipinitialspace=self.padded,
@@ -105,9 +124,3 @@ class Delimited:
                     f"{self.file.place(number)} has a quoted cell that does not end as one should. "
                     'Close the quote, and write a quote inside a cell as "".'
                 ) from None
-
-
-def _could_be_rows(cells: list[str]) -> bool:
-    """Whether a row spans lines that would each be as wide as it is, if its quotes were text."""
-    lines = "\t".join(cells).split("\n")
-    return len(lines) > 1 and all(line.count("\t") == len(cells) - 1 for line in lines)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import BinaryIO
 from exarch.batch.inputs import table
 from exarch.batch.inputs.delimited import Delimited
 from exarch.batch.inputs.json_rows import read_json
+from exarch.batch.inputs.parquet import read_parquet
 from exarch.batch.inputs.row import TEXT, Record, fold
 from exarch.batch.inputs.table import Wanted
 from exarch.batch.inputs.text import TextFile
@@ -21,8 +22,9 @@ from exarch.batch.inputs.workbook import Workbook
 from exarch.errors import InputError
 from exarch.storage import explained
 
+FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet", "lines")
 _BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".csv": "csv", ".tsv": "csv", ".tab": "csv"}
-_UNREAD = {b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file", b"PAR1": "Parquet", b"\x1f\x8b": "gzipped"}
+_UNREAD = {b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file", b"\x1f\x8b": "gzipped"}
 _JSON_START = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|"|$))')
 
 
@@ -36,11 +38,15 @@ class InputFile:
     sheet: str | None = None
     header_line: int | None = None
 
+    def __post_init__(self) -> None:
+        if self.format not in (None, *FORMATS):
+            raise InputError(f"format must be one of {', '.join(FORMATS)}, not {self.format!r}.")
+
     @property
     def name(self) -> str:
         return str(self.source) if isinstance(self.source, Path) else "stdin"
 
-    def records(self, wanted: Wanted) -> Iterator[Record]:
+    def records(self, wanted: Wanted) -> Generator[Record, None, None]:
         with explained(f"read {self.name}"), ExitStack() as stack:
             path = self.source
             if not (isinstance(path, Path) and path.is_file()):  # a pipe can be read only once
@@ -55,6 +61,8 @@ class InputFile:
             magic = file.read(4)
         if kind := next((kind for start, kind in _UNREAD.items() if magic.startswith(start)), None):
             raise InputError(f"{self.name} is {kind}, which exarch does not read. Save it as xlsx, CSV or JSONL.")
+        if magic == b"PAR1" or self.format == "parquet":
+            return read_parquet(path, self.name)
         if magic == b"PK\x03\x04" or self.format == "xlsx":
             return Workbook(path, self.name).records(wanted, self.sheet, self.header_line)
         text = TextFile(path, self.name, self.encoding)
@@ -63,7 +71,7 @@ class InputFile:
                 return read_json(text)
             case "lines":
                 numbered = enumerate(text, 1)
-                return (Record(text.place(at), line.rstrip()) for at, line in numbered if line.strip())
+                return (Record(text.place(at), line.rstrip(), at) for at, line in numbered if line.strip())
             case _:
                 return Delimited.of(text, wanted, self.header_line).records(wanted)
 

@@ -40,7 +40,7 @@ def read_json(file: TextFile) -> Iterator[Record]:
             row, text, start, at = _decode(text, found.start(), lines, place)
             if not isinstance(row, dict | str):
                 raise InputError(f'{place} holds a JSON {_kind(row)}. A row is a string, or an object: {{"text": …}}.')
-            yield Record(place, row)
+            yield Record(place, row, number)
             number += text.count("\n", start, at)
         number += text.count("\n", at)
     if in_array:

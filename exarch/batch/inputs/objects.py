@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import dataclasses
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from datetime import date
 from numbers import Number
 from typing import Any
 
-from exarch.batch.inputs.row import Record, unique
+from exarch.batch.inputs.cells import kind_of
+from exarch.batch.inputs.row import MESSAGES, Layout, Numeral, Record, unique
 from exarch.errors import InputError
 from exarch.types.request import Request
+
+_JSON_TYPES = {str, int, float, bool, list, dict, type(None)}
 
 
 def _is(rows: object, library: str, *kinds: str) -> bool:
@@ -24,10 +27,24 @@ def index_of(rows: Any) -> Any:
     return rows.index.copy() if _is(rows, "pandas", "DataFrame", "Series") else None
 
 
-def read_objects(rows: Any) -> Iterator[Record]:
+def columns_of(rows: Any) -> list[str]:
+    is_frame = _is(rows, "pandas", "DataFrame") or _is(rows, "polars", "DataFrame")
+    if _is(rows, "pandas", "Series"):
+        return [str(rows.name)]
+    return list(map(str, rows.columns)) if is_frame else []
+
+
+def read_objects(rows: Any) -> Generator[Record, None, None]:
     for number, row in enumerate(_each(rows)):
-        place = f"Row {number}"
-        yield Record(place, _content(row, place))
+        yield record_of(row, f"Row {number}")
+
+
+def record_of(row: Any, place: str) -> Record:
+    content = _content(row, place)
+    if not isinstance(content, dict) or _JSON_TYPES.issuperset(map(type, content.values())):
+        return Record(place, content)
+    kinds = ((name, kind_of(cell)) for name, cell in content.items())
+    return Record(place, content, None, Layout(0, tuple(pair for pair in kinds if pair[1])))
 
 
 def _each(rows: Any) -> Iterable[Any]:
@@ -47,6 +64,8 @@ def _each(rows: Any) -> Iterable[Any]:
 
 
 def _series_row(cell: Any) -> Any:
+    if type(cell) is float:
+        return Numeral(cell)
     return "" if cell is None else str(cell) if isinstance(cell, Number | date) else cell
 
 
@@ -70,7 +89,9 @@ def _missing(cell: Any) -> bool:
 def _content(row: Any, place: str) -> Any:
     if isinstance(row, str | Request):
         return row
-    if dataclasses.is_dataclass(row):
+    if isinstance(row, list) and row and all(isinstance(message, Mapping) for message in row):
+        row = {MESSAGES: row}
+    elif dataclasses.is_dataclass(row):
         row = {field.name: getattr(row, field.name) for field in dataclasses.fields(row)}
     elif hasattr(row, "_asdict"):
         row = row._asdict()
@@ -78,7 +99,7 @@ def _content(row: Any, place: str) -> Any:
         row = row.model_dump()
     if not isinstance(row, Mapping):
         raise InputError(f"{place} has the type {type(row).__name__}. A row is a string, a dict or an exarch.Request.")
-    return {str(name): cell if type(cell) is str else _plain(cell) for name, cell in row.items()}
+    return {str(name): cell if type(cell) in (str, int) else _plain(cell) for name, cell in row.items()}
 
 
 def _plain(cell: Any) -> Any:

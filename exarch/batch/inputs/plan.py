@@ -6,10 +6,10 @@ import hashlib
 import os
 import pickle
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
-from itertools import islice
+from dataclasses import dataclass, fields, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -18,93 +18,162 @@ from pydantic_core import from_json, to_json
 from exarch._util import jsonio
 from exarch.batch.inputs.prompts import Prompt, Prompter
 from exarch.batch.inputs.row import DEEPEST_ROW, Record
+from exarch.batch.inputs.source import Source
 from exarch.batch.store.spool import Spool
 from exarch.chat.attachments import user_message
 from exarch.errors import InputError
-from exarch.types.request import Request
+from exarch.types.request import Message, Request, SharedStart
 from exarch.types.schema import Schema
 
 MOST_ROWS = 10_000_000
 _BINARY_DISCOUNT = 30  # an image or a PDF costs far fewer tokens than as much text
 _JSON_DEPTH = 200  # at which pydantic's parser gives up
+_TEXT = b"T"  # starts a plain prompt, as no pickle does
+_SKIPPED = Prompt("", blank=True)
 
 
 def digest(data: bytes, size: int = 16) -> str:
     return hashlib.blake2b(data, digest_size=size).hexdigest()
 
 
+@dataclass(frozen=True, slots=True)
+class Shared:
+    """What every row's request has besides the row."""
+
+    system: str | None = None
+    schema: Any = None
+    examples: Sequence[Message] = ()
+    options: Mapping[str, Any] | None = None
+    logprobs: int | None = None
+
+
 class Plan:
-    def __init__(
-        self,
-        records: Iterable[Record],
-        prompter: Prompter,
-        system: str | None = None,
-        schema: Any = None,
-        limit: int | None = None,
-        index: Any = None,
-    ) -> None:
-        """`index` is that of the pandas object that the rows came from."""
-        if not isinstance(system, str | None):
-            raise InputError(f"system takes text, not a {type(system).__name__}.")
-        self.template, self.system, self.schema = prompter.source, system, schema
-        if schema is not None:
-            Schema.of(schema)
-        self.inputs = Spool()
-        """Each row as JSON."""
+    """It has an index for each answer that is wanted: a row's samples have consecutive ones."""
+
+    def __init__(self, prompter: Prompter, shared: Shared, inputs: Source) -> None:
+        self._prompter, self.shared, self.inputs = prompter, shared, inputs
+        self.template, self.system, self.schema = prompter.source, shared.system, shared.schema
+        self.samples = inputs.samples
         self.keys: list[str] = []
         """A digest of what each row sends, by which its result is found again."""
         self.roles: list[str | None] = []
         self.sizes = array("q")
+        """About how many bytes of text each request is worth."""
+        self.blank = bytearray()
+        """Whether each row is skipped."""
         self.own_schemas: dict[int, Any] = {}
+        self.limited = False
+        """The input may have more rows than were read."""
+        self.chosen: list[int] | None = None
+        """The only indexes that a pilot sends."""
         self._orders = Spool()
-        for record in islice(records, limit):
-            if len(self) >= MOST_ROWS:
-                raise InputError(f"A batch takes at most {MOST_ROWS:,} rows. Split the input, or set a limit.")
-            self._add(record, prompter)
-        self.index = None if index is None else index[: len(self)]
-        self.limited = len(self) == limit
+        schema = b"" if shared.schema is None else jsonio.encode(Schema.of(shared.schema).json)
+        self._shared_size = len(schema) + _size_of([*shared.examples, {"content": shared.system}])
 
     def __len__(self) -> int:
         return len(self.keys)
 
-    def _add(self, record: Record, prompter: Prompter) -> None:
-        order: Prompt | Request
+    @property
+    def max_tokens(self) -> int | None:
+        """As the job's options give it."""
+        options = self.shared.options or {}
+        return options.get("max_tokens") or options.get("max_completion_tokens")
+
+    def add(self, record: Record, *, skip: bool = False) -> None:
+        if len(self.keys) + self.samples > MOST_ROWS:
+            raise InputError(f"A batch takes at most {MOST_ROWS:,} rows. Split the input, or set a limit.")
         if isinstance(request := record.content, Request):
-            if prompter.source is not None or prompter.wanted.required:
-                raise InputError(f"{record.place} is a Request, which takes no template, attach or role_column.")
-            content = {field.name: value for field in fields(request) if (value := getattr(request, field.name))}
-            if request.schema is not None:
-                self.own_schemas[len(self)], content["schema"] = request.schema, Schema.of(request.schema).json
-            identity = shown = _as_json(content, record.place)
-            order, role, size = replace(request, schema=None), None, len(shown)
+            identity = shown = self._shown_request(request, record.place)
+            order, role, size = _pickled(replace(request, schema=None), record.place), None, len(shown)
         else:
-            shown, order = _as_json(record.content, record.place), prompter.prompt(record)
-            attached = list(map(_measured, order.attachments))
-            identity = jsonio.encode([order.text, order.role, *(content for content, _ in attached)])
-            role, size = order.role, len(order.text.encode(errors="replace")) + sum(size for _, size in attached)
-        try:
-            self._orders.append(pickle.dumps(order))
-        except (pickle.PicklingError, TypeError, AttributeError):
-            raise InputError(f"{record.place}: a Request holds plain data only. Pass functions in tools=.") from None
-        self.inputs.append(shown)
-        self.keys.append(digest(identity))
-        self.roles.append(role)
-        self.sizes.append(size)
-        self.inputs.shed()
+            shown, prompt = _as_json(record.content, record.place), _SKIPPED if skip else self._prompter.prompt(record)
+            role, skip, text = prompt.role, prompt.blank, prompt.text.encode(errors="surrogatepass")
+            if prompt.conversation or prompt.attachments:
+                order, size = _pickled(prompt, record.place), len(text) + _size_of(prompt.conversation or ())
+            else:
+                order, size = _TEXT + text, len(text)
+            parts = [prompt.conversation or prompt.identity or prompt.text, role]
+            for content, worth in map(_measured, prompt.attachments):
+                parts.append(content)
+                size += worth
+            identity = jsonio.encode(parts)
+        for sample in range(self.samples):
+            self._orders.append(order)
+            self.inputs.append(shown, record.line, record.layout)
+            self.keys.append(digest(b"%b#%d" % (identity, sample) if sample else identity))
+            self.roles.append(role)
+            self.sizes.append(size + self._shared_size)
+            self.blank.append(skip)
         self._orders.shed()
 
-    def order(self, row: int) -> Prompt | Request:
-        return pickle.loads(self._orders[row])  # type: ignore[no-any-return]
+    def _shown_request(self, request: Request, place: str) -> bytes:
+        if self.template is not None or self._prompter.wanted.required:
+            raise InputError(f"{place} is a Request, which takes no template, attach or role_column.")
+        content = {field.name: value for field in fields(request) if (value := getattr(request, field.name))}
+        if request.schema is not None:
+            content["schema"] = Schema.of(request.schema).json
+            self.own_schemas.update(dict.fromkeys(range(len(self), len(self) + self.samples), request.schema))
+        return _as_json(content, place)
 
-    def request(self, row: int) -> Request:
+    def order(self, index: int) -> Prompt | Request:
+        data = self._orders[index]
+        if data.startswith(_TEXT):
+            return Prompt(data[1:].decode(errors="surrogatepass"), (), self.roles[index], bool(self.blank[index]))
+        return pickle.loads(data)  # type: ignore[no-any-return]
+
+    def request(self, index: int) -> Request:
         """Raises InputError for a row that cannot be sent."""
-        order = self.order(row)
-        if isinstance(order, Request):
-            system = self.system if order.system is None else order.system
-            return replace(order, system=system, schema=self.own_schemas.get(row, self.schema))
-        if order.blank:
-            raise InputError("The row is empty in every column that is used, so it was not sent.")
-        return Request([user_message([order.text, *order.attachments])], self.system, schema=self.schema)
+        order, shared, sample = self.order(index), self.shared, index % self.samples
+        if self.blank[index]:
+            raise InputError("The row is skipped, so it was not sent.")
+        if isinstance(order, Prompt) and not order.conversation:
+            return Request(
+                [*shared.examples, user_message([order.text, *order.attachments])],
+                shared.system,
+                schema=shared.schema,
+                options=_varied(shared.options, sample),
+                logprobs=shared.logprobs,
+                shared=SharedStart(len(shared.examples), self._prompter.fixed_start),
+                sample=sample,
+            )
+        if isinstance(order, Prompt):
+            attached = [user_message(order.attachments)] if order.attachments else []
+            order = Request([*(order.conversation or ()), *attached])
+        preface = list(takewhile(lambda message: message.get("role") in ("system", "developer"), order.transcript))
+        return replace(
+            order,
+            transcript=[*preface, *shared.examples, *order.transcript[len(preface) :]],
+            system=shared.system if order.system is None else order.system,
+            schema=self.own_schemas.get(index, shared.schema),
+            options=_varied({**(shared.options or {}), **(order.options or {})} or None, sample),
+            logprobs=shared.logprobs if order.logprobs is None else order.logprobs,
+            shared=order.shared or SharedStart(len(shared.examples) and len(preface) + len(shared.examples)),
+            sample=sample,
+        )
+
+
+def _varied(options: Mapping[str, Any] | None, sample: int) -> Mapping[str, Any] | None:
+    """Under one seed, every sample would be the same."""
+    if sample and options and isinstance(options.get("seed"), int):
+        return {**options, "seed": options["seed"] + sample}
+    return options
+
+
+def _pickled(order: Prompt | Request, place: str) -> bytes:
+    try:
+        return pickle.dumps(order)
+    except (pickle.PicklingError, TypeError, AttributeError):
+        raise InputError(f"{place}: a Request holds plain data only. Pass functions in tools=.") from None
+
+
+def _size_of(messages: Iterable[Mapping[str, Any]]) -> int:
+    size = 0
+    for message in messages:
+        content = message.get("content") or ""
+        for part in content if isinstance(content, list) else [content]:
+            is_text = isinstance(part, str) or jsonio.dig(part, "type") == "text"
+            size += len(jsonio.encode(part)) // (1 if is_text else _BINARY_DISCOUNT) if part else 0
+    return size
 
 
 def _measured(attachment: Path | bytes) -> tuple[str, int]:
@@ -121,7 +190,7 @@ def _measured(attachment: Path | bytes) -> tuple[str, int]:
 
 def _as_json(content: Any, place: str) -> bytes:
     try:
-        if isinstance(content, dict):
+        if isinstance(content, dict) and bytes in map(type, content.values()):
             content = {name: f"<{len(cell)} bytes>" if type(cell) is bytes else cell for name, cell in content.items()}
         try:
             shown = to_json(content, inf_nan_mode="null", bytes_mode="base64", fallback=str)

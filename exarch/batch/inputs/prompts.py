@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,22 +11,29 @@ from typing import Any, NamedTuple
 from pydantic_core import to_jsonable_python
 
 from exarch._util import jsonio
-from exarch.batch.inputs.row import TEXT, Record, column_named, fold
+from exarch.batch.inputs.conversations import conversation_in
+from exarch.batch.inputs.row import MESSAGES, TEXT, Numeral, Record, column_named, fold
 from exarch.batch.inputs.table import Wanted
 from exarch.batch.inputs.template import BoundTemplate, Template
 from exarch.errors import InputError
 
 _PROMPT = "prompt"
 """The column that is sent when there is no template."""
+_TEXT_ONLY = {str}
+_LINE_END = re.compile("\r\n?")
 _NO_TEMPLATE = "Give a template, such as 'Summarise: {text}', or call the column of prompts 'prompt'."
 
 
 class Prompt(NamedTuple):
     text: str
-    attachments: tuple[Path | bytes, ...]
-    role: str | None
-    blank: bool
+    attachments: tuple[Path | bytes, ...] = ()
+    role: str | None = None
+    blank: bool = False
     """Every cell that it uses is empty, so any answer would be made up."""
+    conversation: list[Any] | None = None
+    """Sent in place of `text`."""
+    identity: str | None = None
+    """What its result is known by, where that is not `text`."""
 
 
 class Prompter:
@@ -45,32 +53,51 @@ class Prompter:
         if bool(role_column) != bool(roles):
             raise InputError("Roles and the column that picks one go together: give both, or neither.")
         self._others = [*attach, *filter(None, [role_column])]
+        self._conversations = False
         self._bound: BoundTemplate | None = None
         self._columns: tuple[tuple[str, ...], list[str]] | None = None
 
     @property
     def wanted(self) -> Wanted:
         if self._template is None:
-            return Wanted(self._others, [_PROMPT, TEXT])
+            return Wanted(self._others, [_PROMPT, MESSAGES, TEXT])
         return Wanted([*self._template.required, *self._others], self._template.possible)
 
+    @property
+    def fixed_start(self) -> int:
+        """How many characters every prompt begins with."""
+        return len(self._bound.texts[0]) if self._bound else 0
+
     def prompt(self, record: Record) -> Prompt:
-        row = {TEXT: record.content} if isinstance(record.content, str) else record.content
-        bound = self._bound = self._bound or self._bind(row, record.place)
+        place, row = record.place, {TEXT: record.content} if isinstance(record.content, str) else record.content
+        bound = self._bound = self._bound or self._bind(row, place)
         names = tuple(row)
         if self._columns is None or self._columns[0] != names:
-            self._columns = names, [column_named(name, names, record.place) for name in (*bound.fields, *self._others)]
+            self._columns = names, [column_named(name, names, place) for name in (*bound.fields, *self._others)]
         cells = [row[column] for column in self._columns[1]]
-        role = self._role(cells.pop(), record.place) if self._role_column else None
-        texts = list(map(_spelled, cells[: len(bound.fields)]))
-        attachments = tuple(file for cell in cells[len(texts) :] for file in self._files(cell, record.place))
-        return Prompt(bound.fill(texts), attachments, role, not (attachments or any(map(str.strip, texts))))
+        role = self._role(cells.pop(), place) if self._role_column else None
+        attachments: tuple[Path | bytes, ...] = ()
+        if self._attach:
+            attachments = tuple(file for cell in cells[len(bound.fields) :] for file in self._files(cell, place))
+            del cells[len(bound.fields) :]
+        if self._conversations and (messages := conversation_in(cells[0], place)) is not None:
+            return Prompt("", attachments, role, not messages, messages)
+        texts = [cell if type(cell) is str else _spelled(cell) for cell in cells]
+        text, identity = bound.fill(texts), None
+        # A row stays the same row when a table's line ends change, and is known by a float's full spelling.
+        if record.from_table and "\r" in text:
+            identity = bound.fill([_LINE_END.sub("\n", cell) for cell in texts])
+        elif not _TEXT_ONLY.issuperset(map(type, cells)):
+            identity = bound.fill([str(cell) if _is_float(cell) else _spelled(cell) for cell in cells])
+        return Prompt(text, attachments, role, not (attachments or any(map(str.strip, texts))), None, identity)
 
     def _bind(self, row: Mapping[str, Any], place: str) -> BoundTemplate:
         if self._template is None:
             free = [name for name in row if fold(name) not in map(fold, self._others)]
-            if len(free := [name for name in free if fold(name) == _PROMPT] or free) != 1:
+            named = ([name for name in free if fold(name) == evident] for evident in (_PROMPT, MESSAGES))
+            if len(free := next(filter(None, named), free)) != 1:
                 raise InputError(f"{place} has {len(free)} columns that could be the prompt. {_NO_TEMPLATE}")
+            self._conversations = fold(free[0]) == MESSAGES
             return BoundTemplate(["", ""], free)
         bound = self._template.bind(row, place)
         if not (bound.fields or self._attach):
@@ -99,9 +126,15 @@ class Prompter:
         return self._folder / path if self._folder and os.path.exists(self._folder / path) else path
 
 
+def _is_float(cell: Any) -> bool:
+    return type(cell) in (float, Numeral)
+
+
 def _spelled(cell: Any) -> str:
     if cell is None:
         return ""
+    if _is_float(cell):  # one gap makes floats of a frame's whole numbers
+        return str(cell).removesuffix(".0")
     if isinstance(cell, bool | dict | list | tuple):
         return jsonio.encode(to_jsonable_python(cell, fallback=str, bytes_mode="base64")).decode()
     return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)

@@ -12,8 +12,22 @@ from exarch.errors import InputError
 
 TEXT = "text"
 """The name of the one column that a plain string has."""
+MESSAGES = "messages"
+"""The name of a column of conversations."""
 LARGEST_ROW = 32 * 1024 * 1024
 DEEPEST_ROW = 100
+
+
+class Layout(NamedTuple):
+    """What an export needs, besides a row's JSON, to put the row back as it was."""
+
+    gap: int = 0
+    """How many empty rows stood above it."""
+    kinds: tuple[tuple[str, str], ...] = ()
+    """By column, what each cell was that JSON holds as text: `date`, or with a sheet's format, `number:0.00`."""
+
+
+PLAIN = Layout()
 
 
 class Record(NamedTuple):
@@ -21,6 +35,9 @@ class Record(NamedTuple):
     """Where it is, for a message: `reviews.csv, line 7`."""
     content: Any
     """A string, a dict or a Request."""
+    line: int | None = None
+    layout: Layout = PLAIN
+    from_table: bool = False
 
 
 class Spelled(float):
@@ -35,6 +52,10 @@ class Spelled(float):
 
     def __str__(self) -> str:
         return self.spelling
+
+
+class Numeral(str):
+    """A float of a series, as text."""
 
 
 def fold(name: object) -> str:

@@ -5,18 +5,24 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice
 
 from exarch._util.text import one_line
-from exarch.batch.inputs.row import Record, column_named, fold, unique
+from exarch.batch.inputs.row import PLAIN, Layout, Record, column_named, fold, unique
 from exarch.errors import InputError
 
 Line = tuple[int, list[str]]
 """A line's number and its cells."""
 HEADER_DEPTH = 30
 """How many rows that are not empty may stand above the header."""
-_FIGURE = re.compile(r"\W*\d[\d\W]*")
+FIGURE = re.compile(r"\W*\d[\d\W]*")
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum):?")
+
+
+class TypedCells(list[str]):
+    """A worksheet's row as text, with the kind of each cell that was not text."""
+
+    kinds: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -77,24 +83,33 @@ def records(
     names = unique(name or f"column {at}" for at, name in enumerate(header, 1))
     folded = list(map(fold, header))
     known = set(folded)
-    units = _line_of_units([line for line in head if line[0] > start])
     last: Line = (0, [])
+    gap = 0
     for number, cells in lines:
-        if number <= start or not any(map(str.strip, cells)):
+        if number <= start:
             continue
-        if len(cells) <= needed or (len(cells) > len(names) and width(cells[len(names) :])):
-            raise ragged(place(number), len(cells), (start, names))
-        del cells[len(names) :]
+        if not any(map(str.strip, cells)):
+            gap += bool(cells) or len(names) == 1  # an empty line is a row only where a row has no separator
+            continue
+        if len(cells) != len(names):
+            if len(cells) <= needed or width(cells[len(names) :]):
+                raise ragged(place(number), len(cells), (start, names))
+            cells[:] = [*cells[: len(names)], *[""] * (len(names) - len(cells))]
         if len(names) > 1 and fold(cells[0]) in known and set(map(fold, cells)) == known:  # files were joined
             if list(map(fold, cells)) == folded:
                 continue
             raise InputError(f"{place(number)} repeats the header in another order. Give every row the same order.")
-        if number == units:
-            raise _not_data(place(number), "units", start)
-        last = number, cells
-        yield Record(place(number), dict(zip_longest(names, cells, fillvalue="")))
+        layout = PLAIN
+        if gap or type(cells) is TypedCells:
+            kinds = zip(names, getattr(cells, "kinds", ()), strict=False)
+            layout = Layout(gap, tuple(pair for pair in kinds if pair[1]))
+        last, gap = (number, cells), 0
+        yield Record(place(number), dict(zip(names, cells, strict=True)), number, layout, True)
     if not header_line and _is_totals(last[1]):
-        raise _not_data(place(last[0]), "totals", start)
+        raise InputError(
+            f"{place(last[0])} looks like a row of totals, not of data. "
+            f"Remove it, or pass --header-line {start} to send every row."
+        )
 
 
 def ragged(place: str, cells: int, header: Line) -> InputError:
@@ -105,25 +120,9 @@ def ragged(place: str, cells: int, header: Line) -> InputError:
     )
 
 
-def _line_of_units(body: Sequence[Line]) -> int | None:
-    """A first row that holds only words, and those only above numbers."""
-    if len(body) < 2:
-        return None
-    pairs = list(zip_longest(body[0][1], body[1][1], fillvalue=""))
-    filled = [(cell, below) for cell, below in pairs if cell.strip()]
-    is_units = all(not _FIGURE.fullmatch(cell) and _FIGURE.fullmatch(below) for cell, below in filled)
-    return body[0][0] if is_units and len(filled) < len(pairs) else None
-
-
 def _is_totals(cells: Sequence[str]) -> bool:
     label, *figures = [cell for cell in cells if cell.strip()] or [""]
-    return bool(_TOTAL.fullmatch(fold(label)) and figures and all(map(_FIGURE.fullmatch, figures)))
-
-
-def _not_data(place: str, kind: str, start: int) -> InputError:
-    return InputError(
-        f"{place} looks like a row of {kind}, not of data. Remove it, or pass --header-line {start} to send every row."
-    )
+    return bool(_TOTAL.fullmatch(fold(label)) and figures and all(map(FIGURE.fullmatch, figures)))
 
 
 def _check_titles(above: Sequence[Line], header: Line, wanted: Wanted, place: Callable[[int], str]) -> None:

@@ -1,4 +1,4 @@
-"""A text file's numbered lines, in Unicode or the Windows-1252 that Excel saves."""
+"""A text file's numbered lines."""
 
 from __future__ import annotations
 
@@ -7,31 +7,32 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import chardet
-
 from exarch.batch.inputs.row import LARGEST_ROW
 from exarch.errors import InputError
 
 _REMEDY = "Save it as UTF-8, or name its encoding with --encoding, such as cp1252, cp1250, cp1251 or mac_roman."
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_SAMPLE = 2048
-_LIKELY = 0.1
-_UTF8_ACCENT = re.compile(rb"\xc3[\xa0-\xbf]")  # beside bad bytes, it means damaged UTF-8
+_SAMPLE = 16 * 1024
+_SURE = 0.2
+"""chardet gives a few sentences in their own code page 0.25 to 0.9, and a wrong guess under 0.15."""
 
 
 class TextFile:
     def __init__(self, path: Path, name: str, encoding: str | None) -> None:
         self._path, self.name = path, name
-        self._encoding = encoding or self._saved_as()
+        self._encoding = encoding or self._detected()
 
     def place(self, line: int) -> str:
         return f"{self.name}, line {line}"
 
     def __iter__(self) -> Iterator[str]:
         """Each line, ending in a plain newline unless it is the last."""
+        return self.lines(newline=None)
+
+    def lines(self, newline: str | None) -> Iterator[str]:
         number = 0
         try:
-            with self._path.open(encoding=self._encoding, errors="surrogateescape") as file:
+            with self._path.open(encoding=self._encoding, errors="surrogateescape", newline=newline) as file:
                 for number, line in enumerate(iter(partial(file.readline, LARGEST_ROW + 1), ""), 1):
                     if len(line) > LARGEST_ROW:
                         raise InputError(f"{self.place(number)} is longer than {LARGEST_ROW >> 20} MB. Split it.")
@@ -48,23 +49,22 @@ class TextFile:
     def _invalid(self, number: int) -> InputError:
         return InputError(f"{self.place(number)} is not valid {self._encoding.upper().removesuffix('-SIG')}. {_REMEDY}")
 
-    def _saved_as(self) -> str:
-        sample, first = b"", 0
-        with self._path.open("rb") as file:
-            for number, line in enumerate(iter(partial(file.readline, LARGEST_ROW), b""), 1):
-                if not line.isascii() or b"\0" in line:  # plain ASCII says nothing
-                    sample, first = sample + line, first or number
-                    if len(sample) >= _SAMPLE:
-                        break
+    def _detected(self) -> str:
+        if not (sample := self._sample()):
+            return "utf-8"
+        import chardet
+
         found = chardet.detect(sample, max_bytes=len(sample) + 1, prefer_superset=True)
-        if (guess := found["encoding"] or "utf-8").lower().startswith("utf"):
+        guess = found["encoding"] or "binary data"
+        if found["encoding"] and (guess.lower().startswith(("utf", "windows-1252")) or found["confidence"] >= _SURE):
             return guess
-        # Code pages are told apart only by odds, so any but Excel's usual one is for the user to confirm.
-        doubted = found["confidence"] >= _LIKELY and sample.decode(guess, "replace") != sample.decode(
-            "cp1252", "replace"
-        )
-        if doubted:
-            raise InputError(
-                f"{self.place(first)} is not UTF-8, and looks more like {guess} than Windows-1252. {_REMEDY}"
-            )
-        return "utf-8" if _UTF8_ACCENT.search(sample) else "cp1252"
+        raise InputError(f"{self.name} is not UTF-8. It may be {guess}, but that is only a guess. {_REMEDY}")
+
+    def _sample(self) -> bytes:
+        """The first lines that are not plain ASCII, which may come late in a large file."""
+        sample = b""
+        with self._path.open("rb") as file:
+            for line in iter(partial(file.readline, LARGEST_ROW), b""):
+                if (not line.isascii() or 0 in line) and len(sample := sample + line) >= _SAMPLE:
+                    break
+        return sample

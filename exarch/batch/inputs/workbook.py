@@ -6,23 +6,24 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from datetime import datetime, time
-from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from zipfile import ZipFile
 
 from exarch._util.text import one_line
 from exarch.batch.inputs import table
+from exarch.batch.inputs.cells import sheet_kind, sheet_text
 from exarch.batch.inputs.row import Record, fold
-from exarch.batch.inputs.table import Line, Wanted
+from exarch.batch.inputs.table import Line, TypedCells, Wanted
 from exarch.errors import InputError
 
 LARGEST_UNPACKED = 2 * 1024**3
-_FORMAT_TEXT = re.compile(r'"[^"]*"|\[[^]]*]|[\\_*].|;.*')
-_DIGITS = re.compile(r"[#,\s-]*([0,-]*)(?:\.(0*)#*)?\s*(%?)\s*")
+Merges = dict[int, list[tuple[int, int]]]
+"""By the line where they begin, each merged cell's column and last line."""
 _CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
+_MERGE = re.compile(rb"mergeCell\s+ref=[\"']([A-Z]+\d+:[A-Z]+\d+)[\"']\s*/?>")
 
 
 class Workbook:
@@ -47,34 +48,40 @@ class Workbook:
             ) from None
 
     def _records(self, wanted: Wanted, sheet: str | None, header_line: int | None) -> Iterator[Record]:
-        pages = self._pages(values=True)
+        reader = self._open(values=True)
+        pages = {page.title: page for page in reader.wb.worksheets}
         titles = [title for title, page in pages.items() if page.sheet_state == "visible"]
         if sheet is not None and not (titles := [title for title in pages if fold(title) == fold(sheet)]):
             raise InputError(f"{self._name} has no sheet {sheet!r}. Its sheets are {_listed(pages)}.")
-        heads = {title: head for title in titles if (head := table.head_of(self._lines(pages[title], []), header_line))}
+        merges = {title: _merges(reader, title) for title in titles}
+        heads = {title: table.head_of(self._lines(pages[title], merges[title], []), header_line) for title in titles}
+        heads = {title: head for title, head in heads.items() if head}
         titles = [title for title, head in heads.items() if table.find_header(head, wanted)] or list(heads)[:1]
         if len(titles) > 1:
             raise InputError(f"{self._name} has these columns on sheets {_listed(titles)}. Choose one with --sheet.")
         if titles:
-            self._title = titles[0]
-            head, names = heads[self._title], set(map(fold, wanted.required))
-            _, header = table.find_header(head, wanted) or head[0]
+            self._title = title = titles[0]
+            head, names = heads[title], set(map(fold, wanted.required))
+            start, header = table.find_header(head, wanted) or head[0]
             used = [at for at, cell in enumerate(header) if fold(cell) in names]
-            yield from table.records(self._lines(pages[self._title], used), head, wanted, self._place, header_line)
+            below = {number: merged for number, merged in merges[title].items() if number > start}  # not a tall heading
+            yield from table.records(self._lines(pages[title], below, used), head, wanted, self._place, header_line)
 
-    def _pages(self, *, values: bool) -> dict[str, Any]:
-        from openpyxl import load_workbook
+    def _open(self, *, values: bool) -> Any:
+        from openpyxl.reader.excel import ExcelReader
 
+        reader: Any = ExcelReader(self._files.enter_context(self._path.open("rb")), read_only=True, data_only=values)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
-            book: Any = load_workbook(self._files.enter_context(self._path.open("rb")), True, data_only=values)
-        for page in book.worksheets:
+            reader.read()
+        for page in reader.wb.worksheets:
             page.reset_dimensions()  # some programs state fewer rows than they write
-        return {page.title: page for page in book.worksheets}
+        return reader
 
     def _place(self, number: int) -> str:
         return f"{self._name}, sheet {self._title!r}, line {number}"
 
-    def _lines(self, page: Any, used: list[int]) -> Iterator[Line]:
+    def _lines(self, page: Any, merges: Merges, used: list[int]) -> Iterator[Line]:
+        covering: dict[int, tuple[int, tuple[str, str]]] = {}
         for number, cells in enumerate(page.rows, 1):
             if empty := [
                 at for at in used if at < len(cells) and (cells[at].value, cells[at].data_type) == (None, "n")
@@ -85,32 +92,50 @@ class Workbook:
                         f"{self._place(number)} has a formula whose result was never saved. "
                         "Open the workbook in a spreadsheet program, and save it again."
                     )
-            yield number, [*map(_shown, cells), *[""] * (max(used, default=0) + 1 - len(cells))]
+            shown = [_shown(cell) for cell in cells]
+            columns = chain(used, covering, (at for at, _ in merges.get(number, ())))
+            shown += [("", "")] * (max(columns, default=0) + 1 - len(shown))
+            covering = {at: cover for at, cover in covering.items() if cover[0] >= number}
+            for at, (_, merged) in covering.items():
+                shown[at] = merged
+            covering.update((at, (last, shown[at])) for at, last in merges.get(number, ()))
+            line = TypedCells(text for text, _ in shown)
+            line.kinds = [kind for _, kind in shown]
+            yield number, line
 
     @cached_property
     def _formulas(self) -> Iterator[tuple[int, Any]]:
         """A second pass, begun only if a cell that is used looks empty."""
-        return enumerate(self._pages(values=False)[self._title].rows, 1)
+        return enumerate(self._open(values=False).wb[self._title].rows, 1)
 
 
 def _listed(titles: Iterable[str]) -> str:
     return one_line(", ".join(map(repr, titles)), 300)
 
 
-def _shown(cell: Any) -> str:
-    """The cell much as the sheet shows it, but with no digit rounded away, and dates in ISO form."""
+def _merges(reader: Any, title: str) -> Merges:
+    """They are listed after the last row, and openpyxl reads them only by holding the whole sheet in memory."""
+    from openpyxl.utils import range_boundaries
+
+    part = next(link.target for sheet, link in reader.parser.find_sheets() if sheet.name == title)
+    merges: Merges = {}
+    with reader.archive.open(part) as xml:
+        while chunk := xml.read(1 << 20):
+            chunk += b"".join(iter(lambda: xml.read(1).replace(b"<", b""), b""))  # so that no tag is cut in two
+            for reference in _MERGE.findall(chunk):
+                column, first, _, last = cast(tuple[int, ...], range_boundaries(reference.decode()))
+                if last > first:
+                    merges.setdefault(first, []).append((column - 1, last))
+    return merges
+
+
+def _shown(cell: Any) -> tuple[str, str]:
+    """Its text and its kind."""
     value = cell.value
     if value is None or isinstance(value, str):
-        return _CONTROL.sub(lambda found: chr(int(found[1], 16)), value or "").replace("\r\n", "\n")
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime):
-        return str(value.date() if value.time() == time() else value)
-    if not isinstance(value, int | float):
-        return str(value)
-    fixed = _DIGITS.fullmatch(_FORMAT_TEXT.sub("", cell.number_format or ""))
-    digits, decimals, percent = fixed.groups("") if fixed else ("", "", "")
-    number = Decimal(value if isinstance(value, int) else f"{value:.15g}")  # a spreadsheet keeps 15 digits
-    whole, _, fraction = f"{number.scaleb(2) if percent else number:f}".partition(".")
-    fraction = fraction.ljust(len(decimals), "0")
-    return whole.zfill(digits.count("0") + (value < 0)) + f".{fraction}" * bool(fraction) + percent
+        text = value or ""
+        if "_x" in text:
+            text = _CONTROL.sub(lambda found: chr(int(found[1], 16)), text)
+        return text.replace("\r\n", "\n"), ""
+    number_format = cell.number_format or "General"
+    return sheet_text(value, number_format), sheet_kind(value, number_format)

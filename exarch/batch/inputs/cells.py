@@ -1,0 +1,88 @@
+"""Typed cells as text, and back again. A cell's kind is what an export needs to know besides its text."""
+
+from __future__ import annotations
+
+import re
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+from unicodedata import category
+
+_KINDS = {"datetime": datetime, "date": date, "time": time, "duration": timedelta, "decimal": Decimal}
+_LITERAL = re.compile(r'"([^"]*)"|\[\$([^]-]*)[^]]*]|\[[^]]*]|\\(.)|[_*].|([^\x00-\x7f]|\$)')
+_DIGITS = re.compile(r"[#,\s-]*([0,-]*)(?:\.(0*)#*)?\s*(%?)\s*")
+_CURRENCY_WORD = re.compile(r"[A-Z]{3}|(kr|zł|Kč|Ft|Fr|lei|лв|руб|грн|Rp|Rs|RM|R|TL|円|元)\.?")
+
+
+class _Format(NamedTuple):
+    before: str
+    digits: int
+    decimals: int
+    percent: str
+    after: str
+
+
+def kind_of(cell: Any) -> str:
+    """Empty for a cell that JSON holds as it is."""
+    return next((kind for kind, cls in _KINDS.items() if isinstance(cell, cls)), "")
+
+
+def sheet_kind(value: Any, number_format: str) -> str:
+    if isinstance(value, int | float):
+        return "boolean" if isinstance(value, bool) else f"number:{number_format}"
+    return f"{kind_of(value)}:{number_format}"
+
+
+def sheet_text(value: Any, number_format: str) -> str:
+    """The cell much as the sheet shows it, but with no digit rounded away, and dates in ISO form."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime):
+        return str(value.date() if value.time() == time() else value)
+    if not isinstance(value, int | float) or (number_format == "General" and isinstance(value, int)):
+        return str(value)
+    before, digits, decimals, percent, after = _parsed(number_format)
+    number = abs(Decimal(value if isinstance(value, int) else f"{value:.15g}"))  # a spreadsheet keeps 15 digits
+    whole, _, fraction = f"{number.scaleb(2) if percent else number:f}".partition(".")
+    fraction = fraction.ljust(decimals, "0")
+    return f"{'-' * (value < 0)}{before}{whole.zfill(digits)}{'.' * bool(fraction)}{fraction}{percent}{after}"
+
+
+@lru_cache(maxsize=1024)
+def _parsed(number_format: str) -> _Format:
+    positive = number_format.partition(";")[0]
+    before = after = ""
+    for found in _LITERAL.finditer(positive):
+        sign = "".join(found.groups("")).strip()
+        if sign and (found[2] or _CURRENCY_WORD.fullmatch(sign) or "Sc" in map(category, sign)):
+            if re.search("[0#]|General", _LITERAL.sub("", positive[: found.start()])):
+                after += sign if after else f" {sign}"
+            else:
+                before += sign
+    before += " " * (len(before) > 1 and category(before[-1]) != "Sc")
+    fixed = _DIGITS.fullmatch(_LITERAL.sub("", positive))
+    digits, decimals, percent = fixed.groups("") if fixed else ("", "", "")
+    return _Format(before, digits.count("0"), len(decimals), percent, after)
+
+
+def restored(text: str, kind: str) -> Any:
+    """The value that `text` stands for."""
+    name, _, number_format = kind.partition(":")
+    if name == "boolean":
+        return text == "TRUE"
+    if name == "number":
+        before, _, _, percent, after = _parsed(number_format)
+        figures = text.replace(before, "", 1).removesuffix(after).removesuffix(percent)
+        return float(f"{figures}e-2") if percent else float(figures) if "." in figures else int(figures)
+    try:
+        return _adapter(name).validate_python(text)
+    except ValueError:
+        return text
+
+
+@cache
+def _adapter(kind: str) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(_KINDS.get(kind, str))

@@ -1,0 +1,32 @@
+"""Parquet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from exarch._util.text import one_line
+from exarch.batch.inputs.objects import record_of
+from exarch.batch.inputs.row import Record
+from exarch.errors import ConfigError, InputError
+
+NO_PYARROW = "Parquet needs the `parquet` extra: pip install pyarrow."
+_ROWS_AT_ONCE = 1024
+
+
+def read_parquet(path: Path, name: str) -> Iterator[Record]:
+    try:
+        import pyarrow.parquet
+    except ImportError:
+        raise ConfigError(NO_PYARROW) from None
+    try:
+        with pyarrow.parquet.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
+            if len(set(names := file.schema_arrow.names)) < len(names):
+                raise InputError(f"{name} has two columns with one name. Rename one.")
+            rows = (row for batch in file.iter_batches(_ROWS_AT_ONCE, use_threads=False) for row in batch.to_pylist())
+            for number, row in enumerate(rows, 1):
+                yield record_of(row, f"{name}, row {number}")._replace(line=number)
+    except InputError:
+        raise
+    except (pyarrow.ArrowException, ValueError, OverflowError) as error:
+        raise InputError(f"{name} cannot be read as Parquet ({one_line(str(error), 100)}). Save it again.") from None

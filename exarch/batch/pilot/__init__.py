@@ -1,0 +1,1 @@
+"""Trying a job on a few rows, and estimating the rest."""
