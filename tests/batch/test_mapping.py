@@ -9,7 +9,7 @@ import pytest
 from pydantic import BaseModel, field_validator
 
 import exarch
-from exarch.batch.mapping import plan_rows
+from exarch.batch.inputs.planning import plan_rows
 from tests.support.batches import echo, failing, lines_of, priced, prompt_of, prompts_sent
 from tests.support.vendor import Answer, failure, overflow
 from tests.support.wires import Turn

@@ -1,54 +1,62 @@
-"""A run as a pandas frame."""
+"""A run as a pandas or polars frame."""
 
 from __future__ import annotations
 
-import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from exarch.batch.outputs.answers import Answers
+from exarch.batch.outputs.columns import OWN, Columns, text_of_cell
 from exarch.errors import ConfigError
 
 if TYPE_CHECKING:
     import pandas
-
-    from exarch.batch.outputs.run import Result
-
-_OWN = ("text", "stop_reason", "input_tokens", "output_tokens", "cost", "error")
+    import polars
 
 
-def to_frame(results: Iterable[Result], expected: Sequence[str], index: Any) -> pandas.DataFrame:
-    """`expected` names the schema's fields, for when no row has a value."""
-    try:
-        import pandas
-    except ImportError:
-        raise ConfigError("to_pandas needs the `pandas` extra: pip install pandas.") from None
+def to_pandas(answers: Answers) -> pandas.DataFrame:
+    library = _library("pandas")
 
-    own, values = [], []
-    for result in results:
-        usage = result.usage
-        spent = (None, None, None) if usage.unreported or not result.model else (usage.input, usage.output, usage.cost)
-        own.append((result.text, result.stop_reason and result.stop_reason.value, *spent, result.problem))
-        values.append(_fields(result.value))
-    columns = {name: [row[at] for row in own] for at, name in enumerate(_OWN)}
-    names = dict.fromkeys(name for value in values for name in value) or expected
-    spread = {f"value.{name}" if name in _OWN else name: [value.get(name) for value in values] for name in names}
-
-    def series(cells: list[Any]) -> Any:
+    def series(cells: list[Any], is_cost: bool) -> Any:
         # Beside a gap, pandas would turn whole numbers into floats, and round the large ones.
-        if None in (kinds := {None if cell is None else type(cell) for cell in cells}) and kinds - {None} == {int}:
+        if set(map(type, cells)) == {int, type(None)}:
             fits = all(cell is None or abs(cell) < 2**63 for cell in cells)
-            return pandas.Series(cells, dtype="Int64" if fits else object)
-        return pandas.Series(cells)
+            return library.Series(cells, dtype="Int64" if fits else object)
+        return library.Series(cells, dtype=float if is_cost else None)
 
-    frame = pandas.DataFrame({name: series(cells) for name, cells in (spread | columns).items()}).astype(
-        {"cost": float}
-    )
-    return frame if index is None else frame.set_axis(index)
+    frame: pandas.DataFrame = library.DataFrame({name: series(*column) for name, column in _whole(answers).items()})
+    return frame if answers.source.index is None else frame.set_axis(answers.source.index)
 
 
-def _fields(value: Any) -> Mapping[str, Any]:
-    if value is None or isinstance(value, Mapping):
-        return value or {}
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return dict(value) if hasattr(value, "model_dump") else {"value": value}
+def to_polars(answers: Answers) -> polars.DataFrame:
+    library = _library("polars")
+
+    def series(cells: list[Any], is_cost: bool) -> Any:
+        kinds = set(map(type, cells)) - {type(None)}
+        if is_cost or kinds == {int, float}:
+            return library.Series(values=cells, dtype=library.Float64, strict=False)
+        if len(kinds) == 1:
+            with suppress(TypeError, OverflowError, library.exceptions.PolarsError):
+                return library.Series(values=cells)
+        return library.Series(values=list(map(text_of_cell, cells)), dtype=library.String)
+
+    frame: polars.DataFrame = library.DataFrame({name: series(*column) for name, column in _whole(answers).items()})
+    return frame
+
+
+def _library(name: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError:
+        raise ConfigError(f"to_{name} needs the `{name}` extra: pip install {name}.") from None
+
+
+def _whole(answers: Answers) -> dict[str, tuple[list[Any], bool]]:
+    """Each column's cells, and whether it is the cost, which is a float even if none is known."""
+    columns = Columns(answers, for_export=False)
+    chunks = list(columns.chunks())
+    return {
+        name: ([cell for chunk in chunks for cell in chunk.values(key)], key == (OWN, "cost"))
+        for key, name in columns.names().items()
+    }

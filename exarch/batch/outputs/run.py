@@ -2,96 +2,129 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, overload
 
 from pydantic_core import from_json
 
 from exarch._util import display, jsonio
 from exarch._util.text import one_line
-from exarch.batch.store import lines
-from exarch.batch.store.results import DONE, FAILED, PENDING
-from exarch.errors import CancelledError, ExarchError, InvalidReplyError, TruncatedError
-from exarch.types.reply import CutShort, Reply, StopReason
-from exarch.types.schema import Schema
-from exarch.types.usage import Usage
+from exarch.batch.inputs.plan import Plan
+from exarch.batch.outputs.answers import Answers
+from exarch.batch.outputs.result import Result
+from exarch.batch.store.results import DONE, FAILED, PENDING, SKIPPED, Results, StopKind
+from exarch.types.completer import Completer
+from exarch.types.usage import NOTHING_SPENT, Usage
 
 if TYPE_CHECKING:
     import pandas
+    import polars
 
-    from exarch.batch.inputs.plan import Plan
-    from exarch.batch.run.driver import StopKind
-    from exarch.batch.store.results import Results
+    from exarch.batch.pilot.projection import Projection
 
 _SHOWN_ROWS = 10
-_NOT_RUN = "The run stopped before this row had a result."
-
-
-@dataclass(frozen=True, slots=True)
-class Result:
-    """One row's result. `error` is None only if it is whole."""
-
-    row: int
-    input: Any
-    text: str | None
-    """Of a failed row, whatever had arrived."""
-    value: Any
-    stop_reason: StopReason | None
-    usage: Usage
-    error: ExarchError | None
-    model: str | None
-
-    @property
-    def problem(self) -> str | None:
-        """The error, as one line."""
-        return f"{type(self.error).__name__}: {getattr(self.error, 'summary', self.error)}" if self.error else None
-
-    def __str__(self) -> str:
-        return self.text or ""
 
 
 class Run(Sequence[Result]):
-    """One result for each row, in input order. They are read from disk as they are asked for."""
+    """A result for each row, or for each of its samples, in input order. They are read from disk when asked for."""
 
     last: ClassVar[Run | None] = None
     """The latest run in this process, even if it ended in an exception."""
 
-    def __init__(self, plan: Plan, results: Results, usage: Usage, stopped: StopKind | None, reason: str) -> None:
-        self._inputs, self._schema, self._own_schemas = plan.inputs, plan.schema, plan.own_schemas
-        self._results, self._index = results, plan.index
+    def __init__(
+        self,
+        answers: Answers,
+        usage: Usage,
+        spent: Usage = NOTHING_SPENT,
+        stopped: StopKind | None = None,
+        reason: str = "",
+    ) -> None:
+        self._answers, self._states = answers, answers.results.states
         self.usage = usage
         """Of the whole job: earlier runs and failed tries are in it."""
+        self.spent = spent
+        """The part of that which this run used."""
         self.stopped = stopped
-        """Why it ended early: `budget`, `hold`, `fault` or `cancel`."""
+        """Why it ended early: `budget`, `hold`, `waiting`, `fault` or `cancel`."""
         self.reason = reason
+        self.projection: Projection | None = None
+        """After a pilot, an estimate for all the rows."""
+        self.job: dict[str, Any] | None = None
+        """From `load`, what `job.json` says of how the results were made."""
+
+    @classmethod
+    def of(
+        cls,
+        plan: Plan,
+        results: Results,
+        *,
+        usage: Usage,
+        spent: Usage,
+        stopped: StopKind | None,
+        reason: str,
+        concurrency: int,
+        completers: Mapping[str | None, Completer],
+    ) -> Run:
+        answers = Answers(plan.inputs, results, plan.schema, plan.own_schemas)
+        run = cls(answers, usage, spent, stopped, reason)
+        if plan.chosen:
+            from exarch.batch.pilot.projection import project
+
+            run.projection = project(plan, answers, completers, concurrency)
+        return run
 
     @property
     def done(self) -> int:
-        return self._results.states.count(DONE)
+        return self._states.count(DONE)
 
     @property
     def failed(self) -> int:
-        return self._results.states.count(FAILED)
+        return self._states.count(FAILED)
+
+    @property
+    def skipped(self) -> int:
+        """How many rows were not sent, being blank or among `skip_rows`."""
+        return self._states.count(SKIPPED)
 
     @property
     def pending(self) -> int:
-        """How many rows the run stopped short of. The error of each is a CancelledError."""
-        return self._results.states.count(PENDING)
+        """How many rows have not been run. The error of each is a CancelledError."""
+        return self._states.count(PENDING)
+
+    @property
+    def cut(self) -> int:
+        """How many of the rows that are done stopped at `max_tokens`."""
+        return self._answers.cut
+
+    @property
+    def served_models(self) -> dict[str, int]:
+        """How many answers each model gave, by the name that its service reported."""
+        return dict(sum(self._answers.served.values(), Counter()))
+
+    @property
+    def model_change(self) -> str | None:
+        """A sentence, if rows that asked for one model were served by several."""
+        if mixed := [models for models in self._answers.served.values() if len(models) > 1]:
+            counts = ", ".join(f"{model} ({count:,})" for models in mixed for model, count in models.items())
+            return f"The served model changed during the job: {one_line(counts)}. Each row's served_model says which."
+        return None
 
     @property
     def failures(self) -> list[Result]:
         return list(self.each_failure())
 
     def each_failure(self) -> Iterator[Result]:
-        return map(self._result, self._results.rows(FAILED))
+        return map(self._result, self._answers.results.rows(FAILED))
 
-    def lines(self) -> Iterator[bytes]:
+    def lines(self, *, failed_only: bool = False) -> Iterator[bytes]:
         """The rows that were run, as the output file has them."""
-        return self._results.lines()
+        results = self._answers.results
+        return filter(None, map(results.line, results.rows(FAILED))) if failed_only else results.lines()
 
     def __len__(self) -> int:
-        return len(self._results.states)
+        return len(self._states)
 
     @overload
     def __getitem__(self, index: int) -> Result: ...
@@ -101,39 +134,41 @@ class Run(Sequence[Result]):
         rows = range(len(self))[index]
         return list(map(self._result, rows)) if isinstance(rows, range) else self._result(rows)
 
-    def _result(self, row: int) -> Result:
-        if (data := self._results.line(row)) is None:
-            return Result(row, from_json(self._inputs[row]), None, None, None, Usage(), CancelledError(_NOT_RUN), None)
-        line = from_json(data)
-        text, usage, value, error = line["text"], Usage.from_json(line["usage"]), None, None
-        stop_reason = StopReason(line["stop_reason"]) if line["stop_reason"] else None
-        if line["error"]:
-            error = lines.error_from(line["error"])
-        elif (schema := self._own_schemas.get(row, self._schema)) is not None and stop_reason != StopReason.tool_calls:
-            try:
-                value = Schema.of(schema).parse(text)
-            except ValueError as problem:  # its validators have changed since
-                error = InvalidReplyError(f"The saved reply no longer matches the schema: {one_line(str(problem))}")
-        if error:
-            error.usage = usage
-            if text or isinstance(error, TruncatedError | InvalidReplyError):
-                message: Any = {"role": "assistant", "content": text or ""}
-                error.reply = Reply(text or "", message, stop_reason or StopReason.other, usage, None)
-            if isinstance(error, TruncatedError):
-                error.cut_short = error.reply.cut_short = CutShort(line["error"]["cut_short"], error.summary)
-        return Result(row, line["input"], text, value, stop_reason, usage, error, line["model"])
+    def _result(self, index: int) -> Result:
+        source = self._answers.source
+        if (line := self._answers.line(index)) is None:
+            return Result.pending(*divmod(index, source.samples), from_json(source[index]), source.line(index))
+        return Result.of(line, source.line(index), self._answers.schema_of(index))
 
     def to_pandas(self) -> pandas.DataFrame:
-        """A row for each input row, under the input frame's index, with a column for each field of the schema."""
-        from exarch.batch.outputs.frames import to_frame
+        """A row for each input row, with a column for each field of the schema.
 
-        fields = [] if self._schema is None else list(Schema.of(self._schema).json.get("properties", ()))
-        return to_frame(self, fields, self._index)
+        A file's rows bring their own columns. A frame's come under its index, to be joined to it.
+        """
+        from exarch.batch.outputs.frames import to_pandas
+
+        return to_pandas(self._answers)
+
+    def to_polars(self) -> polars.DataFrame:
+        """The columns of `to_pandas`."""
+        from exarch.batch.outputs.frames import to_polars
+
+        return to_polars(self._answers)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write every input row with its answer beside it, as .xlsx, .csv, .tsv or .parquet."""
+        from exarch.batch.outputs.export import export
+
+        export(self._answers, path)
 
     def __str__(self) -> str:
-        counts = [f"{self.done:,} of {len(self):,} rows done"]
-        counts += [f"{count:,} {what}" for count, what in ((self.failed, "failed"), (self.pending, "not run")) if count]
-        return f"{', '.join(counts)} · {self.usage}"
+        counts = [f"{self.done:,} of {len(self):,} {'rows' if self._answers.source.samples == 1 else 'answers'} done"]
+        others = {"cut at max_tokens": self.cut, "failed": self.failed, "skipped": self.skipped}
+        counts += [f"{count:,} {what}" for what, count in (others | {"not run": self.pending}).items() if count]
+        summary = f"{', '.join(counts)} · {self.usage}"
+        if _extent(self.spent) == _extent(self.usage) or self._answers.source.loaded:
+            return summary
+        return f"{summary} in all; this run: {self.spent or 'nothing'}"
 
     def __repr__(self) -> str:
         return f"<Run: {self}{f', stopped by {self.stopped}' if self.stopped else ''}>"
@@ -144,6 +179,15 @@ class Run(Sequence[Result]):
             texts = (shown, result.text or "", result.problem or "")
             return [str(result.row), *(one_line(text, 200) for text in texts)]
 
-        notes = [f"The first {_SHOWN_ROWS} rows are shown." * (len(self) > _SHOWN_ROWS), str(self), self.reason]
-        table = display.table(("row", "input", "text", "error"), map(cells, self[:_SHOWN_ROWS]))
-        return table + "".join(map(display.footnote, filter(None, notes)))
+        ran = [index for _, index in zip(range(_SHOWN_ROWS), self._answers.results.rows(DONE), strict=False)]
+        shown = map(self._result, ran) if self.projection else self[:_SHOWN_ROWS]
+        more = f"The first {_SHOWN_ROWS} rows are shown." * (
+            (self.done if self.projection else len(self)) > _SHOWN_ROWS
+        )
+        notes = [more, self, self.reason, self.model_change, self.projection]
+        table = display.table(("row", "input", "text", "error"), map(cells, shown))
+        return table + "".join(display.footnote(str(note)) for note in notes if note not in ("", None))
+
+
+def _extent(usage: Usage) -> tuple[int, int, int]:
+    return usage.input, usage.output, usage.unreported

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from exarch._util import jsonio
 from exarch.batch.inputs.plan import Plan, digest
@@ -11,7 +12,18 @@ from exarch.chat.tools import Function, Toolbox
 from exarch.types.completer import Completer
 from exarch.types.schema import Schema
 
-_FACETS = ("template", "system prompt", "schema", "effort, temperature or top_p", "set of tools")
+_FACETS = (
+    "template",
+    "system prompt",
+    "schema",
+    "effort, temperature or top_p",
+    "set of tools",
+    "set of examples",
+    "set of options",
+    "number of logprobs",
+)
+_FREE = ("max_tokens", "max_completion_tokens", "extra_headers", "service_tier")
+"""Options that may change in the middle of a job."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,10 +40,16 @@ class Job:
         sampling = [None if value is None else float(value) for value in (tuning.temperature, tuning.top_p)]
         schema = None if plan.schema is None else Schema.of(plan.schema).json
         facets = (plan.template, plan.system, schema, [tuning.effort, *sampling], Toolbox(tools).offered)
-        marks = "-".join(digest(jsonio.encode(facet), 4) for facet in facets)
-        return cls(completer.choice.model, marks, tuning.max_tokens)
+        options = {name: value for name, value in sorted((plan.shared.options or {}).items()) if name not in _FREE}
+        optional = (plan.shared.examples or None, options or None, plan.shared.logprobs)
+        marks = [*map(_mark, facets), *("" if facet is None else _mark(facet) for facet in optional)]
+        return cls(completer.choice.model, "-".join(marks).rstrip("-"), plan.max_tokens or tuning.max_tokens)
 
     def differences(self, earlier: Job) -> list[str]:
-        pairs = zip(_FACETS, self.marks.split("-"), earlier.marks.split("-"), strict=False)
+        pairs = zip_longest(_FACETS, self.marks.split("-"), earlier.marks.split("-"), fillvalue="")
         changed = [f"another {facet}" for facet, ours, theirs in pairs if ours != theirs]
         return [f"the model {earlier.model}"] * (earlier.model != self.model) + changed
+
+
+def _mark(facet: object) -> str:
+    return digest(jsonio.encode(facet), 4)

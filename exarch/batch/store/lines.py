@@ -2,31 +2,69 @@
 
 from __future__ import annotations
 
+import os
 import re
 from datetime import datetime
+from itertools import count
 from typing import Any
 
 from pydantic_core import from_json
 
 from exarch import errors
 from exarch._util import jsonio
+from exarch.batch.inputs.plan import Plan
+from exarch.batch.outputs.probabilities import label_probabilities
 from exarch.batch.run.outcome import Outcome
 from exarch.batch.store.job import Job
+from exarch.batch.store.results import DONE, FAILED, SKIPPED
 from exarch.errors import ExarchError, ProviderError, TruncatedError
+from exarch.types.reply import TokenLogprob
+from exarch.types.usage import NOTHING_SPENT
 
-VERSION = 1
+VERSION = 2
 Line = dict[str, Any]
 _START = b'{"row":'
 _OPENING = re.compile(rb'\{"row":(\d*|\d+,"?i?n?p?u?t?"?|\d+,"input":.*)', re.DOTALL)
 _OTHER_NEWLINES = re.compile(rb"\xc2\x85|\xe2\x80[\xa8\xa9]")
 _FACTS = ("remedy", "status", "blocker", "limit", "sent", "resets_at")
 _SHAPE = {"row": int, "usage": dict, "model": str, "error": dict | None, "text": str | None, "role": str | None}
+_PLACE = ("row", "input", "line", "sample")
+_SKIPPED_IN_VERSION_1 = "The row is empty in every column"
+_CUT = re.compile(rb'"stop_reason": ?"length"')
+_SERVED = re.compile(rb'"role": ?(null|"(?:[^"\\]|\\.)*").*?"served_model": ?("(?:[^"\\]|\\.)*")')
+_LEAST_LOGPROB = -9999.0  # JSON has no infinity
+_PROCESS = os.urandom(6).hex()
+_lines_made = count()
 
 
-def compose(line_id: str, row: int, shown: bytes, key: str, role: str | None, job: Job, outcome: Outcome) -> bytes:
-    """`shown` is the row as JSON."""
-    reached = {"max_tokens": job.max_tokens} if outcome.stop_reason == "length" and not outcome.error else {}
-    rest = {
+def compose(plan: Plan, index: int, job: Job, outcome: Outcome, line_id: str | None = None) -> bytes:
+    fields = _fields(plan.keys[index], plan.roles[index], job, outcome, line_id)
+    if outcome.logprobs is not None:
+        schema = plan.own_schemas.get(index, plan.schema)
+        fields = {"probabilities": label_probabilities(outcome.logprobs, outcome.value, schema), **fields}
+    return _placed(plan, index, fields)
+
+
+def skipped(plan: Plan, index: int, job: Job) -> bytes:
+    fields = _fields(plan.keys[index], plan.roles[index], job, Outcome(NOTHING_SPENT), None)
+    return _placed(plan, index, {"skipped": True, **fields})
+
+
+def orphan(key: str, row: int, role: str | None, job: Job, outcome: Outcome, line_id: str | None = None) -> bytes:
+    """For a result whose row has left the input."""
+    return _one_line(jsonio.encode({"row": row, "input": None, **_fields(key, role, job, outcome, line_id)}))
+
+
+def moved(data: bytes, plan: Plan, index: int) -> bytes:
+    """The same result, for a row that has another place or other unused columns."""
+    return _placed(plan, index, {name: field for name, field in from_json(data).items() if name not in _PLACE})
+
+
+def _fields(key: str, role: str | None, job: Job, outcome: Outcome, line_id: str | None) -> Line:
+    stamp = {"version": VERSION, "id": line_id or _new_id(), "key": key, "job": job.marks}
+    if outcome.stop_reason == "length" and not outcome.error:
+        stamp["max_tokens"] = job.max_tokens
+    fields = {
         "text": outcome.text,
         "value": outcome.value,
         "stop_reason": outcome.stop_reason,
@@ -34,14 +72,56 @@ def compose(line_id: str, row: int, shown: bytes, key: str, role: str | None, jo
         "error": outcome.error and _error_json(outcome.error),
         "model": job.model,
         "role": role,
-        "exarch": {"version": VERSION, "id": line_id, "key": key, "job": job.marks, **reached},
+        **outcome.provenance,
+        "exarch": stamp,
     }
-    return _one_line(b'%b%d,"input":%b,%b' % (_START, row, shown, jsonio.encode(rest)[1:]))
+    return fields if outcome.logprobs is None else {"logprobs": list(map(_token_json, outcome.logprobs)), **fields}
 
 
-def moved(line: bytes, row: int, shown: bytes) -> bytes:
-    """The same result, for a row that has another place or other unused columns."""
-    return _one_line(jsonio.encode(from_json(line) | {"row": row, "input": from_json(shown)}))
+def _new_id() -> str:
+    return f"{_PROCESS}{os.getpid():x}-{next(_lines_made):x}"
+
+
+def _placed(plan: Plan, index: int, fields: Line) -> bytes:
+    row, sample = divmod(index, plan.samples)
+    place = b'"line":%d,' % number if (number := plan.inputs.line(index)) else b""
+    if plan.samples > 1:
+        place += b'"sample":%d,' % sample
+    return _one_line(b'%b%d,"input":%b,%b%b' % (_START, row, plan.inputs[index], place, jsonio.encode(fields)[1:]))
+
+
+def index_of(line: Line, samples: int) -> int:
+    """Where it would stand in a plan, or -1 for a sample that is no longer wanted."""
+    sample: int = line.get("sample", 0)
+    return int(line["row"]) * samples + sample if sample < samples else -1
+
+
+def is_in_place(line: Line, plan: Plan, index: int) -> bool:
+    if line["exarch"]["version"] > 1 and line.get("line") != plan.inputs.line(index):
+        return False
+    return ("sample" in line) == (plan.samples > 1) and plan.inputs[index] == jsonio.encode(line["input"])
+
+
+def state_of(line: Line) -> int:
+    if error := line["error"]:
+        return SKIPPED if error.get("message", "").startswith(_SKIPPED_IN_VERSION_1) else FAILED
+    return SKIPPED if line.get("skipped") else DONE
+
+
+def glance(data: bytes) -> tuple[bool, bytes | None]:
+    """Whether a line's answer stopped at max_tokens, and the JSON of its role and served model, without parsing it."""
+    tail = max(data.rfind(b'"stop_reason":'), 0)  # the user's and the model's own keys all come before this one
+    served = _SERVED.search(data, tail)
+    return bool(_CUT.match(data, tail)), served and b"[%b,%b]" % served.groups()
+
+
+def _token_json(token: TokenLogprob) -> dict[str, Any]:
+    top = {"top": list(map(_token_json, token.top))} if token.top else {}
+    return {"token": token.token, "logprob": max(token.logprob, _LEAST_LOGPROB), **top}
+
+
+def token_from(data: dict[str, Any]) -> TokenLogprob:
+    return TokenLogprob(data["token"], data["logprob"], tuple(map(token_from, data.get("top", ()))))
 
 
 def _one_line(data: bytes) -> bytes:
@@ -57,6 +137,7 @@ def version_of(line: Any) -> int | None:
     if not isinstance(version, int) or version > VERSION:
         return version if isinstance(version, int) else None
     whole = all(isinstance(line.get(name, ...), kind) for name, kind in _SHAPE.items())
+    whole &= isinstance(line.get("sample", 0), int) and isinstance(line.get("line", 0), int)
     stamped = all(isinstance(line["exarch"].get(name), str) for name in ("id", "key", "job"))
     return version if whole and stamped and line.keys() >= {"input", "value", "stop_reason"} else None
 

@@ -1,0 +1,53 @@
+"""A job's rows beside their lines, which every view of a run reads."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from pydantic_core import from_json
+
+from exarch.batch.inputs.source import Source
+from exarch.batch.store import lines
+from exarch.batch.store.lines import Line
+from exarch.batch.store.results import DONE, Results
+from exarch.types.schema import Schema
+
+
+@dataclass
+class Answers:
+    source: Source
+    results: Results
+    schema: Any = None
+    own_schemas: Mapping[int, Any] = field(default_factory=dict)
+
+    def line(self, index: int) -> Line | None:
+        return None if (data := self.results.line(index)) is None else from_json(data)
+
+    def schema_of(self, index: int) -> Any:
+        return self.own_schemas.get(index, self.schema)
+
+    @property
+    def fields(self) -> list[str]:
+        return [] if self.schema is None else list(Schema.of(self.schema).json.get("properties", ()))
+
+    @cached_property
+    def _glances(self) -> Counter[tuple[bool, bytes | None]]:
+        return Counter(lines.glance(self.results.line(index) or b"") for index in self.results.rows(DONE))
+
+    @property
+    def cut(self) -> int:
+        return sum(count for (is_cut, _), count in self._glances.items() if is_cut)
+
+    @property
+    def served(self) -> dict[str | None, Counter[str]]:
+        """By role, how many answers each served model gave."""
+        served: dict[str | None, Counter[str]] = {}
+        for (_, names), count in self._glances.items():
+            if names:
+                role, model = from_json(names)
+                served.setdefault(role, Counter())[model] += count
+        return served
