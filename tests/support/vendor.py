@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import select
 import socket
 import struct
@@ -12,10 +13,14 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import exarch
+from tests.support import strict
 from tests.support.wires import Turn, frames, pieces, whole
 
 MODEL = "test-model"
 KEY = "sk-test-0123456789abcdef"
+_GENERATES = re.compile(
+    r"(?:/chat/completions|/responses|/messages|(?P<model>[^/]+):(?:streamG|g)enerateContent)(?:\?|$)"
+)
 
 
 @dataclass
@@ -85,7 +90,10 @@ class Received:
 
 
 class Vendor(ThreadingHTTPServer):
-    """`answer(...)` queues replies: text, a Turn, an Answer, or a function from the request to one of those."""
+    """`answer(...)` queues replies: text, a Turn, an Answer, or a function from the request to one of those.
+
+    While it is `strict`, a request that its vendor would refuse gets that vendor's 400, and uses up no reply.
+    """
 
     request_queue_size = 512
     daemon_threads = True
@@ -100,6 +108,10 @@ class Vendor(ThreadingHTTPServer):
         self.pages = {}
         """GET answers by the end of the path, in place of the listing of `models`."""
         self.default = "Hello there."
+        self.strict = bool(os.environ.get("STRICT"))
+        self.host = None
+        """The service on Chat Completions whose own rules apply too, such as `groq`."""
+        strict.load()
         self.posts, self.gets = [], []
         self.hanging, self.hung_up = threading.Event(), threading.Event()
         self._script = deque()
@@ -125,6 +137,8 @@ class Vendor(ThreadingHTTPServer):
     def reply_to(self, request):
         if request.method == "POST":
             self.posts.append(request)
+            if self.strict and (complaint := self._complaint(request)):
+                return Answer(strict.error_body(request.protocol, complaint), 400)
             try:
                 return self._script.popleft()
             except IndexError:
@@ -138,6 +152,15 @@ class Vendor(ThreadingHTTPServer):
         if request.protocol == "gemini":
             return {"models": [{**model, "id": None, "name": f"models/{model['id']}"} for model in self.models]}
         return {"data": self.models}
+
+    def _complaint(self, request):
+        if not (route := _GENERATES.search(request.path)):
+            return None
+        try:
+            body = json.loads(request.raw, parse_constant=int)  # NaN and Infinity are not JSON
+        except ValueError:
+            return "The body is not valid JSON."
+        return strict.refusal(request.protocol, body, route["model"], headers=request.headers, host=self.host)
 
     def handle_error(self, request, client_address):
         if not isinstance(sys.exception(), OSError):
