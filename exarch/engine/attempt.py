@@ -7,7 +7,7 @@ from typing import Any
 
 from exarch.engine.binding import Binding
 from exarch.engine.events import BrokenOff, Malformed, read_events
-from exarch.engine.failures import error_text, explain, redacted_headers, refusal
+from exarch.engine.failures import blames_credential, error_text, explain, redacted_headers, refusal
 from exarch.errors import ProviderError, RefusedError, TransientError
 from exarch.faults.request_ids import request_id_in
 from exarch.rations.gate import Gate
@@ -47,16 +47,14 @@ class Attempt:
         while True:
             cancel.check()
             built = binding.build(request, cancel)
-            gate = self.gate = binding.gate(binding.credential(cancel))
+            gate = self.gate = binding.gate(binding.auth(cancel))
             ticket = gate.admit(len(built.body), binding.site, binding.retry.rate_ceiling, cancel, again=again)
             decoder, sending, headers = self.decoder, None, {}
             failure: ProviderError | None = None
             turned_down = False
             try:
-                credential = binding.credential(cancel)  # a token may have expired at the gate
-                sending = binding.signed(
-                    credential, "POST", binding.base_url + built.path, built.headers, built.body, cancel
-                )
+                auth = binding.auth(cancel)  # a token may have expired at the gate
+                sending = binding.signed(auth, "POST", binding.base_url + built.path, built.headers, built.body, cancel)
                 sending.asked, self.sent = self._asked, True
                 with binding.transport.send(sending) as response:
                     headers = response.headers
@@ -93,7 +91,7 @@ class Attempt:
                     lack = Malformed(f"its turn lacks what the protocol requires ({type(error).__name__})")
                     return explain(binding, sending, headers, lack)
             cancel.check()  # cancelling breaks the socket, which is no fault of the service's
-            if renewed or decoder.produced_output or not binding.renew(credential, failure, cancel):
+            if renewed or decoder.produced_output or not (blames_credential(failure) and auth.renew(cancel)):
                 if self._listened_to:
                     yield from decoder.pending
                 return failure
@@ -105,7 +103,7 @@ class Attempt:
         if tally and binding.target.declared and binding.used_all_room(self._request, tally):
             decoder.suspect_length()
         if tally or may_be_billed or decoder.produced_output:
-            self.spent = binding.usage(tally)
+            self.spent = binding.pricer.usage(tally)
 
 
 def _noted(
@@ -113,6 +111,6 @@ def _noted(
 ) -> Generator[Delta, None, None]:
     heard.headers = redacted_headers(headers, sent)
     for first in deltas:
-        heard.id, heard.model = getattr(decoder, "id", None), getattr(decoder, "model", None)
+        heard.id, heard.model = decoder.id, decoder.model
         yield first
         yield from deltas

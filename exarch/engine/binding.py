@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from functools import partial
 from typing import BinaryIO
 
+from exarch.accounts.auth import Auth
 from exarch.accounts.identity import Account
 from exarch.accounts.lookup import side_requests_allowed
-from exarch.accounts.service import Meter, OAuth
+from exarch.accounts.service import Meter
 from exarch.catalog.listed import Listed
+from exarch.catalog.pricer import Pricer
 from exarch.engine.holdings import Holdings
 from exarch.errors import ProviderError
 from exarch.faults.fault import Response
@@ -19,10 +21,8 @@ from exarch.transport.base import HttpRequest, Recipient
 from exarch.transport.framing import framer_named
 from exarch.types.cancel import Cancel
 from exarch.types.request import Request
-from exarch.types.secret import Secret
 from exarch.types.settings import RetryPolicy, Timeouts
 from exarch.types.tally import Tally
-from exarch.types.usage import Usage
 from exarch.wire.adapter import WireRequest
 from exarch.wire.registry import adapter_for, decoder_for, wire_of
 from exarch.wire.target import Target
@@ -51,31 +51,26 @@ class Binding:
         self.adapter = adapter_for(target, holdings.app)
         self.framer = framer_named(wire_of(target).framing)
         self.decoder = partial(decoder_for, target)
+        self.pricer = Pricer(holdings.catalog, account, listed, routed=bool(target.via))
         self.site = self.store.site(account, target.model)
 
     def build(self, request: Request, cancel: Cancel | None = None, *, streamed: bool = True) -> WireRequest:
         return self.adapter.build(request, cancel, streamed=streamed)
 
-    def credential(self, cancel: Cancel) -> Secret:
-        return self.store.secret(self.account, cancel)
+    def auth(self, cancel: Cancel) -> Auth:
+        return self.store.auth(self.account, cancel, self.target.protocol)
 
     def signed(
         self,
-        credential: Secret,
+        auth: Auth,
         method: str,
         url: str,
         headers: Mapping[str, str],
         body: bytes | BinaryIO | None,
         cancel: Cancel,
     ) -> HttpRequest:
-        service = self.account.service
-        headers = {**headers, **service.auth_headers(self.target.protocol, credential.reveal())}
-        return HttpRequest(method, url, headers, body, self.timeouts, cancel, credential.redact, service.name)
-
-    def renew(self, credential: Secret, failure: ProviderError, cancel: Cancel) -> bool:
-        """Whether the credential was what failed, and there is now another to try."""
-        expired = failure.status == 403 and "expired" in failure.summary.lower()  # as AWS says it
-        return (failure.status == 401 or expired) and self.store.renew(self.account, credential, cancel)
+        headers = auth.sign(method, url, headers, body if isinstance(body, bytes) else None)
+        return HttpRequest(method, url, headers, body, self.timeouts, cancel, auth.redact, self.recipient.service)
 
     def judge(self, fault: Response, sent: object = None, cancel: Cancel | None = None) -> ProviderError:
         """The typed error for what the service answered to the body `sent`."""
@@ -85,17 +80,14 @@ class Binding:
         interpret = partial(meaning_of, self.target, cancel or Cancel())
         return verdict(fault, self.site, self.clock.now(), sent if isinstance(sent, bytes) else b"", interpret)
 
-    def gate(self, credential: Secret) -> Gate:
+    def gate(self, auth: Auth) -> Gate:
         """The gate for a request under this credential. Passing by it also keeps the meter fresh."""
-        service, rations = self.account.service, self.holdings.rations
-        ration = rations.of(self.account, "" if isinstance(service.auth, OAuth) else credential.fingerprint)
-        if service.meter is not Meter.UNPUBLISHED and self.clock.now() >= ration.meter_due and side_requests_allowed():
+        rations = self.holdings.rations
+        ration = rations.of(self.account, auth.fingerprint)
+        has_meter = self.account.service.meter is not Meter.UNPUBLISHED
+        if has_meter and self.clock.now() >= ration.meter_due and side_requests_allowed(self.transport):
             rations.read_when_due(ration, self.site.label, partial(read_meter, self.store, self.account))
         return rations.gate(ration, self.target.model)
-
-    def usage(self, tally: Tally | None, served: str | None = None, *, batch: bool = False) -> Usage:
-        # Each upstream has its own price, and only a stated cost says which one served.
-        return self.catalog.usage(self.account.service, None if self.target.via else self.listed, tally)
 
     def used_all_room(self, request: Request, tally: Tally) -> bool:
         """Whether the counts stop right at the output cap or at the window."""

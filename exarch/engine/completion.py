@@ -116,7 +116,7 @@ class Completion:
         cause, decoder = error.detached() if isinstance(error, ProviderError) else None, self._attempt.decoder
         cut_short = CutShort("stalled", cause.summary if cause else str(error), cause)
         reply = Reply.partial("".join(decoder.said), "".join(decoder.thought), self._attempt.spent, cut_short)
-        reply.id, reply.model = getattr(decoder, "id", None), getattr(decoder, "model", None)
+        reply.id, reply.model = decoder.id, decoder.model
         if getattr(error, "filtered", False):
             reply.stop_reason, reply.cut_short = StopReason.refusal, replace(cut_short, kind="filtered")
         return reply

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from exarch._util import jsonio
+from exarch._util.text import span
 from exarch.errors import CancelledError
 from exarch.transport.base import HttpResponse
 from exarch.transport.framing import Framer
@@ -19,7 +20,7 @@ from exarch.types.settings import Timeouts
 from exarch.wire.decoder import MISSHAPEN, Decoder, ErrorFrame
 from exarch.wire.events import SurrogateMender
 
-LARGEST_STREAM = 1024**3
+_SURELY_NOT_ENDLESS = 8 * 1024 * 1024
 # After the terminal event: the wait for usage that is still due, and for the body's end, which frees the connection.
 _WAIT_FOR_USAGE, _WAIT_FOR_END = 5.0, 0.25
 _ERROR_KEYS = {"code", "detail", "message", "errors", "base_resp"}
@@ -43,7 +44,7 @@ def read_events(
 ) -> Generator[Delta, None, None]:
     mender = SurrogateMender()
     shortcut, keep, pending = decoder.shortcut, decoder.said.append, decoder.pending
-    size, events, give_up = 0, 0, 0.0
+    size, events, progress, idle_since, give_up = 0, 0, 0, 0.0, 0.0
     try:
         while True:
             chunk = response.read()
@@ -72,8 +73,12 @@ def read_events(
                         pending.clear()
             if not chunk:
                 break
-            if (size := size + len(chunk)) > LARGEST_STREAM:
-                raise OversizedError(f"it is larger than {LARGEST_STREAM >> 30} GB")
+            if (size := size + len(chunk)) > _SURELY_NOT_ENDLESS and (excess := decoder.excess(size)):
+                raise OversizedError(excess)
+            if progress != (progress := decoder.progress):
+                idle_since = 0.0
+            elif (now := time.monotonic()) - (idle_since := idle_since or now) > timeouts.progress:
+                raise BrokenOff(f"nothing but keep-alives came for {span(timeouts.progress)}")
             if decoder.closed or (decoder.finished and not decoder.outran_its_finish):
                 patience = _WAIT_FOR_END if decoder.usage or decoder.closed else _WAIT_FOR_USAGE
                 now = time.monotonic()

@@ -49,6 +49,11 @@ def explain(binding: Binding, request: HttpRequest, headers: Mapping[str, str], 
     return ApiError(summary, remedy=site.address_remedy, blocker="address", headers=headers, body=body)
 
 
+def blames_credential(failure: ProviderError) -> bool:
+    """Whether a fresh one might be taken. AWS tells of an expired token under a 403."""
+    return failure.status == 401 or (failure.status == 403 and "expired" in failure.summary.lower())
+
+
 def redacted_headers(headers: Mapping[str, str], request: HttpRequest) -> dict[str, str]:
     return {name: request.redact(value) for name, value in headers.items()}
 

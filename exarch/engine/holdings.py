@@ -33,7 +33,6 @@ class Holdings:
         self.transport = transport = transport or DEFAULT_TRANSPORT
         self.clock = clock = clock or transport.clock
         self.addresses = tuple(sorted(addresses.items()))
-        self.store = CredentialStore(app, addresses, clock, scrub=scrub)
+        self.store = CredentialStore(app, addresses, clock, scrub=scrub, transport=transport)
         self.catalog = Catalog(self.store, app.directory("cache"), clock)
-        self.rations = Rations(app.directory("cache") / "limits", clock)
-        self.catalog.holdings = self  # for the old form of Link
+        self.rations = Rations(app.directory("cache") / "limits", clock, transport)

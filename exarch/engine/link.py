@@ -21,17 +21,12 @@ from exarch.wire.decoder import MISSHAPEN, ErrorFrame
 
 
 class Link(Binding):
-    def __init__(self, *arguments):  # type: ignore[no-untyped-def]
-        if len(arguments) == 7:  # the old form
-            arguments = (arguments[0].holdings, *arguments[2:])
-        super().__init__(*arguments)
-
     def play(
         self, request: Request, cancel: Cancel | None, audience: Audience, lent_tokens: int | None = None
     ) -> Playback:
         """`lent_tokens` is a spend cap's limit on the output. It is sent, but is no part of what was asked."""
-        if spend_limit := getattr(request, "spend_limit", None):
-            return spend_limit.play(self, request, cancel, audience)
+        if request.spend_limit:
+            return request.spend_limit.play(self, request, cancel, audience)
         return Completion(self, request, cancel or Cancel(), audience, lent_tokens).play()
 
     @property
@@ -75,7 +70,7 @@ class Link(Binding):
         decoder = self.decoder()
         try:
             decoder.read_whole(body)
-            usage = self.usage(decoder.tally(), decoder.model, batch=True)
+            usage = self.pricer.usage(decoder.tally(), batch=True)
             reply = decoder.reply(usage, self.target.origin, position)
         except ErrorFrame as frame:
             error = self.error_from(None, frame.args[0])
@@ -85,10 +80,10 @@ class Link(Binding):
         else:
             reply.account = self.account.id
             return reply
-        error.usage = self.usage(decoder.tally(), decoder.model, batch=True)
+        error.usage = self.pricer.usage(decoder.tally(), batch=True)
         raise error
 
     def error_from(self, status: int | None, body: Any, sent: bytes | None = None) -> ProviderError:
         """The error in a Batch API's result. Given the body that was `sent`, an echo of it decides nothing."""
-        text = self.credential(Cancel()).redact(jsonio.encode(body).decode())
+        text = self.auth(Cancel()).redact(jsonio.encode(body).decode())
         return self.judge(Fault.Response(status, {}, jsonio.decode_or_text(text)), sent)

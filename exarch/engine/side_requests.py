@@ -7,7 +7,7 @@ from typing import BinaryIO
 from urllib.parse import urlsplit
 
 from exarch.engine.binding import Binding
-from exarch.engine.failures import error_text, explain, refusal
+from exarch.engine.failures import blames_credential, error_text, explain, refusal
 from exarch.errors import ApiError
 from exarch.transport.base import HttpRequest, HttpResponse
 from exarch.types.cancel import Cancel
@@ -49,8 +49,8 @@ def side_request(
         cancel.check()
         if not isinstance(body, bytes | None):
             body.seek(0)
-        credential = binding.credential(cancel)
-        request = binding.signed(credential, method, url, headers, body, cancel)
+        auth = binding.auth(cancel)
+        request = binding.signed(auth, method, url, headers, body, cancel)
         try:
             response = binding.transport.send(request)
         except OSError as error:
@@ -61,6 +61,6 @@ def side_request(
             with response:
                 failure = refusal(binding, request, response, error_text(response, request))
         cancel.check()
-        if not (may_renew and binding.renew(credential, failure, cancel)):
+        if not (may_renew and blames_credential(failure) and auth.renew(cancel)):
             break
     raise failure

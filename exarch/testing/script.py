@@ -10,13 +10,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from exarch import api
 from exarch._util import jsonio
-from exarch.bureau import Bureau
+from exarch.bureau import Bureau, stand_ins
 from exarch.errors import CancelledError, ConfigError
 from exarch.provider import Provider
 from exarch.rations.allowance import Allowance
-from exarch.selection.resolving import Selection
+from exarch.selection.selection import Selection
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Audience, Choice, Playback
 from exarch.types.deltas import Say, Think
@@ -112,15 +111,12 @@ def _reply(step: Step, position: int) -> Reply[Any]:
 
 
 class ScriptedProvider(Provider):
-    _backend: _Script
+    backend: _Script
 
     @property
     def requests(self) -> list[Request]:
         """Each request that it got, as it was at the time."""
-        return self._backend.requests
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ScriptedProvider, (self._backend, self.selection)
+        return self.backend.requests
 
 
 def scripted(
@@ -152,8 +148,8 @@ class _Tuning(Bureau):
 @contextmanager
 def using(provider: Provider | Bureau) -> Iterator[None]:
     """Within the block, `exarch.ask`, `connect` and `completion` get this provider, or go through this bureau."""
-    api.stand_ins.append(bureau := provider if isinstance(provider, Bureau) else _Tuning.scripted(provider))
+    stand_ins.append(bureau := provider if isinstance(provider, Bureau) else _Tuning.scripted(provider))
     try:
         yield
     finally:
-        api.stand_ins.remove(bureau)
+        stand_ins.remove(bureau)

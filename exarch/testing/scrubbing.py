@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection
+import struct
+import zlib
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
+from urllib.parse import urlsplit
 
 from exarch._util import jsonio
-from exarch.testing.tape import Exchange
-from exarch.types.secret import Secret
+from exarch.faults import request_ids
+from exarch.testing.cassette_file import Exchange
 
-_KEPT_HEADERS = re.compile(r"content-type|retry-after.*")
-_KEPT_ON_FAILURE = re.compile(r"content-type|retry-after.*|.*ratelimit.*")
+_KEPT_HEADERS = re.compile("|".join(("content-type", "retry-after.*", "x-goog-upload-.*", *request_ids.HEADERS)))
+_KEPT_ON_FAILURE = re.compile(rf"{_KEPT_HEADERS.pattern}|.*ratelimit.*|x-amzn-errortype")
+_LISTINGS = re.compile(r"(?:models|/inference-profiles|/deployments|/endpoints|/api/tags)$")
+_LISTS_OF_MODELS = ("data", "models", "publisherModels", "modelSummaries", "inferenceProfileSummaries")
+_NAMES_OF_A_MODEL = ("id", "slug", "modelId", "inferenceProfileId", "name")
+_PROJECT_IN_URL = re.compile(r"/projects/[^/]+/(?=locations/)")
 _ID_FIELDS = re.compile(
     r"(user|account|org|organization|workspace|project|team|creator_user)(_?id|_uuid)?|owned_by|email|label"
     r"|safety_identifier|prompt_cache_key|session_?id|workspace_?name",
@@ -22,58 +29,88 @@ _ID_FIELDS = re.compile(
 _ENVELOPES = ("response", "error", "metadata", "details", "data", "models")
 _IDS_IN_PROSE = re.compile(
     r"\b(?:org|proj|user|wrkspc|wrk|acct|oaiapp)[-_][A-Za-z0-9]{12,}|\bprojects?(?:_number)?[/: ]\d{6,}"
+    r"|(?<=:)\d{12}(?=:)|\bprojects/[\w.:-]+"
     r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\bsk-[\w*.-]{6,}|[\w.+-]{1,64}@[\w-]+\.[\w.-]+"
 )
 _EVENT = re.compile(rb"(?m)^(data: ?)(\{.*\})")
 
 
-def scrubbed(exchanges: list[Exchange], secrets: Collection[Secret], connected: set[str]) -> list[Exchange]:
-    called = (
-        each.body.get("model") or each.url.rpartition("/")[2].partition(":")[0] for each in exchanges if each.body
-    )
-    models, kept = connected.union(called), []
+def scrubbed(exchanges: list[Exchange], redact: Callable[[str], str], models: set[str]) -> list[Exchange]:
+    kept = []
     for each in exchanges:
-        answer = bytes(each.answer)
+        response, failed = bytes(each.response), not 200 <= each.status < 300
         # Resolving a model reads every account's listing, of which a replay needs only that model's entry.
-        if each.method == "GET" and models and not (each.status == 200 and (answer := _only(models, answer))):
+        is_listing = each.method == "GET" and _LISTINGS.search(urlsplit(each.url).path)
+        if is_listing and models and (failed or not (response := _only(models, response))):
             continue
-        pattern = _KEPT_HEADERS if each.status == 200 else _KEPT_ON_FAILURE
-        headers = {name: value for name, value in each.headers.items() if pattern.fullmatch(name)}
-        answer = _anonymous(answer, failed=each.status != 200)
-        body = json.loads(_redacted(json.dumps(each.body).encode(), secrets))
-        kept.append(replace(each, body=body, headers=headers, answer=bytearray(_redacted(answer, secrets))))
+        pattern = _KEPT_ON_FAILURE if failed else _KEPT_HEADERS
+        headers = {name: redact(value) for name, value in each.headers.items() if pattern.fullmatch(name)}
+        if "amazon.eventstream" in headers.get("content-type", ""):
+            response = _in_frames(response, redact)
+        else:
+            response = _redacted(_anonymous(response, failed=failed), redact)
+        asked, body = json.loads(redact(json.dumps([each.asked, each.body])))
+        url = _PROJECT_IN_URL.sub("/projects/replayed/", each.url)
+        kept.append(replace(each, url=url, asked=asked, body=body, headers=headers, response=bytearray(response)))
     return kept
 
 
-def _redacted(data: bytes, secrets: Collection[Secret]) -> bytes:
+def _redacted(data: bytes, redact: Callable[[str], str]) -> bytes:
     text = data.decode(errors="surrogateescape")  # a stream may have broken off inside a character
-    for secret in secrets:
-        text = secret.redact(text)
-    return text.encode(errors="surrogateescape")
+    return redact(text).encode(errors="surrogateescape")
+
+
+def _in_frames(stream: bytes, redact: Callable[[str], str]) -> bytes:
+    """AWS's frames carry their lengths and checksums, so one whose payload changes is put together again."""
+    frames, at = [], 0
+    while len(stream) - at >= 16 and 16 <= (size := int.from_bytes(stream[at : at + 4])) <= len(stream) - at:
+        frame, at = stream[at : at + size], at + size
+        start = 12 + int.from_bytes(frame[4:8])
+        headers, payload = frame[12:start], frame[start:-4]
+        clean = _redacted(_anonymous(payload, failed=True) if b"exception" in headers else payload, redact)
+        if clean != payload:
+            frame = _checksummed(
+                _checksummed(struct.pack(">II", start + len(clean) + 4, len(headers))) + headers + clean
+            )
+        frames.append(frame)
+    return b"".join(frames) + _redacted(stream[at:], redact)
+
+
+def _checksummed(data: bytes) -> bytes:
+    return data + zlib.crc32(data).to_bytes(4)
 
 
 def _only(models: set[str], listing: bytes) -> bytes:
     page = jsonio.decode_or_text(listing)
-    for key in ("data", "models"):
+    if isinstance(page, list):
+        needed = [entry for entry in page if _is_one_of(models, entry)]
+        return json.dumps(needed).encode() if needed else b""
+    for key in _LISTS_OF_MODELS:
         if isinstance(entries := jsonio.dig(page, key), list):
             needed = [entry for entry in entries if _is_one_of(models, entry)]
             page[key] = needed or ([{}] if page.get("has_more") else [])  # an empty page would end the paging
-            return json.dumps(page).encode() if page[key] or page.get("nextPageToken") else b""
+            goes_on = page.get("nextPageToken") or page.get("nextToken")
+            return json.dumps(page).encode() if page[key] or goes_on or key.endswith("Summaries") else b""
     return listing
 
 
 def _is_one_of(models: set[str], entry: Any) -> bool:
-    name = str(jsonio.dig(entry, "id") or jsonio.dig(entry, "slug") or jsonio.dig(entry, "name"))
-    return any(name.removeprefix("models/") in (model, model.rpartition(":")[0]) or name == model for model in models)
+    name = str(next(filter(None, (jsonio.dig(entry, key) for key in _NAMES_OF_A_MODEL)), None))
+    bare = name.rpartition("models/")[2]
+    return any(bare in (model, model.rpartition(":")[0], model.partition(".")[2]) or name == model for model in models)
 
 
-def _anonymous(answer: bytes, *, failed: bool) -> bytes:
+def _anonymous(response: bytes, *, failed: bool) -> bytes:
     def cleaned(data: bytes) -> bytes:
         if not isinstance(value := jsonio.decode_or_text(data), dict | list):
             return _IDS_IN_PROSE.sub("[redacted]", data.decode(errors="replace")).encode() if failed else data
         return data if (clean := _without_ids(value, failed)) == value else json.dumps(clean).encode()
 
-    return _EVENT.sub(lambda event: event[1] + cleaned(event[2]), answer) if _EVENT.search(answer) else cleaned(answer)
+    return (
+        _EVENT.sub(lambda event: event[1] + cleaned(event[2]), response)
+        if _EVENT.search(response)
+        else cleaned(response)
+    )
 
 
 def _without_ids(value: Any, in_error: bool) -> Any:

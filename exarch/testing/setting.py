@@ -6,30 +6,22 @@ import atexit
 import os
 import shutil
 import tempfile
-import time
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from typing import Any
-from unittest import mock
 
 from exarch._util.clock import Clock
-from exarch.accounts.identity import Account
+from exarch.accounts.hosts import later_services
 from exarch.accounts.oauth.tokens import Login, Tokens
 from exarch.accounts.service import Key, Service, key_variable
 from exarch.accounts.store import CredentialStore
 from exarch.accounts.table import BUILT_IN, EMBEDDED
 from exarch.accounts.wallet import Wallet
-from exarch.catalog.listed import Listed
-from exarch.embedded import server
-from exarch.embedded.weights import canonical
 from exarch.errors import ExarchError
 from exarch.selection import project_default
-from exarch.testing.tape import Exchange
 from exarch.types.app import EXARCH
-from exarch.types.cancel import Cancel
 from exarch.types.completer import Choice
-from exarch.types.secret import Secret
 
 _STAND_IN = "replayed"
 _FOR_EVER = 1e11
@@ -39,15 +31,12 @@ def _store() -> CredentialStore:
     return CredentialStore(EXARCH, {}, Clock(), scrub=False)
 
 
-def describe(began: float, exchanges: list[Exchange], secrets: Collection[Secret]) -> dict[str, Any]:
+def describe(began: float, service_names: Collection[str]) -> dict[str, Any]:
     """The accounts that were used, by service alone, and the project's remembered choice."""
-    store, urls = _store(), {each.url for each in exchanges}
-    used = [account for account in store.known() if _was_used(store, account, urls, secrets)]
+    store = _store()
+    used = [account for account in store.known() if account.service.name in service_names]
     services = {account.service.name: account.service for account in used}.values()
-    setting: dict[str, Any] = {
-        "recorded_at": int(began),
-        "services": [{"name": each.name} | (_declaration(each) if each.declared else {}) for each in services],
-    }
+    setting: dict[str, Any] = {"recorded_at": int(began), "services": [_described(store, each) for each in services]}
     with suppress(ExarchError):
         names = {EMBEDDED: EMBEDDED} | {str(account.id): account.service.name for account in used}
         if (saved := project_default.remembered(EXARCH)) and saved.account in names:
@@ -55,51 +44,51 @@ def describe(began: float, exchanges: list[Exchange], secrets: Collection[Secret
     return setting
 
 
-def _declaration(service: Service) -> dict[str, Any]:
-    return {"url": service.url, "protocol": service.protocol, "keyless": not isinstance(service.auth, Key)}
+def _described(store: CredentialStore, service: Service) -> dict[str, Any]:
+    if service.declared:
+        keyless = not isinstance(service.auth, Key)
+        return {"name": service.name, "url": service.url, "protocol": service.protocol, "keyless": keyless}
+    variables = {name: text for name in service.setting_variables if (text := os.environ.get(name))}
+    variables |= {name: _STAND_IN for name in variables if "PROJECT" in name}
+    if service.cloud:  # its library may have found these in a file, and it may have had no key
+        variables = _found_by_library(store, service) | variables
+        variables |= {name: _STAND_IN for name in service.variables if os.environ.get(name)}
+    return {"name": service.name} | ({"variables": variables} if variables else {})
 
 
-def _was_used(store: CredentialStore, account: Account, urls: set[str], secrets: Collection[Secret]) -> bool:
-    if login := store.logins.file.current().logins.get(account.id):  # asking the store could set off a refresh
-        return bool(login.tokens and Secret(login.tokens.access) in secrets)
-    if not any(url.startswith(f"{account.service.url}/") for url in urls):
-        found = store.from_environment(account.service)  # a bureau may have pointed the service elsewhere
-        return bool(found and found[1] in secrets)
+def _found_by_library(store: CredentialStore, service: Service) -> dict[str, str]:
     with suppress(ExarchError):
-        return store.secret(account, Cancel()) in secrets
-    return False
+        place = dict(project_default.account_named(store, service.name).service.place)
+        if "project" in place:
+            return {"GOOGLE_CLOUD_PROJECT": _STAND_IN}
+        if "region" in place:
+            return {"AWS_REGION": place["region"]}
+    return {}
 
 
 @contextmanager
 def restored(setting: dict[str, Any]) -> Iterator[None]:
-    """An empty home with only the recording's accounts, on a clock that starts when it did and never waits."""
-    ahead = setting["recorded_at"] - time.time()
-
-    def sleep(_: Clock, seconds: float, cancel: Cancel) -> None:
-        nonlocal ahead
-        cancel.check()
-        ahead += seconds
-
-    def serve(model: str) -> tuple[Account, Listed]:
-        return server.account_at("http://localhost", _STAND_IN), Listed(canonical(model))
-
-    with ExitStack() as stack:
-        # It outlives the test, as a provider that the code under test has cached may.
-        atexit.register(shutil.rmtree, home := tempfile.mkdtemp(prefix="exarch-"), ignore_errors=True)
-        stack.enter_context(_variables(_environment(home, {service["name"] for service in setting["services"]})))
-        stack.enter_context(mock.patch.multiple(Clock, now=lambda _: time.time() + ahead, sleep=sleep))
-        stack.enter_context(mock.patch.object(server, "serve", serve))
-        stack.enter_context(mock.patch("exarch.accounts.keychain.Keychain.read", return_value=None))
-
+    """An empty home with only the recording's accounts."""
+    # It outlives the test, as a provider that the code under test has cached may.
+    atexit.register(shutil.rmtree, home := tempfile.mkdtemp(prefix="exarch-"), ignore_errors=True)
+    with _variables(_environment(setting["services"]) | {"EXARCH_HOME": home}):
         _furnish(setting)
         yield
 
 
-def _environment(home: str, used: set[str]) -> dict[str, str | None]:
-    keyed = [(str(service.name), service.auth.variables) for service in BUILT_IN if isinstance(service.auth, Key)]
-    keyed += [(name, (key_variable(name),)) for name in used - {service.name for service in BUILT_IN}]
-    unset: dict[str, str | None] = {variable: None for _, variables in keyed for variable in variables}
-    return unset | {variables[0]: _STAND_IN for name, variables in keyed if name in used} | {"EXARCH_HOME": home}
+def _environment(used: list[dict[str, Any]]) -> dict[str, str | None]:
+    """Of the later services, those that were not used keep their variables, which other libraries read too."""
+    rows = {str(row.name): row for row in (*BUILT_IN, *later_services())}
+    wanted: dict[str, str | None] = {}
+    for row in (*BUILT_IN, *(rows[each["name"]] for each in used if each["name"] in rows and "url" not in each)):
+        wanted |= dict.fromkeys((*row.variables, *row.setting_variables))
+    for each in used:
+        if "url" in each or each["name"] not in rows:
+            wanted[key_variable(each["name"])] = _STAND_IN
+        elif (row := rows[each["name"]]).variables and not row.cloud:
+            wanted[row.variables[0]] = _STAND_IN
+        wanted |= each.get("variables", {})
+    return wanted
 
 
 @contextmanager

@@ -23,7 +23,6 @@ from exarch.transport.cancellation import Interrupter
 from exarch.transport.connections import POOL_CLASSES, sending
 from exarch.transport.plain_vcrpy import VCRPY
 
-NETWORK_ERRORS = (OSError,)
 _POOL_SIZE = 256
 _CHUNK = 65536
 _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR")
@@ -46,20 +45,6 @@ class Route(Transport):
         self.after_fork()
         reset_after_fork(self)
 
-    # BEGIN old form
-    @staticmethod
-    def to(url: str, *, direct: bool = False) -> Route:
-        return route_to(url)
-
-    def open(self, method: str, url: str, headers: Any, body: Any, timeouts: Any, cancel: Any) -> HttpResponse:
-        from exarch.transport.default import DEFAULT_TRANSPORT
-
-        return DEFAULT_TRANSPORT.send(HttpRequest(method, url, headers, body, timeouts, cancel))
-
-    def dial_ahead(self, *_: object) -> None:
-        pass
-
-    # END old form
     def after_fork(self) -> None:
         self._adapter = _Adapter(self._origin, self._proxies.get("all"), self._ca)
 

@@ -215,7 +215,7 @@ def test_the_format_has_a_version(lab, tape):
     with use_cassette(tape):
         exarch.ask("Hi", model=MODEL)
     with vcr.use_cassette(tape) as loaded:
-        assert json.loads(loaded.responses[0]["body"]["string"])["version"] == 1
+        assert json.loads(loaded.responses[0]["body"]["string"])["version"] == 2
 
 
 def test_whatever_passed_when_recorded_replays(vendor, bureau, lab, tape, another_machine):
