@@ -1,13 +1,15 @@
-"""Many threads against a rate limit: how much of it each client uses, and how often it is refused.
+"""Many threads and processes against a rate limit: how much of it each client uses, and how often it is refused.
 
     python -m benchmarks.token_bucket
 
 A loopback server, in its own process, enforces a bucket of requests and one of tokens, and states them in OpenAI's or
-Anthropic's headers. In each scenario one of the two is the tight one. Both clients have their default settings. The
-exit status is 1 if exarch used under 90% of what was allowed, or had 2% or more of its requests refused.
+Anthropic's headers. In each scenario one of the two is the tight one. Both clients have their default settings. Last,
+one process is told to retry after an hour, and new ones follow it. The exit status is 1 if exarch used under 90% of
+what was allowed, had 2% or more of its requests refused, or sent a request into the hold.
 """
 
 import argparse
+import itertools
 import json
 import math
 import multiprocessing
@@ -17,10 +19,12 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+SPAWN = multiprocessing.get_context("spawn")
 MODEL = "bench"
 OUTPUT_TOKENS = 50
 PROMPT_TOKENS = (200, 1700)
@@ -141,6 +145,7 @@ def with_exarch(url):
     import exarch
 
     provider = exarch.Bureau.open().connect(MODEL, url=url)
+    provider.backend.build(exarch.Request([{"role": "user", "content": "Load what a first call needs"}]))
     return lambda messages: provider.complete(exarch.Request(messages)).text, exarch.RefusedError
 
 
@@ -159,14 +164,12 @@ def with_openai(url):
 CLIENTS = {"exarch": with_exarch, "openai": with_openai}
 
 
-def measure(client, style, tight, options):
-    """The share of the allowance that was used, the requests sent and refused, and the calls that failed."""
-    context = multiprocessing.get_context("spawn")
-    pipe, theirs = context.Pipe()
-    server = context.Process(target=serve, args=(theirs, style, tight, options), daemon=True)
-    server.start()
-    call, refusal = CLIENTS[client](f"http://127.0.0.1:{pipe.recv()}/v1")
-    failed, wrong, ends = [], [], time.monotonic() + options.seconds
+def work_in_threads(client, url, seeds, seconds, start, results):
+    """Reports how many calls were refused in the end, and anything else that went wrong."""
+    call, refusal = CLIENTS[client](url)
+    failed, wrong = [], []
+    start.wait()
+    ends = time.monotonic() + seconds
 
     def work(sizes):
         while time.monotonic() < ends:
@@ -176,25 +179,65 @@ def measure(client, style, tight, options):
             except refusal as error:
                 failed.append(error)
             except Exception as error:
-                wrong.append(error)
+                wrong.append(repr(error))
 
-    threads = [threading.Thread(target=work, args=(random.Random(seed),)) for seed in range(options.threads)]
+    threads = [threading.Thread(target=work, args=(random.Random(seed),)) for seed in seeds]
     for thread in threads:
         thread.start()
     for thread in threads:
         thread.join()
-    pipe.send("report")
-    used, sent, refused = pipe.recv()
+    results.put((len(failed), wrong))
+
+
+@contextmanager
+def serving(style, tight, options):
+    """The server's address, and a function that stops it and gives its counts."""
+    pipe, theirs = SPAWN.Pipe()
+    server = SPAWN.Process(target=serve, args=(theirs, style, tight, options), daemon=True)
+    server.start()
+    yield f"http://127.0.0.1:{pipe.recv()}/v1", lambda: (pipe.send("report"), pipe.recv())[1]
     server.join()
-    if wrong:
-        sys.exit(f"{client} gave {wrong[0]!r}")
-    return used, sent, refused, len(failed)
+
+
+def in_processes(client, url, processes, threads, seconds):
+    """How many calls failed."""
+    start, results = SPAWN.Barrier(processes), SPAWN.Queue()
+    shares = (range(first, threads, processes) for first in range(processes))
+    workers = [
+        SPAWN.Process(target=work_in_threads, args=(client, url, seeds, seconds, start, results)) for seeds in shares
+    ]
+    for worker in workers:
+        worker.start()
+    reports = [results.get() for _ in workers]
+    for worker in workers:
+        worker.join()
+    if wrong := [each for _, wrong in reports for each in wrong]:
+        sys.exit(f"{client} gave {wrong[0]}")
+    return sum(failed for failed, _ in reports)
+
+
+def measure(client, style, tight, processes, options):
+    """The share of the allowance that was used, the requests sent and refused, and the calls that failed."""
+    with serving(style, tight, options) as (url, report):
+        failed = in_processes(client, url, processes, options.threads, options.seconds)
+        return *report(), failed
+
+
+def sent_into_a_hold(options, rounds=3):
+    """The requests that new processes send after one `Retry-After: 3600`."""
+    an_hour_a_request = argparse.Namespace(**vars(options) | {"rate": 1 / 3600, "burst": 1e-9, "seconds": math.inf})
+    with serving("none", "requests", an_hour_a_request) as (url, report):
+        in_processes("exarch", url, 1, 1, 0.1)
+        for _ in range(rounds):
+            in_processes("exarch", url, 8, 32, 0.1)
+        return report()[1] - 1
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
-    add("--threads", type=int, default=32)
+    add("--threads", type=int, default=32, help="in all")
+    add("--processes", type=int, nargs="+", default=[1, 8], help="that the threads are spread over")
     add("--seconds", type=float, default=12, help="for each client in each scenario")
     add("--rate", type=float, default=40, help="the tight bucket's refill, in average requests a second")
     add("--burst", type=float, default=2, help="a bucket's size, in seconds of refill")
@@ -205,18 +248,21 @@ def main():
     add("--buckets", nargs="+", choices=("requests", "tokens"), default=["requests", "tokens"])
     options = parser.parse_args()
 
-    print("| Headers | Tight bucket | Client | Allowance used | Requests sent | Refused | Calls that failed |")
-    print("|---|---|---|---|---|---|---|")
+    print(
+        "| Headers | Tight bucket | Processes | Client | Allowance used | Requests sent | Refused | Calls that failed |"
+    )
+    print("|---|---|---|---|---|---|---|---|")
     met = True
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(EXARCH_HOME=home, EXARCH_OFFLINE="1", no_proxy="127.0.0.1")
-        for style in options.headers:
-            for tight in options.buckets:
-                for client in options.clients:
-                    used, sent, refused, failed = measure(client, style, tight, options)
-                    cells = (style, tight, client, f"{used:.1%}", sent, f"{refused} ({refused / sent:.1%})", failed)
-                    print("|", " | ".join(map(str, cells)), "|", flush=True)
-                    met &= client != "exarch" or (used >= 0.9 and refused / sent < 0.02 and not failed)
+        for scenario in itertools.product(options.headers, options.buckets, options.processes, options.clients):
+            style, tight, processes, client = scenario
+            used, sent, refused, failed = measure(client, style, tight, processes, options)
+            cells = (*scenario, f"{used:.1%}", sent, f"{refused} ({refused / sent:.1%})", failed)
+            print("|", " | ".join(map(str, cells)), "|", flush=True)
+            met &= client != "exarch" or (used >= 0.9 and refused / sent < 0.02 and not failed)
+        print(f"\nRequests from 24 new processes after one Retry-After: 3600: {(late := sent_into_a_hold(options))}")
+        met &= late == 0
     return 0 if met else 1
 
 

@@ -10,6 +10,7 @@ from exarch.bureau import Fallbacks, shared_bureau
 from exarch.bureau import stand_ins as stand_ins
 from exarch.chat.attachments import Part
 from exarch.provider import OneAsk, Provider
+from exarch.types.cancel import Cancel
 from exarch.types.price import Price
 from exarch.types.reply import Reply
 from exarch.types.settings import Effort, RetryPolicy, Timeouts
@@ -40,6 +41,7 @@ def connect(
     price: Price | None = None,
     fallback: Fallbacks = (),
     cache: bool | str | os.PathLike[str] = False,
+    cancel: Cancel | None = None,
 ) -> Provider:
     """A provider for `model`, from the one account that lists it. With no model, this project's remembered one.
 
@@ -50,7 +52,7 @@ def connect(
     return shared_bureau().connect(
         model, account=account, via=via, effort=effort, temperature=temperature, top_p=top_p, max_tokens=max_tokens,
         url=url, protocol=protocol, key=key, retry=retry, timeouts=timeouts, headers=headers, price=price,
-        fallback=fallback, cache=cache,
+        fallback=fallback, cache=cache, cancel=cancel,
     )  # fmt: skip
 
 
@@ -86,12 +88,17 @@ def ask(*parts: Part, schema: object, **options: Unpack[_Asking]) -> Reply[Any]:
 def ask(*parts: Part, schema: object = None, **options: Any) -> Reply[Any]:
     """`connect(…).ask(…)` in one call, with the options of both."""
     connecting = {name: options.pop(name) for name in _Connecting.__optional_keys__ & options.keys()}
-    return shared_bureau().connect(**connecting).ask(*parts, schema=schema, **options)
+    cancel = options.get("cancel")  # `ask` explains a wrong one
+    return (
+        shared_bureau()
+        .connect(**connecting, cancel=cancel if isinstance(cancel, Cancel) else None)
+        .ask(*parts, schema=schema, **options)
+    )
 
 
-def providers() -> Entries:
-    """Every account, with where its credential comes from."""
-    return shared_bureau().providers()
+def providers(*, all: bool = False) -> Entries:
+    """The accounts, with where each one's credential comes from. `all` adds every other service."""
+    return shared_bureau().providers(all=all)
 
 
 def models(filter: str = "", *, account: str | None = None, fresh: bool = False) -> ModelRows:

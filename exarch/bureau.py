@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from exarch._util.clock import Clock
 from exarch.accounts.entries import Entries, entries
 from exarch.accounts.identity import Account
-from exarch.accounts.service import OAuth, checked_protocol
+from exarch.accounts.service import OAuth
 from exarch.accounts.table import AD_HOC
 from exarch.catalog.choosing import model_of
 from exarch.catalog.listing import Listing
@@ -21,9 +21,10 @@ from exarch.engine.holdings import Holdings
 from exarch.errors import ConfigError
 from exarch.rations.survey import Survey, survey
 from exarch.selection import given_secrets, project_default
-from exarch.selection.resolving import account_for, checked, listed_for, target_for
+from exarch.selection.resolving import checked, resolve
 from exarch.selection.selection import Selection
 from exarch.types.app import EXARCH, App
+from exarch.types.cancel import Cancel
 from exarch.types.completer import Choice
 from exarch.types.price import Price
 from exarch.types.settings import Effort, RetryPolicy, Timeouts, Tuning
@@ -96,6 +97,7 @@ class Bureau:
         price: Price | None = None,
         fallback: Fallbacks = (),
         cache: bool | str | os.PathLike[str] = False,
+        cancel: Cancel | None = None,
     ) -> Provider:
         """A provider for `model`, from the one account that lists it. With no model, this project's remembered one.
 
@@ -112,19 +114,19 @@ class Bureau:
         holdings = self.holdings
         build = functools.partial(
             self.build, tuning=tuning, retry=retry, timeouts=timeouts, url=url, protocol=protocol, key=key,
-            headers=headers, price=price,
+            headers=headers, price=price, cancel=cancel,
         )  # fmt: skip
         if url is not None:
             provider = build(Choice(AD_HOC, model or "", upstreams))
         else:
-            opening = project_default.opening(holdings.catalog, holdings.app, model, account, upstreams)
+            opening = project_default.opening(holdings.catalog, holdings.app, model, account, upstreams, cancel)
             provider = project_default.open_on(holdings.catalog, opening, build)
         if not (fallback or cache):
             return provider
 
         def named(model: str) -> Provider:
             try:
-                return self.connect(model, **asdict(tuning), retry=retry, timeouts=timeouts)
+                return self.connect(model, **asdict(tuning), retry=retry, timeouts=timeouts, cancel=cancel)
             except ConfigError:
                 if url is None and account is None:
                     raise
@@ -161,6 +163,7 @@ class Bureau:
         key: str | None = None,
         headers: Mapping[str, str] | None = None,
         price: Price | None = None,
+        cancel: Cancel | None = None,
     ) -> Provider:
         """Check `choice` against its account's listing, and bind it."""
         if self._stand_in:
@@ -168,24 +171,18 @@ class Bureau:
         holdings = self.holdings
         if not (isinstance(retry, RetryPolicy | None) and isinstance(timeouts, Timeouts | None)):
             raise ConfigError("retry takes an exarch.RetryPolicy(…), and timeouts an exarch.Timeouts(…).")
-        wire = None if protocol is None else checked_protocol(protocol)
-        via = None if choice.via is None else tuple(Via(choice.via))
-        account = account_for(holdings.catalog, choice, url, wire, key)
-        if account.service.in_process:
-            from exarch.embedded.server import serve
-
-            account, listed = serve(choice.model)
-        else:
-            holdings.catalog.prime_prices(account.service)
-            listed = listed_for(holdings.catalog, account, choice)
-        target = target_for(account, listed, wire, tuning, via)
+        resolved = resolve(
+            holdings.catalog, choice, tuning, url=url, protocol=protocol, key=key, price=price, headers=headers,
+            cancel=cancel,
+        )  # fmt: skip
+        account, listed, target = resolved.account, resolved.listed, resolved.target
         selection = Selection(
-            Choice(account.id, listed.id, via),
+            Choice(account.id, listed.id, target.via),
             target.tuning,
             retry,
             timeouts,
-            wire,
-            url and account.service.url,
+            protocol and target.protocol,
+            url,
             price,
             None if key is None else given_secrets.remember_key(key),
             given_secrets.remember_headers(headers) if headers else None,
@@ -200,9 +197,9 @@ class Bureau:
         """The accounts that have a credential."""
         return self._holdings.store.available() if self._holdings else []
 
-    def providers(self) -> Entries:
-        """Every account, with where its credential comes from."""
-        return entries(self.holdings.store)
+    def providers(self, *, all: bool = False) -> Entries:
+        """The accounts, with where each one's credential comes from. `all` adds every other service."""
+        return entries(self.holdings.store, every=all)
 
     def listing(self, account: str | None = None, *, fresh: bool = False) -> Listing:
         """Start reading the models of every available account, or of one."""
@@ -227,7 +224,7 @@ class Bureau:
         """The upstreams that a router serves `model` through, which are what `via` takes."""
         _check_name(model)
         catalog, store = self.holdings.catalog, self.holdings.store
-        router = Account.of(store.router()) if account is None else project_default.account_named(store, account)
+        router = project_default.account_named(store, account or store.router().name)
         require_router(catalog, router)
         return upstream_rows(catalog, router, model_of(catalog, router, model), fresh=fresh)
 

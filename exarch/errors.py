@@ -92,6 +92,9 @@ class ProviderError(ExarchError):
 class ApiError(ProviderError):
     """Trying again will not help. `blocker` is set when every other request would fail the same way."""
 
+    filtered = False
+    """A content filter blocked the request."""
+
     def __init__(self, summary: str, *, blocker: Blocker | None = None, **facts: Any) -> None:
         super().__init__(summary, **facts)
         self.blocker = blocker

@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,15 +13,22 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+ACCOUNT_VARIABLES = re.compile(
+    r"_(API_KEY|PROXY|BASE_URL|API_BASE|AUTH_TOKEN|CUSTOM_HEADERS)$"
+    r"|^(AWS|AZURE|GOOGLE|VERTEXAI|OPENAI|OLLAMA|OTEL)_|^HF_TOKEN$",
+    re.IGNORECASE,
+)
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Keeps every test away from the user's accounts, keychain and proxies."""
-    for name in [name for name in os.environ if name.upper().endswith(("_API_KEY", "_PROXY"))]:
+    for name in [name for name in os.environ if ACCOUNT_VARIABLES.search(name)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("EXARCH_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("EXARCH_OFFLINE", "1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("NO_GCE_CHECK", "true")
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     (tmp_path / "home").mkdir()
     return tmp_path / "home"

@@ -31,8 +31,8 @@ class UnavailableError(Exception):
 class Database:
     """Owner-only, and opened on first use. A killed process leaves no lock and no half-made change."""
 
-    def __init__(self, path: Path, schema: str, *, patience: float) -> None:
-        """`patience` is the seconds to wait for another process's change."""
+    def __init__(self, path: Path | None, schema: str, *, patience: float) -> None:
+        """`patience` is the seconds to wait for another process's change. With no `path` it is in memory."""
         self._path, self._schema, self._patience = path, schema, patience
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
@@ -56,14 +56,14 @@ class Database:
         raise UnavailableError
 
     def _open(self) -> sqlite3.Connection:
-        if not self._path.exists():
+        if self._path and not self._path.exists():
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if _is_on_a_network_disk(self._path):
                 raise OSError("its locks cannot be trusted on a network disk")
             with suppress(FileExistsError):  # SQLite gives its side files the same mode
                 os.close(open_private(self._path, os.O_WRONLY | os.O_EXCL))
         connection = self._connection = sqlite3.connect(
-            self._path, self._patience, isolation_level=None, check_same_thread=False
+            self._path or ":memory:", self._patience, isolation_level=None, check_same_thread=False
         )
         give_up = time.monotonic() + _PATIENCE_TO_OPEN
         while True:
@@ -81,7 +81,7 @@ class Database:
     def _give_up(self, error: Exception) -> None:
         log.debug("Doing without %s: %s", self._path, error)
         self.close()
-        if (code := _code_of(error)) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        if (code := _code_of(error)) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) and self._path:
             for suffix in ("", "-wal", "-shm", "-journal"):
                 with suppress(OSError):
                     os.unlink(f"{self._path}{suffix}")

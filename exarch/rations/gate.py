@@ -14,7 +14,7 @@ from exarch._util.text import span
 from exarch._util.threads import Guarded
 from exarch.errors import RefusedError
 from exarch.faults.reset import buckets
-from exarch.faults.verdict import Site
+from exarch.faults.site import Site
 from exarch.rations.allowance import Allowance
 from exarch.rations.holds import Hold, Scope
 from exarch.rations.pace import POLL, Ticket
@@ -137,10 +137,10 @@ class Gate(Guarded):
         state, refused = self._state, isinstance(outcome, RefusedError)
         with self._lock:
             before = state.latest_hold() if refused else None
-            self._change(state.settle, ticket, outcome, must_share=refused or ticket.shared)
+            is_news = bool(state.pace.reading.levels and state.now >= self._report_due and outcome)
+            self._change(state.settle, ticket, outcome, must_share=refused or is_news or ticket.shared)
             hold, now = state.latest_hold() if refused else None, state.now
-            long_hold = hold and hold.until - max(now, before.until if before else 0) > _REPORT_INTERVAL
-            if not (long_hold or (outcome and state.pace.reading.levels and now >= self._report_due)):
+            if not (is_news or (hold and hold.until - max(now, before.until if before else 0) > _REPORT_INTERVAL)):
                 return
             self._report_due = now + _REPORT_INTERVAL
         self._report()

@@ -8,7 +8,7 @@ from typing import Any
 from exarch._util.clock import instant
 from exarch._util.threads import Guarded
 from exarch.errors import Limit, RefusedError
-from exarch.faults.verdict import Site, refusal_remedy
+from exarch.faults.site import Site, refusal_remedy
 from exarch.rations.ramp import RAMP_SECONDS
 
 CLOCK_NOISE = 2.0

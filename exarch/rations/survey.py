@@ -84,11 +84,7 @@ def survey(store: CredentialStore, rations: Rations, accounts: list[Account]) ->
 
 
 def _add_sightings(card: Card, ration: Ration, now: float) -> None:
-    seen = ration.sightings()
-    for sighting in seen:
+    for sighting in ration.sightings():
         card.allowances += filter(None, (each.aged(now) for each in sighting.allowances))
-        held = sighting.held
-        # A later answer for any model shows that a hold on the whole account was lifted.
-        stands = held and held.until.timestamp() > now and (held.model or sighting.seen_at == seen[-1].seen_at)
-        if held and stands and held not in card.holds:
+        if (held := sighting.held) and held.until.timestamp() > now and held not in card.holds:
             card.holds.append(held)

@@ -9,7 +9,6 @@ from contextlib import suppress
 from exarch.accounts.store import CredentialStore
 from exarch.errors import ConfigError
 from exarch.selection.selection import Selection
-from exarch.types.cancel import Cancel
 from exarch.types.secret import Secret
 
 _MOST_REMEMBERED = 1024
@@ -43,11 +42,12 @@ def key_of(selection: Selection, store: CredentialStore) -> str | None:
         return None
     if secret := _keys.get(fingerprint):
         return secret.reveal()
-    place, url = selection.url or selection.choice.account, selection.url
+    url = selection.url and selection.url.partition("?")[0].strip().rstrip("/")
+    place = url or selection.choice.account
     for account in store.known():
-        is_same_place = place == (account.service.url if url else account.id)
-        if is_same_place and store.has_credential(account) and store.fingerprint(account) == fingerprint:
-            return store.secret(account, Cancel()).reveal()
+        is_there = place == (account.service.url if url else account.id) and store.has_credential(account)
+        if is_there and (secret := store.key_of(account)) and secret.fingerprint == fingerprint:
+            return secret.reveal()
     remedy = f"Declare it here with `exarch providers add NAME {url}`, and give it" if url else "Give that account"
     raise ConfigError(
         f"A pickled provider carries no key, and this process does not have the one that was given for {place}. "

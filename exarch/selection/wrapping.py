@@ -44,12 +44,14 @@ def with_cache(built: Built, cache: object, app: App) -> Built:
     if folder.is_file():
         raise ConfigError(f"cache takes a folder, and {folder} is a file. Name a folder, or give True.")
     backend, selection = built
-    addresses = [link.account.service.url for link in backend.links if not link.account.service.in_process]
-    cached = Cached(backend, folder, [addresses, _what_answers(selection)], selection.tuning.max_tokens)
+    served_at = [
+        (link.target.protocol, "" if link.account.service.in_process else link.base_url) for link in backend.links
+    ]
+    cached = Cached(backend, folder, [served_at, _what_answers(selection)], selection.tuning.max_tokens)
     return cached, replace(selection, cache=str(folder))
 
 
 def _what_answers(selection: Selection) -> list[object]:
     tuning = replace(selection.tuning, max_tokens=None)
-    own = [selection.choice, tuning, selection.protocol, selection.headers_fingerprint]
+    own = [selection.choice, tuning, selection.headers_fingerprint]
     return [*own, *map(_what_answers, selection.fallback)]

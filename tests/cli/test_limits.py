@@ -37,3 +37,14 @@ def test_json_shows_what_another_process_saw(world):
     assert [bucket[name] for name in ("label", "percent", "left", "bound")] == ["a tokens", 25, 750, 1000]
     assert card["holds"] == [{"model": "b", "limit": "rate", "resets_at": refused.value.resets_at.isoformat()}]
     assert (card["account"], card["published"], card["error"], len(vendor.posts)) == ("openai", False, None, 2)
+
+
+def test_a_hold_stops_later_commands_until_it_is_forgotten(world):
+    vendor = world.add("openai", "m").answer(failure(429, headers={"retry-after": "3600"}))
+    assert world.run("ask", "-m", "m", "Hi").returncode == 3
+    held = world.run("ask", "-m", "m", "Hi")
+    assert (held.returncode, len(vendor.posts)) == (3, 1) and "exarch limits --forget" in held.stderr
+    assert "refused until" in world.run("limits").stdout
+    forgotten = world.run("limits", "--forget")
+    assert forgotten.returncode == 0 and "refused" not in forgotten.stdout
+    assert world.run("ask", "-m", "m", "Hi").stdout == "Hello there.\n"

@@ -181,3 +181,23 @@ def test_slow_answers_do_not_keep_the_rest_back(vendor, provider, held):
     together = threading.Barrier(12, timeout=60)
     vendor.default = lambda _: (together.wait(), "All here.")[1]
     assert {call.result(90).text for call in [provider.submit(HELLO) for _ in range(12)]} == {"All here."}
+
+
+@pytest.mark.parametrize("seconds_past", [1, 600])
+def test_setting_the_clock_back_revives_no_hold(vendor, provider, clock, seconds_past):
+    vendor.answer(slow_down(3600))
+    refusal(provider)
+    clock.skip(3600 + seconds_past)
+    provider.complete(HELLO)
+    clock.skip(-3000)
+    for each in (provider, vendor.connect(bureau=exarch.Bureau.open(clock=clock))):
+        assert each.held_until() is None and each.complete(HELLO).text
+    assert not clock.slept
+
+
+def test_setting_the_clock_back_lengthens_no_hold(vendor, provider, clock):
+    vendor.answer(slow_down(100))
+    refusal(provider)
+    clock.skip(-86_400)
+    for each in (provider, vendor.connect(bureau=exarch.Bureau.open(clock=clock))):
+        assert each.held_until() == pytest.approx(clock.now() + 100, abs=30)

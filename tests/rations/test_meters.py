@@ -180,10 +180,10 @@ def test_an_endpoint_given_by_url_has_a_card_in_its_own_process_only(vendor, bur
     provider.complete(HELLO)
     (card,) = bureau.limits()
     assert vendor.url in card.label and card.allowances == provider.allowances() and card.allowances[0].percent == 20
-    assert not (home / "cache").exists()
+    assert not list(home.glob("cache/limits/*/*.json"))
 
 
-def test_a_refusal_is_shown_by_any_bureau_until_it_is_seen_to_be_lifted(world, home):
+def test_a_refusal_is_shown_by_any_bureau_until_it_is_forgotten(world, home):
     vendor = world.add("openai", "a", "b")
     vendor.answer(failure(429, type="usage_limit_reached", resets_in_seconds=3600), Answer(Turn("Hi"), headers=BUCKET))
     first = world.open()
@@ -193,6 +193,7 @@ def test_a_refusal_is_shown_by_any_bureau_until_it_is_seen_to_be_lifted(world, h
     for bureau in (first, world.open()):
         (held,) = bureau.limits()[0].holds
         assert str(held).startswith("the account: refused until ")
+    assert not world.open().limits(forget=True)[0].holds and not first.limits()[0].holds
     world.open().connect("b").complete(HELLO)
     assert not world.open().limits()[0].holds
     for path in (home / "cache" / "limits").glob("*/*.json"):

@@ -156,3 +156,25 @@ def test_threads_together_spend_no_more_than_was_stated(vendor, monkeypatch):
     errors = [call.exception(60) for call in [provider.submit(HELLO) for _ in range(24)]]
     assert len(vendor.posts) == 10
     assert sum(isinstance(error, exarch.RefusedError) for error in errors) == 15
+
+
+@pytest.mark.parametrize("kind", ["requests", "tokens"])
+def test_short_lived_workers_pace_themselves_as_one(vendor, clock, kind):
+    bucket = vendor.default = Bucket(clock, "openai", kind, even=True)
+    for _ in range(70):
+        vendor.connect(bureau=exarch.Bureau.open(clock=clock)).complete(HELLO)
+    assert bucket.refused == 0 and bucket.arrivals[-1] - bucket.began < 50 / 0.9 + 6
+
+
+def test_a_bucket_named_for_a_minute_refills_in_one(vendor, provider, clock):
+    stated = {
+        "limit-req-minute": "60",
+        "remaining-req-minute": "0",
+        "limit-tokens-month": "900",
+        "remaining-tokens-month": "800",
+    }
+    vendor.answer(Answer(Turn("Hi"), headers={f"x-ratelimit-{name}": value for name, value in stated.items()}))
+    provider.complete(HELLO)
+    assert [each.label for each in provider.allowances()] == ["test-model 1m requests", "test-model monthly tokens"]
+    provider.complete(HELLO)
+    assert 50 < sum(clock.slept) <= 61

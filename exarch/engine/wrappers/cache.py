@@ -44,7 +44,11 @@ class Cached(Wrapper):
     def __init__(self, inner: Backend, folder: Path, identity: object, max_tokens: int | None) -> None:
         """`identity` is all that shapes a reply besides the request and `max_tokens`."""
         self.inner, self._identity, self._max_tokens = inner, identity, max_tokens
-        self._database = _database_in(folder)
+        self._folder, self._transport = folder, inner.links[0].holdings.transport
+
+    @property
+    def _database(self) -> Database:
+        return _database_for(self._folder, self._transport.recording)
 
     def play(self, request: Request, cancel: Cancel | None, audience: Audience) -> Playback:
         if cancel:
@@ -82,8 +86,9 @@ class Cached(Wrapper):
 
 
 @lru_cache(maxsize=16)
-def _database_in(folder: Path) -> Database:
-    return Database(folder / FILE_NAME, _SCHEMA, patience=2.0)
+def _database_for(folder: Path, cassette: object) -> Database:
+    """A cassette has its own, in memory, or what it records would depend on what had been asked before it."""
+    return Database(folder / FILE_NAME if cassette is None else None, _SCHEMA, patience=2.0)
 
 
 def _is_an_answer(reply: Reply[Any], request: Request) -> bool:

@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
+import opentelemetry
 from opentelemetry import trace
 
 from exarch._util import jsonio
@@ -203,10 +204,8 @@ def _add_content(span: trace.Span, request: Request, reply: Reply[Any] | None) -
         return
     if switch in _ON_SPANS:
         span.set_attributes(encoded)
-    if switch in _IN_EVENTS:
-        from opentelemetry._logs import get_logger  # its public home, while the API is in development
-
-        get_logger("exarch", VERSION).emit(
+    if switch in _IN_EVENTS and (logs := getattr(opentelemetry, "logs", None)):  # loaded by whoever set logging up
+        logs.get_logger("exarch", VERSION).emit(
             event_name="gen_ai.client.inference.operation.details",
             context=trace.set_span_in_context(span),
             attributes={**getattr(span, "attributes", {}), **content},
