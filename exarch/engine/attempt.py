@@ -58,7 +58,7 @@ class Attempt:
                 sending.asked, self.sent = self._asked, True
                 with binding.transport.send(sending) as response:
                     headers = response.headers
-                    self.request_id = request_id_in(headers)
+                    self.request_id = (stated := request_id_in(headers)) and auth.redact(stated)
                     if turned_down := response.status >= 300:
                         text = error_text(response, sending)
                     else:

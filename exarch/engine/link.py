@@ -70,13 +70,14 @@ class Link(Binding):
         decoder = self.decoder()
         try:
             decoder.read_whole(body)
+            if not decoder.finished:
+                raise LookupError
             usage = self.pricer.usage(decoder.tally(), batch=True)
             reply = decoder.reply(usage, self.target.origin, position)
         except ErrorFrame as frame:
             error = self.error_from(None, frame.args[0])
-        except MISSHAPEN as misshapen:
-            summary = self.site.summary(message=f"the result is not a reply on this wire ({type(misshapen).__name__})")
-            error = ApiError(summary)
+        except MISSHAPEN:
+            error = ApiError(self.site.summary(message="the result is not a whole reply on this wire"))
         else:
             reply.account = self.account.id
             return reply

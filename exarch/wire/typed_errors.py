@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import warnings
 
 from exarch.faults.complaint import Complaint
 from exarch.faults.verdict import Meaning
@@ -23,6 +24,8 @@ def meaning_of(target: Target, cancel: Cancel, complaint: Complaint) -> Meaning 
     from litellm.litellm_core_utils.exception_mapping_utils import exception_type
     from litellm.llms.base_llm.chat.transformation import BaseLLMException
 
+    # litellm sets this filter as it loads, but pytest puts the filters back after each test.
+    warnings.filterwarnings("ignore", ".*`ReadOnly` qualifier", UserWarning)
     meanings: dict[type[Exception], Meaning] = {
         exceptions.ContextWindowExceededError: "overflow",
         exceptions.ContentPolicyViolationError: "filtered",
@@ -32,8 +35,8 @@ def meaning_of(target: Target, cancel: Cancel, complaint: Complaint) -> Meaning 
     fields = {"message": complaint.words, "type": complaint.type, "code": complaint.code}
     body = json.dumps({"error": fields}, ensure_ascii=False)
     for provider in dict.fromkeys(filter(None, (target.adapter, _PROVIDER_OF_WIRE.get(target.protocol, "openai")))):
-        try:
-            exception_type(target.model, BaseLLMException(400, body), provider)
+        try:  # not under its real name, whose prefix litellm might take for a provider to sign in to
+            exception_type("model", BaseLLMException(400, body), provider)
         except Exception as typed:
             if meaning := next((meaning for kind, meaning in meanings.items() if isinstance(typed, kind)), None):
                 return meaning

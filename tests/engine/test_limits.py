@@ -1,13 +1,15 @@
 """The stated limits refuse quickly, in a process that has little memory to spare."""
 
 import sys
+import time
 
 import pytest
 
-from tests.support.asking import HELLO
+from exarch import Timeouts, TransientError
+from tests.support.asking import HELLO, ONCE, raised
 from tests.support.command import python
 from tests.support.vendor import Answer
-from tests.support.wires import Turn
+from tests.support.wires import Turn, frame, frames
 
 CAPPED = """
 import resource, sys, exarch
@@ -52,3 +54,40 @@ def test_endless_and_deep_answers_are_refused_under_a_memory_cap(vendor):
 def test_a_large_tool_argument_is_within_the_limits(any_provider, vendor):
     vendor.answer(Turn(calls=[("save", {"text": "x" * 10_000_000})]))
     assert len(any_provider.complete(HELLO).tool_calls[0].arguments["text"]) == 10_000_000
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_an_endless_reply_is_refused_under_a_memory_cap_and_not_retried(vendor):
+    piece = frame({"choices": [{"delta": {"content": "words " * 100}}]})
+    vendor.answer("Warm.", Answer(endless(b"", piece)))
+    done = python(CAPPED, vendor.url, 1)
+    assert (done.stderr, len(vendor.posts)) == ("", 2)
+    assert done.stdout.startswith("ApiError") and "longer than" in done.stdout
+
+
+@pytest.mark.parametrize("keep_alive", [b": PROCESSING\n\n", frame({"type": "ping"})])
+def test_keep_alives_alone_cannot_hold_a_call(vendor, bureau, protocol, keep_alive):
+    def only_keep_alives():
+        while True:
+            yield keep_alive
+            time.sleep(0.01)
+
+    vendor.answer(Answer(only_keep_alives()))
+    provider = vendor.connect(protocol, bureau=bureau, retry=ONCE, timeouts=Timeouts(progress=0.1))
+    error = raised(provider, TransientError)
+    assert "keep-alives" in error.summary
+    assert (error.usage.unreported, Timeouts().progress) == (1, 1800)
+
+
+@pytest.mark.parametrize(
+    "turn", [Turn("word " * 12), Turn("Hi", "word " * 12), Turn(calls=[("add", ["{", *" " * 12, "}"])])]
+)
+def test_slow_output_of_any_kind_is_no_keep_alive(vendor, bureau, protocol, turn):
+    def slowly():
+        for each in frames(protocol, turn):
+            yield each
+            time.sleep(0.05)
+
+    vendor.answer(Answer(slowly()))
+    provider = vendor.connect(protocol, bureau=bureau, retry=ONCE, timeouts=Timeouts(progress=0.45))
+    assert provider.complete(HELLO).cut_short is None

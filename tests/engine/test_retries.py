@@ -2,6 +2,7 @@ import logging
 import time
 
 import pytest
+import tenacity
 
 from exarch import ApiError, RefusedError, Request, Retry, RetryPolicy, Say, Think, Timeouts, TransientError
 from tests.support.asking import HELLO, ONCE, USER, raised, said
@@ -160,3 +161,37 @@ def test_a_terminal_frame_after_text_is_raised_with_the_text(any_provider, vendo
 def test_plain_json_at_the_end_of_a_stream_is_read_as_its_error(any_provider, vendor, protocol):
     vendor.answer(after_text(protocol, b'{\n "error": {\n  "code": 429,\n  "message": "Retry in 2h."\n }\n}\n'))
     assert raised(any_provider, RefusedError).resets_at.timestamp() == pytest.approx(time.time() + 7200, abs=30)
+
+
+def test_a_new_attempt_opens_with_its_retry_delta_and_leaving_there_sends_nothing(provider, vendor, clock):
+    vendor.answer(DOWN)
+    seen = []
+
+    def leave(delta):
+        seen.append((type(delta), len(clock.slept)))
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        provider.complete(HELLO, leave)
+    assert (seen, len(vendor.posts)) == ([(Retry, 1)], 1)
+
+
+@pytest.mark.parametrize(
+    ("strategy", "result", "expected"), [("wait_exponential", 0, 4), ("stop_after_attempt", True, 1)]
+)
+def test_tenacitys_strategies_decide(provider, vendor, clock, monkeypatch, strategy, result, expected):
+    monkeypatch.setattr(getattr(tenacity, strategy), "__call__", lambda *_: result)
+    vendor.default = DOWN
+    raised(provider, TransientError)
+    assert (len(vendor.posts), sum(clock.slept)) == (expected, 0)
+
+
+def test_a_field_of_our_own_that_is_refused_is_dropped_and_costs_no_attempt(vendor, bureau):
+    def strict(request):
+        return (
+            failure(422, "stream_options: Extra inputs are not permitted") if "stream_options" in request.body else "Hi"
+        )
+
+    vendor.default, vendor.models, deltas = strict, [{"id": "fussy"}], []
+    reply = vendor.connect(model="fussy", bureau=bureau, retry=ONCE).complete(HELLO, deltas.append)
+    assert (deltas, reply.usage.unreported, len(vendor.posts)) == ([Say("Hi")], 0, 2)

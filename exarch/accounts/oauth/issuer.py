@@ -5,17 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 import requests
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.requests_client import OAuth2Session
 
 from exarch._util import jsonio
+from exarch._util.loopback import is_loopback
 from exarch.accounts.oauth.tokens import Tokens
 from exarch.errors import ConfigError, TransientError
 from exarch.faults.fault import Fault
 from exarch.faults.reset import moment
-from exarch.faults.verdict import Site, verdict
+from exarch.faults.site import Site
+from exarch.faults.verdict import verdict
 from exarch.types.secret import Secret
 
 PLAN_SCOPE = "chatgpt.tokens.use.direct"
@@ -51,6 +54,10 @@ class _Session(OAuth2Session):  # type: ignore[misc]
         """authlib's own takes any JSON for a token, and would throw a good one away over an odd field beside it."""
         self.token = _token_reply(response)
         return self.token
+
+    def merge_environment_settings(self, url: str, *settings: Any) -> Any:
+        merged = super().merge_environment_settings(url, *settings)
+        return merged | {"proxies": {}} if is_loopback(urlsplit(url).hostname) else merged
 
     def get_redirect_target(self, response: requests.Response) -> None:
         """A redirect would carry the refresh token to wherever it pointed."""
@@ -118,7 +125,7 @@ class Issuer:
             with _Session(client_id) as session:
                 return dict(call(session))
         except OSError as error:
-            fault = Fault.of(error)
+            fault = Fault.of_connection(error)
         raise verdict(fault, Site("the sign-in issuer", self.url), 0)
 
 

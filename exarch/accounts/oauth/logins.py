@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -12,9 +11,10 @@ from exarch._util.threads import Guarded, in_background
 from exarch.accounts.identity import Account, AccountId
 from exarch.accounts.oauth.tokens import Ledger, Login, TokenFile, Tokens, tokens_path
 from exarch.accounts.service import Service
-from exarch.errors import ConfigError, ProviderError, TransientError
+from exarch.errors import ConfigError, ProviderError
 from exarch.types.cancel import Cancel
 from exarch.types.secret import Secret
+from exarch.types.settings import RetryPolicy
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("exarch")
 EARLY_PATIENCE = 5.0
 _PAUSE_AFTER_FAILURE = 30.0
-_BACKOFF = (1.0, 2.0)
+_RETRY = RetryPolicy(transient_attempts=3)
 
 
 class Logins(Guarded):
@@ -62,11 +62,11 @@ class Logins(Guarded):
         return Secret(_tokens_of(self.file.current(), key).access)
 
     def _refresh_or_fail(self, key: AccountId, stale: Tokens, cancel: Cancel) -> None:
-        for wait in _BACKOFF:
-            with suppress(TransientError):
-                return cancel.result(self._refresh(key, stale))
-            self.clock.sleep(wait, cancel)
-        return cancel.result(self._refresh(key, stale))
+        from exarch.faults.retrying import retrying
+
+        for attempt in retrying(_RETRY, self.clock, cancel):
+            with attempt:
+                cancel.result(self._refresh(key, stale))
 
     def _refresh_early(self, key: AccountId, stale: Tokens, cancel: Cancel) -> None:
         """The old token still works, so trouble at the issuer need not stop the call."""
