@@ -122,6 +122,10 @@ class Vendor(ThreadingHTTPServer):
         self._script.extend(replies)
         return self
 
+    def forget_answers(self):
+        self._script.clear()
+        return self
+
     @property
     def last(self):
         return self.posts[-1]

@@ -6,9 +6,9 @@ import pytest
 
 from exarch import ApiError, Say, Think, TransientError, TruncatedError
 from exarch.types.reply import Citation
-from tests.support.asking import HELLO, ONCE, raised
+from tests.support.asking import HELLO, raised
 from tests.support.vendor import Answer
-from tests.support.wires import Turn, frame, frames
+from tests.support.wires import Turn, frames
 
 DONE = b"data: [DONE]\n\n"
 COUNT = {"prompt_tokens": 10, "completion_tokens": 5}
@@ -20,15 +20,6 @@ def chat(finish=None, top=None, **delta):
 
 def gemini(text, top=None, **candidate):
     return {"candidates": [{"content": {"parts": [{"text": text}]}, **candidate}], **(top or {})}
-
-
-@pytest.fixture
-def hear(vendor, bureau):
-    def complete(protocol, *events, then="end"):
-        vendor.answer(Answer([event if isinstance(event, bytes) else frame(event) for event in events], then=then))
-        return vendor.connect(protocol, bureau=bureau, retry=ONCE).complete(HELLO)
-
-    return complete
 
 
 def test_deltas_come_in_order_and_add_up_to_the_reply(any_provider, vendor):
