@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
+from exarch.errors import ConfigError
 from exarch.types.request import Request
 
 Json = dict[str, Any]
+_RUN = os.urandom(8).hex()
 
 
 class WireRequest(NamedTuple):
@@ -23,3 +26,25 @@ class WireRequest(NamedTuple):
 class Adapter(Protocol):
     def build(self, request: Request, *, streamed: bool = True) -> WireRequest:
         """What is sent for `request`. Not `streamed`, it asks for one whole body, as vendors' Batch APIs do."""
+
+
+class UnsupportedOptionError(ConfigError):
+    """The wire or the model cannot take `option`, and nothing was sent."""
+
+    def __init__(self, message: str, option: str = "") -> None:
+        super().__init__(message)
+        self.option = option
+
+
+def process_key() -> str:
+    """Steers this process's requests to one implicit prompt cache."""
+    return f"exarch-{_RUN}-{os.getpid()}"
+
+
+def merge(body: Json, extra: Mapping[str, Any]) -> None:
+    for key, value in extra.items():
+        if isinstance(value, Mapping) and isinstance(body.get(key), dict):
+            body[key] = dict(body[key])
+            merge(body[key], value)
+        else:
+            body[key] = value

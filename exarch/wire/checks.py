@@ -7,18 +7,25 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pydantic_core import from_json
+
 from exarch._util import jsonio
 from exarch.errors import InputError
+from exarch.wire import native
+from exarch.wire.adapter import Json
 
+TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+INLINE = re.compile(r"data:([\w.+-]+/[\w.+-]+);base64,", re.ASCII)
+SOURCE_FIELDS = {"image_url": "url", "file": "file_data"}
+"""Where each kind of attachment has its data."""
 _ROLES = ("system", "developer", "user", "assistant", "tool")
-_TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
-_INLINE = re.compile(r"data:([\w.+-]+/[\w.+-]+);base64,")
 _STREAMING = frozenset({"model", "messages", "input", "contents", "stream", "n"})
-_KEPT_KEYS = ("name", "tool_call_id")
+_MOST_LOGPROBS = 20
 
 
-def checked_options(options: Any, has_schema: bool) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The options that are set, and apart from them the `extra_body`."""
+def checked_options(given: Any, has_schema: bool) -> tuple[Json, Json]:
+    """Copies of the options that are set, and apart from them of the `extra_body`."""
+    options = _copy(dict(given) if isinstance(given, Mapping) else given or {})
     if not isinstance(options, dict) or not isinstance(extra := options.pop("extra_body", None) or {}, dict):
         raise InputError('options, and any extra_body in it, must be a dict such as {"seed": 1}.')
     options = {name: value for name, value in options.items() if value is not None}
@@ -33,15 +40,25 @@ def checked_options(options: Any, has_schema: bool) -> tuple[dict[str, Any], dic
     return options, extra
 
 
-def checked_tools(tools: Any) -> list[dict[str, Any]]:
-    if not isinstance(tools, list):
+def checked_logprobs(count: Any) -> int | None:
+    if isinstance(count, bool):
+        return 0 if count else None
+    if count is None or (isinstance(count, int) and 0 <= count <= _MOST_LOGPROBS):
+        return count
+    raise InputError(f"logprobs must be a whole number from 0 to {_MOST_LOGPROBS}, not {count!r}.")
+
+
+def checked_tools(given: Any) -> list[Json]:
+    """Copies."""
+    if not isinstance(given or [], list | tuple):
         raise InputError("tools must be a list of OpenAI-shaped function tools.")
+    tools: list[Json] = _copy(given or [])
     names = set()
     for index, tool in enumerate(tools):
         name = jsonio.dig(tool, "function", "name")
         if jsonio.dig(tool, "type") != "function" or not isinstance(name, str):
             raise InputError(f'tools[{index}] must look like {{"type": "function", "function": {{"name": …}}}}.')
-        if not _TOOL_NAME.fullmatch(name):
+        if not TOOL_NAME.fullmatch(name):
             raise InputError(
                 f"The tool name {name!r} may have only letters, digits, _ and -, and at most 64. Rename it."
             )
@@ -53,97 +70,88 @@ def checked_tools(tools: Any) -> list[dict[str, Any]]:
     return tools
 
 
-def plain_exchange(messages: Sequence[Any], first: int, media: frozenset[str]) -> list[dict[str, Any]]:
-    """Checked copies of an exchange's messages, with only the fields that every wire knows. Empty turns are left out.
+def checked_transcript(transcript: Any) -> Sequence[Any]:
+    if not isinstance(transcript, list | tuple | Sequence) or isinstance(transcript, str | bytes):
+        raise InputError('The transcript must be a list of messages, such as [{"role": "user", "content": "Hi"}].')
+    return transcript
 
-    `first` is the exchange's place in the transcript, and `media` the attachments that can be sent.
+
+def checked_message(message: Any, origin: str) -> Json:
+    """A copy with no blank text, and only the fields that the wires know. An error's words follow the message's place.
+
+    `native` in it is a list of blocks. That and `reasoning_content` are kept only for the `origin` that issued them.
     """
-    plain = []
-    unanswered: list[str] = []
-    for index, message in enumerate(messages, first):
-        try:
-            copy = _plain(message, media)
-            if copy["role"] == "tool":
-                if copy.get("tool_call_id") not in unanswered:
-                    raise InputError("is a tool result, but its tool_call_id answers no open call of the turn before.")
-                unanswered.remove(copy["tool_call_id"])
-            elif unanswered:
-                break
-        except InputError as error:
-            raise InputError(f"transcript[{index}] {error}") from None
-        if "tool_calls" in copy:
-            unanswered = [call["id"] for call in copy["tool_calls"]]
-        if copy["content"] or copy["role"] == "tool" or unanswered:
-            plain.append(copy)
-    if unanswered:
-        raise InputError(f"transcript[{first}] has tool calls with no result right after it: {', '.join(unanswered)}.")
-    return plain
-
-
-def is_blank(message: Mapping[str, Any]) -> bool:
-    content = message.get("content")
-    parts = content if isinstance(content, list | tuple) else [{"text": content}]
-    return all(isinstance(text := jsonio.dig(part, "text"), str) and (not text or text.isspace()) for part in parts)
-
-
-def _plain(message: Any, media: frozenset[str]) -> dict[str, Any]:
     if not isinstance(message, dict | Mapping):
         raise InputError(f'is a {type(message).__name__}, not a dict such as {{"role": "user", "content": "Hi"}}.')
-    role, content = message.get("role"), message.get("content")
-    if role == "assistant" and not content:
-        content = message.get("refusal") or content
+    role = message.get("role")
     if role not in _ROLES:
         raise InputError(f"has the role {role!r}. It must be one of {', '.join(_ROLES)}.")
-    if isinstance(content, str):
-        content = content if role == "tool" or (content and not content.isspace()) else None
-    elif isinstance(content, list | tuple):
-        parts = (_part(part, media if role in ("user", "tool") else None) for part in content)
-        content = [part for part in parts if part["type"] != "text" or part["text"].strip()] or None
-    elif content is not None or role != "assistant":
-        raise InputError(f"needs text or a list of parts as its content, not {type(content).__name__}.")
-    copy = {"role": role, "content": "" if content is None and role == "tool" else content}
-    if len(message) > 1 + ("content" in message):
-        if message.get("function_call"):
-            raise InputError("has a function_call, which is the old shape. Put it in tool_calls.")
-        copy |= {key: message[key] for key in _KEPT_KEYS if isinstance(message.get(key), str)}
-        if calls := message.get("tool_calls"):
-            if role != "assistant" or not isinstance(calls, list | tuple):
-                raise InputError("has tool_calls, which must be a list, on an assistant message.")
-            copy["tool_calls"] = [_call(call) for call in calls]
+    if message.get("function_call"):
+        raise InputError("has a function_call, which is the old shape. Put it in tool_calls.")
+    copy: Json = {"role": role, "content": _content(message, role)}
+    if role == "tool":
+        copy["tool_call_id"] = message.get("tool_call_id")
+    elif isinstance(name := message.get("name"), str):
+        copy["name"] = name
+    if calls := message.get("tool_calls"):
+        if role != "assistant" or not isinstance(calls, list | tuple):
+            raise InputError("has tool_calls, which must be a list, on an assistant message.")
+        copy["tool_calls"] = [_call(call) for call in calls]
+    if mark := message.get("cache_control"):
+        if isinstance(copy["content"], str) and copy["content"].strip():
+            copy["content"] = [{"type": "text", "text": copy["content"]}]
+        if isinstance(ends := copy.get("tool_calls") or copy["content"], list):
+            ends[-1]["cache_control"] = mark
+    if role == "assistant":
+        blocks = native.blocks_for(message, origin) if "native" in message else []
+        if blocks is not None and isinstance(reasoning := message.get("reasoning_content"), str):
+            copy["reasoning_content"] = reasoning
+        if blocks:
+            copy["native"] = blocks
     return copy
 
 
-def _call(call: Any) -> dict[str, Any]:
-    call_id, name, arguments = (
-        jsonio.dig(call, "id"),
-        *(jsonio.dig(call, "function", key) for key in ("name", "arguments")),
-    )
+def _content(message: Mapping[str, Any], role: str) -> str | list[Json] | None:
+    content = message.get("content")
+    if role == "assistant" and not content:
+        content = message.get("refusal") or content
+    if isinstance(content, str):
+        content = content if role == "tool" or (content and not content.isspace()) else None
+    elif isinstance(content, list | tuple):
+        parts = (_part(part, role) for part in content)
+        content = [part for part in parts if part["type"] != "text" or part["text"].strip()] or None
+    elif content is not None or role != "assistant":
+        raise InputError(f"needs text or a list of parts as its content, not {type(content).__name__}.")
+    return "" if content is None and role == "tool" else content
+
+
+def _call(call: Any) -> Json:
+    call_id = jsonio.dig(call, "id")
+    name, arguments = jsonio.dig(call, "function", "name"), jsonio.dig(call, "function", "arguments") or "{}"
     if not (isinstance(call_id, str) and isinstance(name, str) and call_id and name):
         raise InputError("has a tool call without an id or a function name.")
-    arguments = arguments or "{}"
     if not isinstance(arguments, str) or not isinstance(jsonio.decode_or_text(arguments), dict):
         raise InputError(f"has a call to {name} whose arguments are not a JSON object in a string.")
-    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+    if not TOOL_NAME.fullmatch(name):  # a model made it up, and vendors refuse it even as history
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
+    copy = {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+    return copy | {"cache_control": mark} if (mark := call.get("cache_control")) else copy
 
 
-def _part(part: Any, media: frozenset[str] | None) -> dict[str, Any]:
-    """`media` is None in a message that can have no attachments."""
+def _part(part: Any, role: str) -> Json:
     kind = jsonio.dig(part, "type")
     if kind == "text" and isinstance(part.get("text"), str):
         return dict(part)
-    if kind == "image_url":
-        holder = {"url": image} if isinstance(image := part.get(kind), str) else image
-        data = jsonio.dig(holder, "url")
-    elif kind == "file":
-        holder = part.get(kind)
-        data = jsonio.dig(holder, "file_data")
-    else:
+    if kind not in ("image_url", "file"):
         raise InputError(f"has a part of type {kind!r}. Parts are text (with a string), image_url or file.")
-    if not (inline := isinstance(data, str) and _INLINE.match(data)):
-        raise InputError(f"has a {kind} part that is not a base64 data: URL. exarch fetches nothing: attach the bytes.")
-    if inline[1].lower() not in (media or ()):
-        accepted = (
-            "Put it in a user message." if media is None else f"It takes {', '.join(sorted(media)) or 'only text'}."
-        )
-        raise InputError(f"has an attachment of type {inline[1]}, which cannot be sent here. {accepted}")
+    if role not in ("user", "tool"):
+        raise InputError("has an attachment, which cannot be sent here. Put it in a user message.")
+    holder: Any = {"url": part[kind]} if isinstance(part.get(kind), str) else part.get(kind)
+    if not isinstance(jsonio.dig(holder, SOURCE_FIELDS[kind]), str):
+        raise InputError(f"has a {kind} part with no {SOURCE_FIELDS[kind]}. exarch fetches nothing: attach the bytes.")
     return {**part, kind: {"filename": "attachment.pdf", **holder} if kind == "file" else dict(holder)}
+
+
+def _copy(value: Any) -> Any:
+    """As plain JSON values, which litellm may change as it likes."""
+    return from_json(jsonio.encode(value))

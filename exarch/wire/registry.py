@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-import inspect
-import pkgutil
-from functools import cache, lru_cache
+import importlib
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from urllib.parse import quote
 
 from exarch.types.app import EXARCH, App
 from exarch.types.cancel import Cancel
 from exarch.types.request import Request
 from exarch.wire import loader
-from exarch.wire.adapter import WireRequest
+from exarch.wire.adapter import Adapter, WireRequest, process_key
+from exarch.wire.refused_fields import refused_field
+from exarch.wire.reuse.adapter import ReusingAdapter
 from exarch.wire.target import Target
 
 if TYPE_CHECKING:
     from exarch.wire.decoder import Decoder
 
-Framing = Literal["sse", "aws-event-stream"]
+Framing = Literal["sse", "aws-event-stream", "json-lines"]
 
 
 class Wire(NamedTuple):
@@ -35,6 +38,8 @@ WIRES: dict[tuple[str, str | None], Wire] = {
     ("gemini", None): Wire("gemini.adapter:GeminiAdapter", "gemini.decoder:GeminiDecoder"),
 }
 """By protocol and litellm's name for the service. The row with no name serves all that have none of their own."""
+_omitted: dict[tuple[str, str], list[str]] = {}
+"""The fields that each service has refused for each model, in this process."""
 
 
 def wire_of(target: Target) -> Wire:
@@ -42,41 +47,57 @@ def wire_of(target: Target) -> Wire:
 
 
 class TargetAdapter:
-    """One target's adapter, which loads litellm only when it must."""
+    """One target's adapter, inside reuse. It loads litellm only for a request that reuse cannot build."""
 
-    def __init__(self, target: Target) -> None:
-        self._target = target
+    def __init__(self, target: Target, app: App) -> None:
+        self._target, self._app = target, app
+        self._omitted = _omitted.setdefault((target.origin, target.model), [])
+        self._reusing: dict[tuple[str, ...], ReusingAdapter] = {}
 
     def build(self, request: Request, cancel: Cancel | None = None, *, streamed: bool = True) -> WireRequest:
-        with loader.meanwhile():
-            pass
-        from exarch.wire.door import door_to
-
-        door = door_to(self._target)
-        return WireRequest(door.wire.path, *door.manufacture(request).open())
+        omitted = tuple(self._omitted)
+        if not (reusing := self._reusing.get(omitted)):
+            target = replace(self._target, omitted=omitted)
+            reusing = self._reusing[omitted] = ReusingAdapter(target, partial(plain_adapter, target), self._app)
+        built = reusing.build(request, cancel, streamed=streamed)
+        if header := self._target.dialect.session_header:
+            session = quote(request.session or process_key(), errors="replace")
+            return built._replace(headers={**built.headers, header: session})
+        return built
 
     def drop_refused(self, request: Request, sent: WireRequest, status: int, complaint: str) -> bool:
         """Whether the server refused a field that exarch added by itself. If so, `build` leaves it out from now on."""
-        return False
+        if not (field := refused_field(request, sent, complaint)):
+            return False
+        if field not in self._omitted:
+            self._omitted.append(field)
+        return self.build(request).body != sent.body
 
 
 @lru_cache(maxsize=256)
 def adapter_for(target: Target, app: App = EXARCH) -> TargetAdapter:
-    return TargetAdapter(target)
+    return TargetAdapter(target, app)
+
+
+def plain_adapter(target: Target, cancel: Cancel | None = None) -> Adapter:
+    """With no reuse around it."""
+    loader.load(cancel, f"exarch.wire.{wire_of(target).adapter.partition(':')[0]}")
+    return _plain_adapter(target)
 
 
 def decoder_for(target: Target) -> Decoder:
     """A new decoder, for one attempt."""
-    kind = _class_named(wire_of(target).decoder)
-    if "config" in inspect.signature(kind).parameters:
-        from exarch.wire.door import door_to
-
-        decoder: Decoder = kind(door_to(target).wire.config)
-    else:
-        decoder = kind()
+    decoder: Decoder = _class_named(wire_of(target).decoder)()
     return decoder
+
+
+@lru_cache(maxsize=256)
+def _plain_adapter(target: Target) -> Adapter:
+    adapter: Adapter = _class_named(wire_of(target).adapter)(target)
+    return adapter
 
 
 @cache
 def _class_named(name: str) -> Any:
-    return pkgutil.resolve_name(f"exarch.wire.{name}")
+    module, _, kind = name.partition(":")
+    return getattr(importlib.import_module(f"exarch.wire.{module}"), kind)

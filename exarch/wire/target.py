@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from exarch.accounts.service import Dialect, Protocol
 from exarch.types.settings import Tuning
+
+_OPENAIS = re.compile(r"(?:openai/)?(?:gpt-|o)\d")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,3 +29,14 @@ class Target:
     """litellm's name for the service, such as `groq`, which picks its adapter class. None is the wire's usual one."""
     family: str | None = None
     """The model that requests are shaped for, where `model` is a name that hides it, such as a deployment's."""
+    place: tuple[tuple[str, str], ...] = ()
+    """Facts of a cloud's address that a request's path needs, such as its `api-version`."""
+    omitted: tuple[str, ...] = ()
+    """Fields that exarch adds by itself, and that this server has refused."""
+
+    @property
+    def is_openais_model(self) -> bool:
+        return bool(_OPENAIS.match(self.family or self.model))
+
+    def takes(self, field: str) -> bool:
+        return field not in self.omitted and field not in self.dialect.refuses

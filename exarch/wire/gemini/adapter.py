@@ -2,34 +2,60 @@
 
 from __future__ import annotations
 
-import copy
+import re
+from collections.abc import Iterator
 from functools import cached_property
+from typing import Any, ClassVar
 from urllib.parse import quote
 
+import litellm
 from litellm.llms.gemini.chat.transformation import GoogleAIStudioGeminiConfig
 from litellm.llms.vertex_ai.common_utils import get_supports_response_schema, get_supports_system_message
 from litellm.llms.vertex_ai.gemini.transformation import transform_request_body
+from pydantic.alias_generators import to_camel
 
 from exarch._util import jsonio
-from exarch.types.schema import subschemas
-from exarch.wire.base import IMAGES, PDF, STAND_IN, Ask, Envelope, Json, Wire, is_recursive, merge, with_system_as_user
+from exarch.wire.adapter import Json, merge
+from exarch.wire.litellm_adapter import IMAGES, PDF, LitellmAdapter, blocks_by_turn, with_system_as_user
+from exarch.wire.prompt import Prompt
+from exarch.wire.schemas import GEMINI, fit
 
 _PRESENT_DAY = "gemini-3.8-flash"
+_NEWER = re.compile(r"gemini-(?:[4-9]|\d\d)")
 # litellm drops these for some models without a word. The vendor is left to refuse them.
 _PASSED_ON = {"temperature": "temperature", "top_p": "topP", "top_k": "topK"}
-_BEYOND_OPENAPI = frozenset(
-    {"oneOf", "allOf", "not", "prefixItems", "patternProperties", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
-)
+_CALLERS_DATA = frozenset({"args", "response", "labels"})
 
 
-class GeminiWire(Wire):
-    field = "contents"
-    config = GoogleAIStudioGeminiConfig()
+class GeminiAdapter(LitellmAdapter):
+    config: ClassVar[Any] = GoogleAIStudioGeminiConfig()
+    provider: ClassVar[str] = "gemini"
     media = IMAGES - {"image/gif"} | {"image/heic", "image/heif", PDF}
+    url_schemes: ClassVar[tuple[str, ...]] = ("https://generativelanguage.googleapis.com/v1beta/files/",)
 
-    @property
-    def path(self) -> str:
-        return f"/models/{quote(self.target.model.removeprefix('models/'), safe='')}:streamGenerateContent?alt=sse"
+    def path(self, streamed: bool) -> str:
+        model = quote(self.target.model.removeprefix("models/"), safe="")
+        return f"/models/{model}:{'streamGenerateContent?alt=sse' if streamed else 'generateContent'}"
+
+    def body(self, prompt: Prompt, headers: dict[str, str]) -> Json:
+        prompt.take_response_format()
+        fitted = fit(GEMINI, prompt.schema, prompt.tools)
+        prompt.instruct(fitted.instruction)
+        generation = self._generation_config(prompt)
+        if prompt.schema:
+            generation["responseMimeType"] = "application/json"
+            generation |= {} if fitted.schema is None else {"responseJsonSchema": fitted.schema}
+        params, turns = self._params(prompt, fitted.tools), prompt.turns()
+        _wrap_results(prompt.messages)
+
+        messages = with_system_as_user(prompt.with_system(prompt.messages))
+        built = transform_request_body(messages, self._shaped_as, params, self.provider, {}, None)
+
+        body: Json = _in_camel_case(built)  # Google takes either spelling, but gateways drop the other
+        _restore_parameters(body, fitted.tools)
+        _restore_native_turns(body["contents"], iter(turns))
+        merge(body, {"generationConfig": generation} if generation else {})
+        return body
 
     @cached_property
     def _shaped_as(self) -> str:
@@ -38,76 +64,107 @@ class GeminiWire(Wire):
         known = get_supports_system_message(model, "gemini") and get_supports_response_schema(model, "gemini")
         return model if known else _PRESENT_DAY
 
-    def envelope(self, ask: Ask) -> Envelope:
-        model, options = self._shaped_as, ask.options
-        sampling = {native: options.pop(name) for name, native in _PASSED_ON.items() if name in options}
-        if options.get("reasoning_effort") in ("xhigh", "max"):  # this wire's ladder stops at high
+    @property
+    def _facts(self) -> Json:
+        facts: Json = litellm.model_cost.get(f"gemini/{self.family}", {})
+        return facts
+
+    def _generation_config(self, prompt: Prompt) -> Json:
+        """What goes round litellm."""
+        options = prompt.options
+        config = {field: options.pop(name) for name, field in _PASSED_ON.items() if name in options}
+        if options.get("reasoning_effort") in ("xhigh", "max"):
             options["reasoning_effort"] = "high"
+            if self._takes_xhigh:
+                config["thinkingConfig"] = {"thinkingLevel": "xhigh"}
+        if prompt.logprobs is not None:
+            if self._facts.get("supports_logprobs") is False:
+                raise self.unsupported("logprobs")
+            config |= {"responseLogprobs": True} | ({"logprobs": prompt.logprobs} if prompt.logprobs else {})
+        return config
+
+    @property
+    def _takes_xhigh(self) -> bool:
+        return bool(self._facts.get("supports_xhigh_reasoning_effort") if self._facts else _NEWER.match(self.family))
+
+    def _params(self, prompt: Prompt, tools: list[Json]) -> Json:
+        options = prompt.options
+        unmapped = {name: options.pop(name) for name in ("safety_settings",) if name in options}
         if options.pop("parallel_tool_calls", True) is not True:  # litellm takes it, and then leaves it out
             raise self.unsupported("parallel_tool_calls")
-        if any(tool["function"].get("strict") for tool in ask.tools):  # litellm drops `strict`
+        if any(tool["function"].get("strict") for tool in prompt.tools):  # litellm drops `strict`
             options.setdefault("tool_choice", "validated")
-        if ask.schema:
-            options["response_format"] = copy.deepcopy(ask.response_format())
-        self.mapped(copy.deepcopy(options), lambda asked: self.config.map_openai_params(asked, {}, model, False))
-        if ask.tools:
-            options["tools"] = copy.deepcopy(ask.tools)
-        if ask.search:
-            options["web_search_options"] = {}
-            if ask.tools:  # or litellm drops the search
-                options["include_server_side_tool_invocations"] = True
-        params = self.config.map_openai_params(options, {}, model, False)
-        system = [{"role": "system", "content": ask.system}] if ask.system.strip() else []
-        body = dict(transform_request_body(system + STAND_IN, model, params, "gemini", {}, None))
-        del body["contents"]
-        _restore_parameters(body, ask.tools)
-        merge(body, {"generationConfig": sampling} if sampling else {})
-        return Envelope(body)
-
-    def convert(self, exchange: list[Json], native: list[Json] | None) -> list[Json]:
-        if native:
-            exchange[0]["content"] = "…"
-        exchange = with_system_as_user(_with_results_prepared(exchange))
-        items: list[Json] = self.config.transform_messages(messages=exchange, model=self._shaped_as, litellm_params={})
-        if native:
-            items[0] = {"role": "model", "parts": native}
-            # A result names its call only if the call had an id of Gemini's own.
-            issued = {part["functionCall"].get("id") for part in native if "functionCall" in part}
-            answered = (message["tool_call_id"] for message in exchange if message["role"] == "tool")
-            results = (
-                part["function_response"] for item in items[1:] for part in item["parts"] if "function_response" in part
-            )
-            for result, call_id in zip(results, answered, strict=True):
-                result.pop("id", None)
-                if call_id in issued:
-                    result["id"] = call_id
-        return items
+        if tools:  # their schemas are put back whole, where litellm would cut them down to OpenAPI's subset
+            options["tools"] = [
+                {"type": "function", "function": {k: v for k, v in tool["function"].items() if k != "parameters"}}
+                for tool in tools
+            ]
+        if prompt.search:
+            options.setdefault("web_search_options", {})
+        # Without this, litellm drops a search beside tools.
+        beside = {"include_server_side_tool_invocations": True} if tools and "web_search_options" in options else {}
+        model = self._shaped_as
+        return unmapped | self.mapped(
+            options, lambda asked: self.config.map_openai_params(asked | beside, {}, model, False)
+        )
 
 
-def _with_results_prepared(exchange: list[Json]) -> list[Json]:
-    """Results go in their calls' order, which is all that pairs them when calls have no ids."""
-    ids = [call["id"] for call in exchange[0].get("tool_calls", ())]
-    place = {call_id: at for at, call_id in enumerate(ids)}
-    results = sorted(exchange[1 : 1 + len(ids)], key=lambda message: place[message["tool_call_id"]])
-    for message in results:
-        # litellm parses what looks like JSON, and a NaN, a long number or a repeated key would not survive that.
-        if isinstance(text := message["content"], str) and "{" in text:
-            message["content"] = jsonio.encode({"content": text}).decode()
-    return [exchange[0], *results, *exchange[1 + len(ids) :]]
+def _wrap_results(messages: list[Json]) -> None:
+    """litellm parses what looks like JSON, and a NaN, a long number or a repeated key would not survive that."""
+    for message in messages:
+        if message["role"] == "tool":
+            content = message["content"]
+            if isinstance(content, str):
+                message["content"] = jsonio.encode({"content": content}).decode()
+            else:
+                text = "".join(part["text"] for part in content if part["type"] == "text")
+                wrapped = {"type": "text", "text": jsonio.encode({"content": text}).decode()}
+                message["content"] = [wrapped, *(part for part in content if part["type"] != "text")]
+
+
+def _in_camel_case(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_in_camel_case(child) for child in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        to_camel(key) if "_" in key else key: child if key in _CALLERS_DATA else _in_camel_case(child)
+        for key, child in value.items()
+    }
 
 
 def _restore_parameters(body: Json, tools: list[Json]) -> None:
-    """litellm cuts a tool's schema down to OpenAPI's subset. One that loses by it goes as JSON Schema instead."""
-    schemas = {tool["function"]["name"]: tool["function"].get("parameters") or {} for tool in tools}
-    for declaration in (each for tool in body.get("tools", ()) for each in tool.get("function_declarations", ())):
-        schema = schemas[declaration["name"]]
-        if is_recursive(schema) or any(map(_is_beyond_openapi, subschemas(schema))):
+    schemas = {tool["function"]["name"]: tool["function"].get("parameters") for tool in tools}
+    for tool in body.get("tools", ()):
+        for declaration in tool.get("functionDeclarations", ()):
             declaration.pop("parameters", None)
-            declaration["parametersJsonSchema"] = schema
+            if schema := schemas[declaration["name"]]:
+                declaration["parametersJsonSchema"] = schema
 
 
-def _is_beyond_openapi(node: Json) -> bool:
-    allowed = node.get("enum") or [node.get("const", "")]
-    return bool(
-        node.keys() & _BEYOND_OPENAPI or node.get("additionalProperties") or any(type(v) is not str for v in allowed)
-    )
+def _restore_native_turns(contents: list[Json], turns: Iterator[tuple[Json, list[Json] | None]]) -> None:
+    """A signature must go back on the part that carried it, which litellm does not keep track of."""
+    calls: list[Json] = []
+    for content in contents:
+        if content["role"] == "model":
+            content["parts"] = [
+                part
+                for message, native, built in blocks_by_turn(turns, content["parts"])
+                for part in (_replayed(native, message) if native else built)
+            ]
+            calls = [part["functionCall"] for part in content["parts"] if "functionCall" in part]
+            continue
+        # litellm has put the results in their calls' order. One has an id only if its call has.
+        for result in (part["functionResponse"] for part in content["parts"] if "functionResponse" in part):
+            result.pop("id", None)
+            if call_id := calls.pop(0).get("id"):
+                result["id"] = call_id
+
+
+def _replayed(native: list[Json], message: Json) -> list[Json]:
+    calls = iter(message.get("tool_calls", ()))
+    for part in native:
+        if "functionCall" in part:
+            call, own = next(calls), part["functionCall"]
+            part["functionCall"] = own | {"name": call["function"]["name"]} | ({"id": call["id"]} if "id" in own else {})
+    return [part for part in native if part.keys() != {"text"} or part["text"]]

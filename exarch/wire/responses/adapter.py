@@ -1,109 +1,160 @@
-"""OpenAI Responses: requests."""
+"""OpenAI Responses: requests, through litellm's bridge from Chat messages and then each host's own class."""
 
 from __future__ import annotations
 
-import re
+from functools import cached_property
+from itertools import islice
+from typing import Any, ClassVar
 
 from litellm.completion_extras.litellm_responses_transformation.transformation import (
     LiteLLMResponsesTransformationHandler,
 )
 from litellm.llms.openai.responses.transformation import OpenAIResponsesAPIConfig
 from litellm.types.router import GenericLiteLLMParams
+from litellm.utils import ProviderConfigManager
 
-from exarch.wire.base import Ask, Envelope, Json, Wire, merge, process_key
+from exarch.wire.adapter import Json, merge, process_key
+from exarch.wire.litellm_adapter import LitellmAdapter
+from exarch.wire.prompt import Prompt
+from exarch.wire.schemas import OPENAI, OPENAI_BASIC, fit
 
 _bridge = LiteLLMResponsesTransformationHandler()
+_GENERIC = OpenAIResponsesAPIConfig()
 _NO_SETTINGS = GenericLiteLLMParams.model_construct()  # building its validator is slow, and prints warnings
-_SAME_NAME = {
-    "temperature",
-    "top_p",
-    "parallel_tool_calls",
-    "user",
-    "service_tier",
-    "prompt_cache_key",
-    "prompt_cache_retention",
-    "safety_identifier",
-    "metadata",
-    "store",
-}
 _ALLOWED_ON_A_PLAN = {"parallel_tool_calls", "prompt_cache_key", "reasoning_effort", "tool_choice", "response_format"}
+_STATEFUL = ("background", "conversation", "previous_response_id")
 _NEVER_REASON = ("gpt-3", "gpt-4", "chatgpt-4")  # they have refused a request for encrypted reasoning
-_OPENAIS = re.compile(r"(?:gpt-|o)\d")
 _PLAN_NAMESPACE = "app"
 
 
-class ResponsesWire(Wire):
-    field = "input"
-    config = OpenAIResponsesAPIConfig()
+class ResponsesAdapter(LitellmAdapter):
+    url_schemes: ClassVar[tuple[str, ...]] = ("https://", "http://")
+    reasoning_blocks = ("reasoning",)
 
-    @property
-    def path(self) -> str:
+    @cached_property
+    def config(self) -> Any:
+        if self.target.adapter is None or self.target.shares_a_plan:  # litellm's `chatgpt` is another backend
+            return _GENERIC
+        return ProviderConfigManager.get_provider_responses_api_config(self.target.adapter, self.family) or _GENERIC
+
+    def path(self, streamed: bool) -> str:
         return "/responses"
 
-    def envelope(self, ask: Ask) -> Envelope:
-        # With nothing stored, reasoning comes back only if it is asked for encrypted.
-        params: Json = {"stream": True, "store": False}
-        if not self.target.model.startswith(_NEVER_REASON):
-            params["include"] = ["reasoning.encrypted_content"]
-        if self.target.declared and not _OPENAIS.match(self.family):  # llama.cpp, for one, ignores the format
-            ask.put_schema_in_prompt()
-        if ask.system:
-            params["instructions"] = ask.system
-        if self.target.dialect.takes_cache_key:
-            params["prompt_cache_key"] = process_key()
-        for name, value in ask.options.items():
-            if self.target.shares_a_plan and name not in _ALLOWED_ON_A_PLAN:
-                raise self.unsupported(name)
-            merge(params, self._option(name, value))
-        if ask.schema:
-            merge(params, self._option("response_format", ask.response_format()))
-        if tools := self._tools(ask):
-            params["tools"] = tools
-        body = self.config.transform_responses_api_request(self.family, [], params, _NO_SETTINGS, {})
-        return Envelope(body | {"model": self.target.model})
-
-    def _option(self, name: str, value: object) -> Json:
-        if name in _SAME_NAME:
-            return {name: value}
-        if name == "max_tokens":
-            return {"max_output_tokens": value}
-        if name == "reasoning_effort":  # without a summary there is nothing to show while it thinks
-            return {"reasoning": {"effort": value} | ({} if value == "none" else {"summary": "auto"})}
-        if name == "verbosity":
-            return {"text": {name: value}}
-        if name == "tool_choice":
-            return {name: _bridge._normalize_tool_choice_for_responses_api(value)}
-        if name == "response_format" and (text := _bridge._transform_response_format_to_text_format(value)):
-            return {"text": text}
-        raise self.unsupported(name)
-
-    def _tools(self, ask: Ask) -> list[Json]:
-        # litellm leaves nulls, and to this wire a null `strict` means that every parameter is required.
-        defaults = {"strict": False, "parameters": {"type": "object", "properties": {}}}
-        tools = [
-            defaults | {key: value for key, value in tool.items() if value is not None}
-            for tool in _bridge._convert_tools_to_responses_format(ask.tools)
-        ]
-        if tools and self.target.shares_a_plan:
-            tools = [
-                {
-                    "type": "namespace",
-                    "name": _PLAN_NAMESPACE,
-                    "description": "The application's tools.",
-                    "tools": tools,
-                }
-            ]
-        return [*tools, {"type": "web_search"}] if ask.search else tools
-
-    def convert(self, exchange: list[Json], native: list[Json] | None) -> list[Json]:
-        items: list[Json]
+    def body(self, prompt: Prompt, headers: dict[str, str]) -> Json:
+        target, turns = self.target, prompt.turns()
+        params = self._params(prompt)
         items, _ = _bridge.convert_chat_completion_messages_to_responses_api(
-            exchange[1:] if native else exchange, keep_system_order=True, preserve_system_instructions=False
+            prompt.messages,
+            keep_system_order=True,
+            preserve_system_instructions=False,
+            keep_prompt_cache_breakpoints="prompt_cache_options" in params,
         )
-        if self.target.shares_a_plan:
-            for item in items:
-                if item.get("role") == "system":
-                    item["role"] = "developer"
-                elif item.get("type") == "function_call":
-                    item["namespace"] = _PLAN_NAMESPACE
-        return [*native, *items] if native else items
+
+        body = dict(self.config.transform_responses_api_request(self.family, items, params, _NO_SETTINGS, {}))
+
+        body["model"] = target.model
+        if target.shares_a_plan:
+            _fit_to_plan(body)
+        body["input"] = _with_native_turns(body["input"], turns)
+        return body
+
+    def _params(self, prompt: Prompt) -> Json:
+        target, options = self.target, prompt.options
+        fitted = fit(OPENAI_BASIC if target.model.startswith("ft:") else OPENAI, prompt.schema, prompt.tools)
+        for name in options:
+            if name in _STATEFUL or (target.shares_a_plan and name not in _ALLOWED_ON_A_PLAN):
+                raise self.unsupported(name)
+        if prompt.schema:
+            formats = self._takes("text")
+            # llama.cpp, for one, ignores the format.
+            enforces = formats and fitted.response_format and (target.is_openais_model or not target.declared)
+            prompt.instruct(fitted.instruction if enforces else prompt.schema.instruction)
+            if formats:
+                options["response_format"] = fitted.response_format or {"type": "json_object"}
+        effort = options.pop("reasoning_effort", None)
+        as_given = {name: options.pop(name) for name in ("prompt_cache_options", "include") if name in options}
+        if fitted.tools:
+            options["tools"] = fitted.tools
+        params = self.mapped(options, self._bridged) | as_given
+        if "tools" in params:
+            # litellm leaves nulls, and to this wire a null `strict` means that every parameter is required.
+            params["tools"] = [_without_nulls(tool) for tool in params["tools"]]
+        if prompt.search and "web_search_options" not in options:
+            params.setdefault("tools", []).append({"type": "web_search"})
+        if "max_output_tokens" in params and (target.is_openais_model or not target.declared):
+            params |= _GENERIC.map_openai_params({"max_output_tokens": params["max_output_tokens"]}, self.family, False)
+        if effort:  # without a summary there is nothing to show while it thinks
+            shown = effort != "none" and target.takes("summary") and target.adapter != "perplexity"
+            params["reasoning"] = {"effort": effort, **({"summary": "auto"} if shown else {}), **params.get("reasoning", {})}
+        if prompt.logprobs is not None:
+            if target.shares_a_plan or not (target.takes("logprobs") and self._takes("top_logprobs")):
+                raise self.unsupported("logprobs")
+            merge(params, {"top_logprobs": prompt.logprobs})
+            params["include"] = [*params.get("include", ()), "message.output_text.logprobs"]
+        return params | self._own_fields(prompt, params)
+
+    def _bridged(self, options: Json) -> Json:
+        """`options` under this wire's names, less those that the host lacks."""
+        params: Json = {}
+        _bridge._map_optional_params_to_responses_api_request(options, params)
+        return {name: value for name, value in params.items() if self._takes(name)}
+
+    def _own_fields(self, prompt: Prompt, params: Json) -> Json:
+        target = self.target
+        fields: Json = {"stream": True} if prompt.streamed else {}
+        if prompt.system:
+            fields["instructions"] = "\n\n".join(filter(None, (prompt.system, params.get("instructions"))))
+        if self._takes("store"):
+            fields["store"] = params.get("store", False)
+        # With nothing stored, reasoning comes back only if it is asked for encrypted.
+        if self._takes("include") and not (target.family or target.model).startswith(_NEVER_REASON):
+            fields["include"] = list(dict.fromkeys(["reasoning.encrypted_content", *params.get("include", ())]))
+        if target.dialect.takes_cache_key and self._takes("prompt_cache_key"):
+            fields["prompt_cache_key"] = params.get("prompt_cache_key", process_key())
+        return fields
+
+    def _takes(self, field: str) -> bool:
+        return field in self._supported and self.target.takes(field)
+
+    @cached_property
+    def _supported(self) -> frozenset[str]:
+        return frozenset(self.config.get_supported_openai_params(self.family))
+
+
+def _without_nulls(tool: Json) -> Json:
+    defaults = {"strict": False, "parameters": {"type": "object", "properties": {}}} if "name" in tool else {}
+    return defaults | {key: value for key, value in tool.items() if value is not None}
+
+
+def _fit_to_plan(body: Json) -> None:
+    tools = body.get("tools", [])
+    if functions := [tool for tool in tools if tool["type"] == "function"]:
+        namespace = {"type": "namespace", "name": _PLAN_NAMESPACE, "description": "The application's tools."}
+        body["tools"] = [namespace | {"tools": functions}, *(tool for tool in tools if tool["type"] != "function")]
+    for item in body["input"]:
+        if item.get("role") == "system":
+            item["role"] = "developer"
+        elif item.get("type") == "function_call":
+            item["namespace"] = _PLAN_NAMESPACE
+
+
+def _with_native_turns(items: list[Json], turns: list[tuple[Json, list[Json] | None]]) -> list[Json]:
+    """litellm's bridge would hoist a turn's reasoning, and lose its searches, phases and annotations."""
+    restored, remaining, turns_left = [], iter(items), iter(turns)
+    for item in remaining:
+        if item.get("role") != "assistant" and item.get("type") != "function_call":
+            restored.append(item)
+            continue
+        message, native = next(turns_left)
+        calls = message.get("tool_calls", ())
+        built = [item, *islice(remaining, bool(message["content"]) + len(calls) - 1)]
+        restored += _replayed(native, [call["id"] for call in calls]) if native else built
+    return restored
+
+
+def _replayed(native: list[Json], ids: list[str]) -> list[Json]:
+    fitted = iter(ids)
+    items = [item | {"call_id": next(fitted)} if item["type"] == "function_call" else item for item in native]
+    while items and items[-1]["type"] == "reasoning":  # it is refused without the item that it led to
+        items.pop()
+    return items

@@ -1,30 +1,33 @@
-"""Remembering the encoded start of recent conversations, so that a turn costs its tail and not its whole history."""
+"""Remembering the start of recent conversations, so that a turn costs its last exchanges and not its whole history."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from exarch._util.threads import Guarded
+from exarch.wire.reuse.exchanges import Exchange
+from exarch.wire.reuse.template import Fragment
 
 MOST_CONVERSATIONS = 128
-MOST_BYTES = 128 * 1024 * 1024
+MOST_BYTES = 64 * 1024 * 1024
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Settled:
-    """The first messages of a transcript, and what they encode to."""
+class Prefix(NamedTuple):
+    """All of a transcript but its last exchange."""
 
     owner: object
     messages: list[Any]
     """A private copy, so that comparing with it catches any later edit."""
-    encoded: bytes
-    replays: bool
-    """Some of it is native blocks."""
-
-
-NOTHING = Settled(None, [], b"", False)
+    call_ids: dict[str, None]
+    first: Exchange
+    examples: Mapping[str, Exchange]
+    """Of each shape among the exchanges after the first."""
+    fragments: Mapping[str, Fragment]
+    written: memoryview
+    """What those fragments made of those exchanges. It keeps the whole body that it is a part of."""
+    size: int
 
 
 @dataclass(slots=True, eq=False)
@@ -39,12 +42,14 @@ class _Number:
 
 def snapshot(value: Any) -> Any:
     """A deep copy that shares the strings, which makes comparing with it nearly free."""
-    if type(value) is str:
-        return value
     if isinstance(value, dict):
-        return {key: snapshot(child) for key, child in value.items()}
+        copy = dict(value)
+        for key, child in value.items():
+            if type(child) is not str and child is not None:
+                copy[key] = snapshot(child)
+        return copy
     if isinstance(value, list):
-        return [snapshot(child) for child in value]
+        return list(map(snapshot, value))
     if isinstance(value, tuple):
         return tuple(map(snapshot, value))
     if isinstance(value, int | float):
@@ -53,29 +58,29 @@ def snapshot(value: Any) -> Any:
     return value if value is None or isinstance(value, str) else object()
 
 
-class Memo(Guarded):
+class PrefixCache(Guarded):
     def __init__(self) -> None:
         super().__init__()
-        self._recent: tuple[Settled, ...] = ()
+        self._recent: tuple[Prefix, ...] = ()
 
-    def recall(self, owner: object, transcript: Sequence[Any]) -> Settled:
+    def recall(self, owner: object, transcript: Sequence[Any]) -> Prefix | None:
         """The latest remembered start of `transcript` that more of it follows."""
-        for settled in self._recent:
-            count = len(settled.messages)
+        for prefix in self._recent:
+            count = len(prefix.messages)
             if (
-                settled.owner is owner
+                prefix.owner is owner
                 and count < len(transcript)
-                and settled.messages[-1] == transcript[count - 1]
-                and settled.messages == transcript[:count]
+                and prefix.messages[-1] == transcript[count - 1]
+                and prefix.messages == list(transcript[:count])
             ):
-                return settled
-        return NOTHING
+                return prefix
+        return None
 
-    def remember(self, settled: Settled, replacing: Settled) -> None:
+    def remember(self, prefix: Prefix, replacing: Prefix | None) -> None:
         with self._lock:
             kept, size = [], 0
-            for entry in (settled, *self._recent[: MOST_CONVERSATIONS - 1]):
-                if entry is not replacing and size + len(entry.encoded) <= MOST_BYTES:
+            for entry in (prefix, *self._recent[: MOST_CONVERSATIONS - 1]):
+                if entry is not replacing and size + entry.size <= MOST_BYTES:
                     kept.append(entry)
-                    size += len(entry.encoded)
+                    size += entry.size
             self._recent = tuple(kept)
