@@ -69,7 +69,10 @@ class LitellmAdapter(ABC):
         """It may add to `headers`."""
 
     def build(self, request: Request, *, streamed: bool = True) -> WireRequest:
-        headers = {"Content-Type": "application/json", "Accept": "text/event-stream" if streamed else "application/json"}
+        headers = {
+            "Content-Type": "application/json",
+            "Accept": "text/event-stream" if streamed else "application/json",
+        }
         try:
             prompt = prompt_for(request, self.target, self._accepted, streamed=streamed)
             body = self.body(prompt, headers)
@@ -104,8 +107,8 @@ class LitellmAdapter(ABC):
         if not isinstance(params, dict):
             blamed = (name for name in reversed(options) if str(without(name)) != str(params))
             raise self.unsupported(next(blamed, next(iter(options))), _reason(params))
-        asked = (name for name, value in options.items() if name != "tools" and _USUAL.get(name) != value)
-        return params, [name for name in asked if without(name) == params]
+        asked = (name for name, value in options.items() if name not in params and _USUAL.get(name) != value)
+        return params, [name for name in asked if name != "tools" and without(name) == params]
 
     def unsupported(self, name: str, reason: str = "") -> UnsupportedOptionError:
         refusal = f"{name} cannot be sent to {self.target.model} on the {self.target.protocol} wire."
@@ -113,7 +116,7 @@ class LitellmAdapter(ABC):
 
 
 def with_system_as_user(messages: list[Json]) -> list[Json]:
-    """For a wire whose transcript has no system role, but at its start. litellm would not move a `developer` message."""
+    """For a wire with a system role only at a transcript's start. litellm would not move a `developer` message."""
     renamed = [message | {"role": "system"} if message["role"] in SYSTEM_ROLES else message for message in messages]
     start = next((at for at, message in enumerate(renamed) if message["role"] != "system"), len(renamed))
     return [*renamed[:start], *place_mid_conversation_system(renamed[start:], supports_mid_conversation_system=False)]

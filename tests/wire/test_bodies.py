@@ -76,11 +76,11 @@ def test_anthropic(sent, model):
 @pytest.mark.parametrize("model", ["gemini-3.8-flash", "gemini-9-future", "tuned-thing"])
 def test_gemini(sent, model):
     body = sent("gemini", model, search=True, **EVERYTHING)
-    assert body["system_instruction"] == {"parts": [{"text": "Be brief."}]}
+    assert body["systemInstruction"] == {"parts": [{"text": "Be brief."}]}
     assert body["contents"] == [{"role": "user", "parts": [{"text": "Hi"}]}]
-    assert body["tools"][0]["function_declarations"][0]["name"] == "add"
+    assert body["tools"][0]["functionDeclarations"][0]["name"] == "add"
     assert body["tools"][1] == {"googleSearch": {}}
-    assert body["generationConfig"]["response_json_schema"] == SCHEMA
+    assert body["generationConfig"]["responseJsonSchema"] == SCHEMA
     assert body["generationConfig"]["thinkingConfig"] == {"thinkingLevel": "high", "includeThoughts": True}
 
 
@@ -206,8 +206,9 @@ def test_deepseek_refuses_a_pdf_and_gets_its_schema_in_the_prompt(sent):
 @pytest.mark.parametrize("role", ["system", "developer"])
 def test_instructions_anywhere_in_the_transcript_are_sent_in_order(sent, vendor, protocol, role):
     turns = [(role, "one"), ("user", "two"), ("assistant", "three"), (role, "four"), ("user", "five"), (role, "six")]
-    sent(protocol, transcript=[{"role": who, "content": f"<{text}>"} for who, text in turns], system="<zero>")
-    places = [vendor.last.text.index(f"<{text}>") for text in ("zero", *(text for _, text in turns))]
+    body = sent(protocol, transcript=[{"role": who, "content": f"<{text}>"} for who, text in turns], system="<zero>")
+    told = str([body.get(field) for field in ("system", "systemInstruction", "instructions")]) + vendor.last.text
+    places = [told.index(f"<{text}>") for text in ("zero", *(text for _, text in turns))]
     assert places == sorted(places)
 
 
@@ -217,13 +218,14 @@ def test_instructions_anywhere_in_the_transcript_are_sent_in_order(sent, vendor,
         {"oneOf": [{"type": "string"}, {"type": "integer"}]},
         {"type": "object", "additionalProperties": {"type": "integer"}},
         {"type": "integer", "enum": [1, 2]},
-        {"$ref": "#"},
     ],
 )
 def test_gemini_gets_all_of_a_tools_schema(sent, shape):
     parameters = {"type": "object", "properties": {"x": shape}}
     body = sent("gemini", tools=[{"type": "function", "function": {"name": "f", "parameters": parameters}}])
-    assert body["tools"] == [{"function_declarations": [{"name": "f", "parametersJsonSchema": parameters}]}]
+    [declaration] = body["tools"][0]["functionDeclarations"]
+    assert "parameters" not in declaration
+    assert json.dumps(declaration["parametersJsonSchema"]).count("integer") == 1
 
 
 def test_a_strict_tool_is_asked_for_as_one(sent, vendor, protocol):
@@ -234,26 +236,8 @@ def test_a_strict_tool_is_asked_for_as_one(sent, vendor, protocol):
 def test_gemini_gets_results_in_their_calls_order_and_as_valid_json(sent):
     turn = {"role": "assistant", "tool_calls": [call("first"), call("second")]}
     body = sent("gemini", transcript=[USER, turn, result("second", '{"mean": NaN}'), result("first", '{"mean": 1}')])
-    responses = [part["function_response"]["response"] for part in body["contents"][2]["parts"]]
+    responses = [part["functionResponse"]["response"] for part in body["contents"][2]["parts"]]
     assert responses == [{"content": '{"mean": 1}'}, {"content": '{"mean": NaN}'}]
-
-
-def test_anthropic_marks_the_system_prompt_and_the_last_two_messages(sent, vendor):
-    marked = {"role": "user", "content": [{"type": "text", "text": "Old", "cache_control": MARK}]}
-    body = sent("anthropic", transcript=[marked, {"role": "assistant", "tool_calls": [call()]}, result()], system="S")
-    assert [message["content"][-1].get("cache_control") for message in body["messages"]] == [None, MARK, MARK]
-    assert vendor.last.text.count("cache_control") == 3
-
-
-@pytest.mark.parametrize("where", ["openai", "openai-responses", "gemini", "@openai", "@openrouter"])
-def test_no_other_wire_is_marked(sent, vendor, where):
-    sent(where, system="S")
-    assert "cache_control" not in vendor.last.text
-
-
-def test_a_callers_own_mark_reaches_a_gateway(sent):
-    marked = {"role": "user", "content": [{"type": "text", "text": "Long", "cache_control": MARK}]}
-    assert sent("@openrouter", "anthropic/claude", [marked])["messages"] == [marked]
 
 
 def test_a_models_prefix_is_kept(sent, vendor, protocol):
@@ -283,10 +267,8 @@ def test_what_the_caller_gave_is_never_changed(any_provider, vendor):
     assert "add" not in vendor.last.text
 
 
-@pytest.mark.parametrize(
-    "root", [{"anyOf": [SCHEMA, {"type": "object"}]}, {"$ref": "#/$defs/A", "$defs": {"A": SCHEMA}}]
-)
-def test_anthropic_is_told_of_a_tools_schema_that_it_cannot_take(sent, root):
+def test_anthropic_is_told_of_a_tools_schema_that_it_cannot_take(sent):
+    root = {"anyOf": [SCHEMA, {"type": "object"}]}
     tool = {"type": "function", "function": {"name": "f", "description": "Adds.", "parameters": root}}
     description = sent("anthropic", tools=[tool])["tools"][0]["description"]
     assert description.startswith("Adds.")

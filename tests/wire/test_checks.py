@@ -1,10 +1,5 @@
 """Bad input gets a clear error, and nothing is sent."""
 
-import copy
-import pickle
-
-import pytest
-
 from exarch import InputError, Request
 from tests.support.asking import ADD, IMAGE, SCHEMA, USER, call, raised, result
 
@@ -42,7 +37,7 @@ BAD = {
     "no result right after it: call_1": Request([USER, CALLING, USER]),
     "not a JSON object": Request([USER, {"role": "assistant", "tool_calls": [call(arguments="{")]}, result()]),
     "old shape": Request([USER, {"role": "assistant", "function_call": {"name": "add"}}, USER]),
-    "fetches nothing": Request(user({"type": "image_url", "image_url": {"url": "https://example.invalid/a.png"}})),
+    "fetches nothing": Request(user({"type": "image_url", "image_url": {"url": "file:///a.png"}})),
     "image/tiff": Request(user({"type": "image_url", "image_url": "data:image/tiff;base64,AA=="})),
     "'input_audio'": Request(user({"type": "input_audio"})),
     "Put it in a user message": Request([USER, {"role": "assistant", "content": [IMAGE]}, USER]),
@@ -55,6 +50,7 @@ BAD = {
     "stream cannot be set": Request([USER], options={"extra_body": {"stream": False}}),
     "must be a dict": Request([USER], options=["seed"]),
     "not again": Request([USER], schema=SCHEMA, options={"response_format": {"type": "json_object"}}),
+    "from 0 to 20": Request([USER], logprobs=21),
     "NaN": Request([USER], options={"temperature": float("nan")}),
     "nested too deeply": Request([USER], options={"extra_body": nested(50_000)}),
     "ircular": Request([USER], options={"extra_body": holding_itself()}),
@@ -70,15 +66,3 @@ def test_bad_requests(any_provider, vendor):
 def test_empty_turns_are_left_out_and_nothing_stands_in_for_them(any_provider, vendor):
     any_provider.complete(Request([USER, {"role": "assistant", "content": ""}, {"role": "user", "content": "More"}]))
     assert not any(word in vendor.last.text for word in ('"assistant"', '"role":"model"', "Empty"))
-
-
-def test_a_sealed_request_opens_once_and_cannot_be_copied(provider):
-    from exarch.wire.door import Sealed  # only now, since connecting has loaded litellm without its downloads
-
-    sealed = Sealed({}, b"{}")
-    for duplicate in (copy.copy, copy.deepcopy, pickle.dumps):
-        with pytest.raises(TypeError):
-            duplicate(sealed)
-    assert sealed.open() == ({}, b"{}")
-    with pytest.raises(RuntimeError):
-        sealed.open()

@@ -8,14 +8,16 @@ from types import SimpleNamespace
 
 import pytest
 
+from exarch.wire import loader
 from tests.support.asking import ADD, SCHEMA, USER, call, result
 
 FORMAT = {"type": "json_schema", "json_schema": {"name": "x", "schema": SCHEMA}}
 
 
 @pytest.fixture
-def wires(provider):
-    """The wires' modules, and through them litellm, which connecting has loaded."""
+def wires():
+    """The wires' modules, and through them litellm."""
+    loader.load()
     from exarch.wire.anthropic import adapter as anthropic
     from exarch.wire.chat import adapter as chat
     from exarch.wire.gemini import adapter as gemini
@@ -27,7 +29,7 @@ def wires(provider):
 @pytest.fixture
 def claude(wires):
     def build(model="claude-saga-7", messages=(USER,), **asked):
-        config = wires.anthropic.AnthropicWire.config
+        config = wires.anthropic.AnthropicAdapter.config
         return config.transform_request(
             model, list(messages), config.map_openai_params(asked, {}, model, False), {}, {}
         )
@@ -38,7 +40,7 @@ def claude(wires):
 @pytest.fixture
 def gemini(wires):
     def build(model="gemini-3.8-flash", messages=(USER,), **asked):
-        params = wires.gemini.GeminiWire.config.map_openai_params(copy.deepcopy(asked), {}, model, False)
+        params = wires.gemini.GeminiAdapter.config.map_openai_params(copy.deepcopy(asked), {}, model, False)
         return wires.gemini.transform_request_body(list(messages), model, params, "gemini", {}, None)
 
     return build
@@ -53,7 +55,7 @@ def test_a_models_prefix_is_taken_for_a_provider(wires, monkeypatch):
 
     resolved = []
     monkeypatch.setattr(AnthropicCacheControlHook, "_resolve_provider", lambda name, *_: resolved.append(name))
-    wires.chat.ChatWire.config.transform_request("acme/model", [USER], {}, {}, {})
+    wires.chat._GENERIC.transform_request("acme/model", [USER], {}, {}, {})
     assert "acme/model" in resolved
 
 
@@ -68,15 +70,15 @@ def test_the_beta_table_is_downloaded_on_first_use(wires, claude, monkeypatch):
 
 def test_chat_strips_a_callers_cache_mark(wires):
     marked = {"role": "user", "content": [{"type": "text", "text": "Hi", "cache_control": {"type": "ephemeral"}}]}
-    assert "cache_control" not in str(wires.chat.ChatWire.config.transform_request("model", [marked], {}, {}, {}))
+    assert "cache_control" not in str(wires.chat._GENERIC.transform_request("model", [marked], {}, {}, {}))
 
 
 def test_chat_leaves_max_tokens_as_it_is_for_a_reasoning_model(wires):
-    assert "max_tokens" in wires.chat.ChatWire.config.transform_request("gpt-6-luna", [USER], {"max_tokens": 9}, {}, {})
+    assert "max_tokens" in wires.chat._GENERIC.transform_request("gpt-6-luna", [USER], {"max_tokens": 9}, {}, {})
 
 
 def test_the_chunk_parser_swallows_an_error_frame(wires):
-    parser = wires.chat.ChatWire.config.get_model_response_iterator(None, True)
+    parser = wires.chat._GENERIC.get_model_response_iterator(None, True)
     assert not any(choice.delta.content for choice in parser.chunk_parser({"code": 429, "message": "Slow"}).choices)
 
 
@@ -97,7 +99,7 @@ def test_a_stream_with_no_ending_is_given_one(wires):
 
 def test_an_errors_body_is_cut_down(wires):
     with pytest.raises(Exception, match="Bad") as caught:
-        wires.responses.ResponsesWire.config.get_error_class('{"error": {"message": "Bad"}, "id": 1}', 400, {})
+        wires.responses._GENERIC.get_error_class('{"error": {"message": "Bad"}, "id": 1}', 400, {})
     assert "id" not in caught.value.body
 
 
@@ -140,7 +142,7 @@ def test_anthropic_does_not_release_stale_thinking(claude):
 
 
 def test_a_developer_message_is_not_moved(wires):
-    from exarch.wire.base import place_mid_conversation_system as place
+    from exarch.wire.litellm_adapter import place_mid_conversation_system as place
 
     messages = [USER, {"role": "developer", "content": "Note"}]
     assert list(place(messages, supports_mid_conversation_system=False)) == messages
@@ -188,7 +190,7 @@ def test_a_tools_strict_is_dropped(claude, gemini):
 
 def test_gemini_hides_a_signature_in_a_calls_id(wires):
     part = {"functionCall": {"name": "f", "args": {}}, "thoughtSignature": "SIGNED"}
-    assert "SIGNED" in wires.gemini.GeminiWire.config._transform_parts([part], 0, False)[1][0]["id"]
+    assert "SIGNED" in wires.gemini.GeminiAdapter.config._transform_parts([part], 0, False)[1][0]["id"]
 
 
 def test_responses_leaves_strict_null(wires):
@@ -196,12 +198,14 @@ def test_responses_leaves_strict_null(wires):
 
 
 def test_responses_neither_turns_off_storing_nor_asks_for_encrypted_reasoning(wires):
-    config, settings = wires.responses.ResponsesWire.config, wires.responses._NO_SETTINGS
+    config, settings = wires.responses._GENERIC, wires.responses._SETTINGS
     assert not config.transform_responses_api_request("gpt-6-luna", [], {}, settings, {}).keys() & {"store", "include"}
 
 
 def test_responses_swaps_a_short_call_id(wires):
-    from exarch.wire.responses.decoder import LiteLLMCompletionResponsesConfig as Bridge
+    from litellm.responses.litellm_completion_transformation.transformation import (
+        LiteLLMCompletionResponsesConfig as Bridge,
+    )
 
     item = SimpleNamespace(id="fc_long", call_id="call_1", name="f", arguments="{}")
     assert Bridge.convert_response_function_tool_call_to_chat_completion_tool_call(item)["id"] == "fc_long"

@@ -135,8 +135,17 @@ def _restore_native_turns(messages: list[Json], turns: list[tuple[Json, list[Jso
             message["content"] = [
                 block for _, native, built in shares for block in (_replayed(native, built) if native else built)
             ]
+            _drop_loose_ends(message["content"], is_last=message is messages[-1])
+    messages[:] = [message for message in messages if message["content"]]
     if messages[-1]["role"] == "assistant" and (last := messages[-1]["content"][-1])["type"] == "text":
         last["text"] = last["text"].rstrip()  # a turn to go on from may not end in white space
+
+
+def _drop_loose_ends(blocks: list[Json], *, is_last: bool) -> None:
+    """A turn may not end in thinking, nor in a paused search unless the request is to resume that."""
+    awaited = is_last or any(block["type"] == "tool_use" for block in blocks)
+    while blocks and blocks[-1]["type"] in (_THINKING if awaited else (*_THINKING, "server_tool_use")):
+        blocks.pop()
 
 
 def _replayed(native: list[Json], built: list[Json]) -> list[Json]:

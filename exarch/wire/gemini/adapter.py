@@ -21,6 +21,7 @@ from exarch.wire.prompt import Prompt
 from exarch.wire.schemas import GEMINI, fit
 
 _PRESENT_DAY = "gemini-3.8-flash"
+_OLDER = re.compile(r"gemini-[12]\.")
 _NEWER = re.compile(r"gemini-(?:[4-9]|\d\d)")
 # litellm drops these for some models without a word. The vendor is left to refuse them.
 _PASSED_ON = {"temperature": "temperature", "top_p": "topP", "top_k": "topK"}
@@ -40,9 +41,11 @@ class GeminiAdapter(LitellmAdapter):
     def body(self, prompt: Prompt, headers: dict[str, str]) -> Json:
         prompt.take_response_format()
         fitted = fit(GEMINI, prompt.schema, prompt.tools)
-        prompt.instruct(fitted.instruction)
         generation = self._generation_config(prompt)
-        if prompt.schema:
+        if prompt.schema and (fitted.tools or prompt.search) and _OLDER.match(self.family):
+            prompt.instruct(prompt.schema.instruction)  # these refuse a format beside tools
+        elif prompt.schema:
+            prompt.instruct(fitted.instruction)
             generation["responseMimeType"] = "application/json"
             generation |= {} if fitted.schema is None else {"responseJsonSchema": fitted.schema}
         params, turns = self._params(prompt, fitted.tools), prompt.turns()
@@ -166,5 +169,7 @@ def _replayed(native: list[Json], message: Json) -> list[Json]:
     for part in native:
         if "functionCall" in part:
             call, own = next(calls), part["functionCall"]
-            part["functionCall"] = own | {"name": call["function"]["name"]} | ({"id": call["id"]} if "id" in own else {})
+            part["functionCall"] = (
+                own | {"name": call["function"]["name"]} | ({"id": call["id"]} if "id" in own else {})
+            )
     return [part for part in native if part.keys() != {"text"} or part["text"]]

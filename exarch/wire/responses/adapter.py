@@ -20,7 +20,8 @@ from exarch.wire.schemas import OPENAI, OPENAI_BASIC, fit
 
 _bridge = LiteLLMResponsesTransformationHandler()
 _GENERIC = OpenAIResponsesAPIConfig()
-_NO_SETTINGS = GenericLiteLLMParams.model_construct()  # building its validator is slow, and prints warnings
+# With no address, litellm would read one from the environment. Building the validator is slow, and prints warnings.
+_SETTINGS = GenericLiteLLMParams.model_construct(api_base="https://api.openai.com/v1")
 _ALLOWED_ON_A_PLAN = {"parallel_tool_calls", "prompt_cache_key", "reasoning_effort", "tool_choice", "response_format"}
 _STATEFUL = ("background", "conversation", "previous_response_id")
 _NEVER_REASON = ("gpt-3", "gpt-4", "chatgpt-4")  # they have refused a request for encrypted reasoning
@@ -50,7 +51,7 @@ class ResponsesAdapter(LitellmAdapter):
             keep_prompt_cache_breakpoints="prompt_cache_options" in params,
         )
 
-        body = dict(self.config.transform_responses_api_request(self.family, items, params, _NO_SETTINGS, {}))
+        body = dict(self.config.transform_responses_api_request(self.family, items, params, _SETTINGS, {}))
 
         body["model"] = target.model
         if target.shares_a_plan:
@@ -85,7 +86,11 @@ class ResponsesAdapter(LitellmAdapter):
             params |= _GENERIC.map_openai_params({"max_output_tokens": params["max_output_tokens"]}, self.family, False)
         if effort:  # without a summary there is nothing to show while it thinks
             shown = effort != "none" and target.takes("summary") and target.adapter != "perplexity"
-            params["reasoning"] = {"effort": effort, **({"summary": "auto"} if shown else {}), **params.get("reasoning", {})}
+            params["reasoning"] = {
+                "effort": effort,
+                **({"summary": "auto"} if shown else {}),
+                **params.get("reasoning", {}),
+            }
         if prompt.logprobs is not None:
             if target.shares_a_plan or not (target.takes("logprobs") and self._takes("top_logprobs")):
                 raise self.unsupported("logprobs")

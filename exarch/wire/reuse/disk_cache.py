@@ -48,7 +48,9 @@ def read(path: Path, shapes: Sequence[str]) -> Template | None:
 def write(path: Path, shapes: Sequence[str], template: Template) -> None:
     """It does nothing where it cannot write."""
     fragments = [template.opening, *(template.middles[shape] for shape in shapes), template.closing]
-    data = jsonio.encode({"version": FORMAT, "path": template.path, "headers": template.headers, "fragments": fragments})
+    data = jsonio.encode(
+        {"version": FORMAT, "path": template.path, "headers": template.headers, "fragments": fragments}
+    )
     if len(data) <= LARGEST_ENTRY:
         with suppress(OSError):
             replace_atomically(path, _checksum(path, data) + b"\n" + data, durable=False)

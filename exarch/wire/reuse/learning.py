@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from pydantic_core import from_json
@@ -150,14 +151,14 @@ class _Sample:
 
 
 def _cut(body: bytes, first: set[bytes], middles: list[set[bytes]]) -> tuple[bytes, list[bytes], bytes]:
-    """The body before, of and after each middle exchange. An exchange ends with the last item that has a token of it."""
+    """The body before, of and after the middle exchanges. Each ends with the last item that has a token of it."""
     if not middles:
         return body, [], b""
     for field in from_json(body).values():
         items = [jsonio.encode(item) + b"," for item in field] if isinstance(field, list) else []
         ends = [_after_last_with(items, tokens) for tokens in (first, *middles)]
         if all(ends) and ends == sorted(set(ends)):
-            spans = [b"".join(items[start:end]) for start, end in zip(ends, ends[1:], strict=False)]
+            spans = [b"".join(items[start:end]) for start, end in pairwise(ends)]
             opening, found, closing = body.partition(b"".join(spans))
             if found:
                 return opening, spans, closing

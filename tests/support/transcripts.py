@@ -1,0 +1,85 @@
+"""Generated transcripts, with every kind of message and of awkward text."""
+
+import json
+
+from hypothesis import strategies as st
+
+from exarch.wire import native
+from tests.support.asking import IMAGE, PDF, call, result
+
+ORIGIN = "here"
+_AWKWARD = [
+    *("", " ", "\n", " padded \n", '"', "\\", '","', "{", '{"a": NaN}', "%b", "é空😀", "\ud83d", "\ude00", "\x00"),
+    *(' "\\Qz0000001\n ', "Qzabc0002", "data:image/png;base64,AAAA", "https://example.invalid/a.png", "…"),
+]
+TEXTS = st.lists(st.sampled_from(["word", "More words."]) | st.sampled_from(_AWKWARD), min_size=1, max_size=2).map(
+    "".join
+)
+WORDS = TEXTS.map("Say {}".format)
+IDS = st.sampled_from(["call_1", "call_2", "abcDEF123", "functions.add:0", "srvtoolu_1", "a__thought__b", "c" * 70])
+ARGUMENTS = st.sampled_from(["{}", "", '{"a": 1}', '{"a":1.50,"b":["é",{"type":"x"}],"c_d":12345678901234567890123}'])
+MARK = {"type": "ephemeral"}
+_PARTS = st.lists(
+    st.builds(lambda text: {"type": "text", "text": text}, TEXTS)
+    | st.builds(lambda text: {"type": "text", "text": text, "cache_control": dict(MARK)}, WORDS)
+    | st.sampled_from([IMAGE, PDF]).map(lambda part: json.loads(json.dumps(part))),
+    min_size=1,
+    max_size=3,
+)
+
+
+def native_blocks(protocol, message, thought):
+    """As each wire's decoder keeps a turn that reasoned."""
+    text, calls = message["content"], message.get("tool_calls", ())
+    uses = [(each["id"], each["function"]["name"], each["function"]["arguments"] or "{}") for each in calls]
+    if protocol == "openai":
+        return [{"reasoning_details": [{"type": "reasoning.text", "text": thought, "index": 0}]}]
+    if protocol == "anthropic":
+        return [
+            {"type": "thinking", "thinking": thought, "signature": "signed"},
+            *([{"type": "text", "text": text}] if text else []),
+            *({"type": "tool_use", "id": id_, "name": name, "input": json.loads(given)} for id_, name, given in uses),
+        ]
+    if protocol == "gemini":
+        called = [{"functionCall": {"id": id_, "name": name, "args": json.loads(given)}} for id_, name, given in uses]
+        return [part | {"thoughtSignature": "c2lnbmVk"} for part in [{"text": text or ""}, *called]]
+    said = {
+        "type": "message",
+        "role": "assistant",
+        "content": [{"type": "output_text", "text": text, "annotations": []}],
+    }
+    return [
+        {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "signed"},
+        *([said] if text else []),
+        *({"type": "function_call", "call_id": id_, "name": name, "arguments": given} for id_, name, given in uses),
+    ]
+
+
+@st.composite
+def _turns(draw, protocol, origin):
+    calls = draw(st.lists(st.builds(call, IDS, ARGUMENTS, st.sampled_from(["add", "add", "made.up"])), max_size=2))
+    turn = {"role": "assistant", "content": draw(WORDS | TEXTS | st.none())} | ({"tool_calls": calls} if calls else {})
+    if issuer := draw(st.sampled_from([None, None, origin, origin, "elsewhere"])):
+        native.attach(turn, native_blocks(protocol, turn, draw(TEXTS)), issuer)
+    results = [result(each["id"], draw(WORDS | TEXTS | _PARTS)) for each in calls]
+    return [turn, *draw(st.permutations(results))]
+
+
+def messages(protocol, origin=ORIGIN):
+    """One message, or a turn with its results."""
+    user = st.builds(lambda content: [{"role": "user", "content": content}], WORDS | TEXTS | _PARTS)
+    system = st.builds(
+        lambda role, text: [{"role": role, "content": text}], st.sampled_from(["system", "developer"]), TEXTS
+    )
+    exchange = st.builds(lambda turn, asked: turn + asked, _turns(protocol, origin), user)
+    plain = st.builds(lambda a, b: [{"role": "assistant", "content": a}, {"role": "user", "content": b}], WORDS, WORDS)
+    return st.one_of(plain, exchange, _turns(protocol, origin), user, system)
+
+
+def transcripts(protocol, origin=ORIGIN, longest=7):
+    """They begin and end with the user."""
+    question = WORDS.map(lambda text: {"role": "user", "content": text})
+    middle = st.lists(messages(protocol, origin), max_size=longest)
+    return st.builds(
+        lambda first, runs, last: [first, *(m for run in runs for m in run), last], question, middle, question
+    )
