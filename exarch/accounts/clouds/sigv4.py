@@ -1,0 +1,91 @@
+"""AWS credentials from botocore's chain, and the signature that botocore makes with them."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from botocore import exceptions
+from botocore.auth import SIGV4_TIMESTAMP, SigV4Auth
+from botocore.awsrequest import AWSRequest
+from botocore.credentials import RefreshableCredentials
+from botocore.session import Session
+
+from exarch._util.text import one_line
+from exarch.accounts.clouds.renewing import MARGIN, Expiring
+from exarch.errors import ConfigError, ExarchError, TransientError
+from exarch.types.secret import Secret
+
+_HOW_TO_GIVE = (
+    "Set AWS_BEARER_TOKEN_BEDROCK, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE "
+    "(after `aws sso login`, if it signs in that way)."
+)
+_QUOTING_LOGGERS = ("botocore.auth", "botocore.endpoint", "botocore.parsers")
+
+
+class Signature(Expiring):
+    def __init__(self, credentials: Any, region: str) -> None:
+        frozen = credentials.get_frozen_credentials()
+        self.secrets = tuple(Secret(value) for value in (frozen.access_key, frozen.secret_key, frozen.token) if value)
+        self._refreshable = credentials if isinstance(credentials, RefreshableCredentials) else None
+        self._signer = SigV4Auth(frozen, "bedrock", region)
+        self._session_token = {"X-Amz-Security-Token": frozen.token} if frozen.token else {}
+
+    def is_stale(self) -> bool:
+        return bool(self._refreshable and self._refreshable.refresh_needed(MARGIN))
+
+    def sign(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> dict[str, str]:
+        # These are the steps of `add_auth`, which would also log the session token.
+        signer, now = self._signer, time.strftime(SIGV4_TIMESTAMP, time.gmtime())
+        added = {"X-Amz-Date": now, **self._session_token}
+        required = {name: value for name, value in headers.items() if name.lower().startswith(("x-amz", "content-type"))}
+        request = AWSRequest(method, url, required | added, body)
+        request.context["timestamp"] = now
+        signature = signer.signature(signer.string_to_sign(request, signer.canonical_request(request)), request)
+        names = ";".join(sorted(("host", *map(str.lower, request.headers))))
+        proof = f"AWS4-HMAC-SHA256 Credential={signer.scope(request)}, SignedHeaders={names}, Signature={signature}"
+        return {**headers, **added, "Authorization": proof}
+
+
+def find_signature(region: str) -> Signature:
+    failure: ExarchError = ConfigError(f"bedrock has no credentials. {_HOW_TO_GIVE}")
+    try:
+        with _unlogged():
+            session = Session()
+            session.set_config_variable("region", region)  # for STS, since botocore does not read AWS_REGION
+            if credentials := session.get_credentials():
+                return Signature(credentials, region)
+    except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
+        failure = TransientError(f"bedrock: AWS's credentials could not be fetched: {one_line(str(error), 200)}")
+    except (exceptions.BotoCoreError, exceptions.ClientError, OSError, RuntimeError, ValueError) as error:
+        failure = ConfigError(f"bedrock's credentials cannot be used: {one_line(str(error), 300)}\n{_HOW_TO_GIVE}")
+    raise failure  # out here, so that it keeps no hold on botocore's frames
+
+
+def profile_region() -> str:
+    """The region in the AWS profile that is in force."""
+    try:
+        return Session().get_config_variable("region") or ""
+    except exceptions.BotoCoreError as error:
+        raise ConfigError(f"bedrock cannot read its AWS profile: {one_line(str(error), 300)}") from None
+
+
+@contextmanager
+def _unlogged() -> Iterator[None]:
+    """At debug level botocore logs its exchanges with STS and SSO whole, new keys included."""
+    thread = threading.get_ident()
+
+    def from_another_thread(record: logging.LogRecord) -> bool:
+        return threading.get_ident() != thread
+
+    for name in _QUOTING_LOGGERS:
+        logging.getLogger(name).addFilter(from_another_thread)
+    try:
+        yield
+    finally:
+        for name in _QUOTING_LOGGERS:
+            logging.getLogger(name).removeFilter(from_another_thread)

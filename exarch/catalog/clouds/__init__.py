@@ -1,0 +1,1 @@
+"""Each cloud's models: how they are listed, where each is served, and what it costs."""

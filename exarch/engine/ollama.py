@@ -1,0 +1,137 @@
+"""Ollama cuts a prompt that passes its window, and answers as if it had not. Only its own route can be told not to."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from exarch._util import jsonio
+from exarch.engine.link import Link
+from exarch.engine.wrappers.backend import Backend, Wrapper
+from exarch.errors import CancelledError, ContextOverflowError, ExarchError, ProviderError
+from exarch.types.cancel import Cancel
+from exarch.types.completer import Audience, Playback
+from exarch.types.reply import Reply
+from exarch.types.request import Request
+
+_COMPATIBLE_WIRES = ("openai", "openai-responses", "anthropic")
+_LARGEST_ANSWER, _PATIENCE = 1024 * 1024, 10
+_REMEDY = (
+    'Shorten it, or give Ollama a larger window: options={"num_ctx": N} on the call, '
+    "or OLLAMA_CONTEXT_LENGTH where it is started."
+)
+
+
+def with_ollama_window(link: Link) -> Backend:
+    """`link`, wrapped if Ollama may be what serves it. Ollama lists every model as `name:tag`."""
+    service, model = link.account.service, link.target.model
+    may_be_ollama = service.name == "ollama" or (service.custom and ":" in model and service.url.endswith("/v1"))
+    is_hosted = model.endswith((":cloud", "-cloud"))  # those refuse a long prompt themselves
+    return OllamaWindow(link) if may_be_ollama and not is_hosted and link.target.protocol in _COMPATIBLE_WIRES else link
+
+
+class OllamaWindow(Wrapper):
+    """Chat Completions goes by Ollama's own route. On another wire, that route first tries the prompt for length."""
+
+    inner: Link
+
+    def __init__(self, link: Link) -> None:
+        self.inner = link
+        self._root = link.base_url.removesuffix("/v1")
+        self._is_ollama: bool | None = None
+        """None until the server has answered."""
+        self._window: int | None = None
+        """That of the latest call."""
+
+    @cached_property
+    def _own_route(self) -> Link:
+        link = self.inner
+        target = replace(link.target, protocol="ollama", adapter=None)
+        own = Link(link.holdings, link.account, link.listed, target, link.retry, link.timeouts)
+        own.base_url = self._root
+        return own
+
+    @property
+    def window(self) -> int | None:
+        """Ollama chooses it as it loads the model, which a request with no messages makes it do."""
+        if self._window is None and self._recognised(cancel := Cancel()):
+            with suppress(ExarchError):
+                self._ask("POST", "/api/chat", {"model": self.inner.target.model, "messages": []}, cancel)
+            self._read_window(cancel)
+        return self._window or self.inner.window
+
+    def play(self, request: Request, cancel: Cancel | None, audience: Audience) -> Playback:
+        cancel = cancel or Cancel()
+        recognised = self._recognised(cancel)
+        if (recognised and self.inner.target.protocol == "openai") or _sets_window(request):
+            reply = yield from self._uncut(request, cancel, audience)
+        elif recognised:
+            yield from self._uncut(_trial(request), cancel, Audience.NOBODY)
+            reply = yield from self.inner.play(request, cancel, audience)
+        else:
+            reply = yield from self.inner.play(request, cancel, audience)
+            if self._recognised(cancel):  # it was still starting when it was first asked
+                yield from self._uncut(_trial(request), cancel, Audience.NOBODY)
+        if self._is_ollama and not reply.cut_short:
+            self._check_it_fitted(reply, cancel)
+        return reply
+
+    def _uncut(self, request: Request, cancel: Cancel, audience: Audience) -> Playback:
+        try:
+            return (yield from self._own_route.play(request, cancel, audience))
+        except ContextOverflowError as error:
+            error.limit, error.remedy = error.limit or self._read_window(cancel), _REMEDY
+            raise
+
+    def _check_it_fitted(self, reply: Reply[Any], cancel: Cancel) -> None:
+        """On the other wires, and in older versions, it also drops the prompt's start to make room for a long reply."""
+        with suppress(CancelledError):
+            window, used = self._read_window(cancel), reply.usage.input + reply.usage.output
+            if window and (reply.usage.input >= window or used > window + 1):
+                summary = self.inner.site.summary(message=f"it dropped part of the prompt to fit in {window} tokens")
+                error = ContextOverflowError(summary, limit=window, remedy=_REMEDY)
+                error.reply, error.usage = reply, reply.usage
+                raise error
+
+    def _recognised(self, cancel: Cancel) -> bool:
+        if self._is_ollama is None:
+            self._read_window(cancel)
+            self._window = None  # what is loaded may be another caller's
+        return bool(self._is_ollama)
+
+    def _read_window(self, cancel: Cancel) -> int | None:
+        """The window that the model is loaded with."""
+        try:
+            answer = self._ask("GET", "/api/ps", None, cancel)
+        except CancelledError:
+            raise
+        except ExarchError as error:
+            if self._is_ollama is None and isinstance(error, ProviderError) and not error.retryable:
+                self._is_ollama = False
+            return None
+        loaded = jsonio.dig(answer, "models")
+        self._is_ollama = isinstance(loaded, list) and "data" not in answer
+        model = self.inner.target.model.casefold()
+        for each in loaded if self._is_ollama else ():
+            window = jsonio.dig(each, "context_length")
+            if str(jsonio.dig(each, "name")).casefold() in (model, f"{model}:latest") and type(window) is int:
+                self._window = window
+                return window
+        return None
+
+    def _ask(self, method: str, path: str, body: Any, cancel: Cancel) -> Any:
+        headers, data = ({"Content-Type": "application/json"}, jsonio.encode(body)) if body else ({}, None)
+        with self.inner.side_request(method, self._root + path, headers, data, cancel) as response:
+            return jsonio.decode_or_text(response.read_up_to(_LARGEST_ANSWER, _PATIENCE))
+
+
+def _sets_window(request: Request) -> bool:
+    options = request.options
+    return any(jsonio.dig(options, *path, "num_ctx") for path in ((), ("extra_body",), ("extra_body", "options")))
+
+
+def _trial(request: Request) -> Request:
+    """One token of the reply. Ollama keeps the prompt that it has read, so the real request is no slower for it."""
+    return Request(request.transcript, request.system, request.tools, schema=request.schema, options={"max_tokens": 1})

@@ -1,0 +1,1 @@
+"""Azure, which serves OpenAI's wires by deployment."""

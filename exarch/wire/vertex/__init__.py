@@ -1,0 +1,1 @@
+"""Google Vertex AI, which serves other vendors' wires at its own paths."""
