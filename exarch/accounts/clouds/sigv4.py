@@ -42,7 +42,9 @@ class Signature(Expiring):
         # These are the steps of `add_auth`, which would also log the session token.
         signer, now = self._signer, time.strftime(SIGV4_TIMESTAMP, time.gmtime())
         added = {"X-Amz-Date": now, **self._session_token}
-        required = {name: value for name, value in headers.items() if name.lower().startswith(("x-amz", "content-type"))}
+        required = {
+            name: value for name, value in headers.items() if name.lower().startswith(("x-amz", "content-type"))
+        }
         request = AWSRequest(method, url, required | added, body)
         request.context["timestamp"] = now
         signature = signer.signature(signer.string_to_sign(request, signer.canonical_request(request)), request)

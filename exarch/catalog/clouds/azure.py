@@ -69,7 +69,9 @@ def _wire(listed: Listed, version: str) -> Protocol:
     if "claude" in name:
         return "anthropic"
     only_responses = (table_entry(f"azure/{name}") or {}).get("mode") == "responses"
-    return "openai-responses" if only_responses or (listed.family and _REASONS.match(name) and not version) else "openai"
+    return (
+        "openai-responses" if only_responses or (listed.family and _REASONS.match(name) and not version) else "openai"
+    )
 
 
 def price(service: Service, listed: Listed, served: str | None, now: float, tier: str | None) -> PriceList | None:

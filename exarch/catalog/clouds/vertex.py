@@ -84,7 +84,9 @@ def route(
     if key and wire == "gemini" and not (place["project"] and (place["location"] != "global" or key == INERT)):
         return replace(service, model_url=f"{service.url}/v1{path}"), wire  # a key says whose project it is
     if key and key != INERT and wire != "gemini" and account.given:
-        raise ConfigError(f"On vertex a key is for Gemini alone. Leave key= out, and {model} uses Google's credentials.")
+        raise ConfigError(
+            f"On vertex a key is for Gemini alone. Leave key= out, and {model} uses Google's credentials."
+        )
     project = place["project"] if key == INERT else _project(store, service, Cancel())
     scope = f"/v1/projects/{quote(project, safe=':')}/locations/{place['location']}"
     return replace(service, model_url=service.url + scope + path), wire

@@ -219,7 +219,9 @@ class BedrockDecoder(Decoder):
         read, written = usage.get("cacheReadInputTokens") or 0, usage.get("cacheWriteInputTokens") or 0
         tally = Tally(usage["inputTokens"] + read + written, usage["outputTokens"], read, written)
         other_rates = {
-            "cacheDetails": any(each["ttl"] != "5m" and each["inputTokens"] for each in usage.get("cacheDetails") or ()),
+            "cacheDetails": any(
+                each["ttl"] != "5m" and each["inputTokens"] for each in usage.get("cacheDetails") or ()
+            ),
             "image": any(block.kind == "image" for block in self._blocks),
             "performanceConfig": self._latency not in (None, "standard"),
         }

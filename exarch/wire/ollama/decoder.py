@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from exarch.types.tally import Tally
 from exarch.wire.decoder import LENGTH, WHOLE, Decoder, Ending, ErrorFrame, Json
+from exarch.wire.decoding.logprobs import from_openai
 
 
 class OllamaDecoder(Decoder):
@@ -24,6 +25,7 @@ class OllamaDecoder(Decoder):
         message = event["message"]
         self.think(message.get("thinking"))
         self.say(message.get("content"))
+        self.logprobs += from_openai(event.get("logprobs") or ())
         if calls := message.get("tool_calls"):
             self._calls += calls
             self.began_a_call = True
