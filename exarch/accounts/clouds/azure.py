@@ -62,10 +62,7 @@ def at(service: Service, address: str, version: str = "") -> Service:
     url, _, query = address.strip().partition("?")
     route = _ROUTE.search(url := checked_url(url))
     assert route
-    if "/openai/v1" in route[0]:
-        version = ""
-    else:
-        version = parse_qs(query).get("api-version", [version])[0]
+    version = "" if "/openai/v1" in route[0] else parse_qs(query).get("api-version", [version])[0]
     place = {"api-version": version if _DATED.fullmatch(version) else "", "deployment": unquote(route[1] or "")}
     return replace(service, cloud="azure", url=url[: route.start()], place=tuple(place.items()))
 
