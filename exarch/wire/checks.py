@@ -108,7 +108,20 @@ def checked_message(message: Any, origin: str) -> Json:
             copy["reasoning_content"] = reasoning
         if blocks:
             copy["native"] = blocks
+        if "native" not in message and (signed := _signed(message.get("thinking_blocks") or ())):
+            copy["thinking_blocks"] = signed
     return copy
+
+
+def _signed(blocks: Any) -> list[Json]:
+    """Claude's thinking as litellm's messages carry it, which programs written for litellm send back."""
+    kept = []
+    for block in blocks:
+        if jsonio.dig(block, "signature"):
+            kept.append({"type": "thinking", "thinking": block.get("thinking") or "", "signature": block["signature"]})
+        elif jsonio.dig(block, "data"):
+            kept.append({"type": "redacted_thinking", "data": block["data"]})
+    return kept
 
 
 def _content(message: Mapping[str, Any], role: str) -> str | list[Json] | None:

@@ -27,6 +27,8 @@ class Prompt:
     """With no blank text, no empty turn, and call ids that are unique and of the service's form."""
     natives: dict[int, list[Json]]
     """The blocks that this service issued for a turn, by its place in `messages`. Their ids are still as issued."""
+    thinking_blocks: dict[int, list[Json]]
+    """Claude's signed thinking, by the same places, for turns that have it under litellm's name instead."""
     tools: list[Json]
     search: bool
     schema: Schema | None
@@ -76,6 +78,7 @@ def prompt_for(request: Request, target: Target, accepted: Accepted, *, streamed
         system=request.system if request.system and not request.system.isspace() else "",
         messages=[],
         natives={},
+        thinking_blocks={},
         tools=checks.checked_tools(request.tools),
         search=bool(request.search),
         schema=schema,
@@ -93,6 +96,8 @@ def prompt_for(request: Request, target: Target, accepted: Accepted, *, streamed
             continue
         if blocks := message.pop("native", None):
             prompt.natives[len(prompt.messages)] = blocks
+        if blocks := message.pop("thinking_blocks", None):
+            prompt.thinking_blocks[len(prompt.messages)] = blocks
         prompt.messages.append(message)
         if shared and index < shared.messages:
             shared_messages += 1

@@ -36,6 +36,13 @@ WIRES: dict[tuple[str, str | None], Wire] = {
     ("openai-responses", None): Wire("responses.adapter:ResponsesAdapter", "responses.decoder:ResponsesDecoder"),
     ("anthropic", None): Wire("anthropic.adapter:AnthropicAdapter", "anthropic.decoder:AnthropicDecoder"),
     ("gemini", None): Wire("gemini.adapter:GeminiAdapter", "gemini.decoder:GeminiDecoder"),
+    ("bedrock", None): Wire("bedrock.adapter:BedrockAdapter", "bedrock.decoder:BedrockDecoder", "aws-event-stream"),
+    ("ollama", None): Wire("ollama.adapter:OllamaAdapter", "ollama.decoder:OllamaDecoder", "json-lines"),
+    ("openai", "azure"): Wire("azure.adapter:AzureChatAdapter", "chat.decoder:ChatDecoder"),
+    ("openai-responses", "azure"): Wire("azure.adapter:AzureResponsesAdapter", "responses.decoder:ResponsesDecoder"),
+    ("openai", "vertex_mistral"): Wire("vertex.adapter:VertexMistralAdapter", "chat.decoder:ChatDecoder"),
+    ("anthropic", "vertex_ai"): Wire("vertex.adapter:VertexClaudeAdapter", "anthropic.decoder:AnthropicDecoder"),
+    ("gemini", "vertex_ai"): Wire("vertex.adapter:VertexGeminiAdapter", "gemini.decoder:GeminiDecoder"),
 }
 """By protocol and litellm's name for the service. The row with no name serves all that have none of their own."""
 _omitted: dict[tuple[str, str], list[str]] = {}

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import litellm
 from litellm import anthropic_beta_headers_manager as betas
+from litellm.litellm_core_utils.prompt_templates.factory import convert_to_anthropic_tool_invoke
 from litellm.llms.anthropic.chat.transformation import AnthropicConfig
 
 from exarch.errors import ConfigError
@@ -13,7 +14,7 @@ from exarch.wire.adapter import Json, merge
 from exarch.wire.anthropic.marks import last_markable, place_marks
 from exarch.wire.cache_marks import mark_shared_start
 from exarch.wire.litellm_adapter import LitellmAdapter, blocks_by_turn, with_system_as_user
-from exarch.wire.prompt import Prompt
+from exarch.wire.prompt import Prompt, parts_of
 from exarch.wire.schemas import ANTHROPIC, fit
 
 _THINKING = ("thinking", "redacted_thinking")
@@ -44,6 +45,8 @@ class AnthropicAdapter(LitellmAdapter):
         marks = self.target.dialect.takes_cache_marks and self.target.takes("cache_control")
         if marks:
             mark_shared_start(prompt)
+        for place, blocks in prompt.thinking_blocks.items():
+            prompt.natives[place] = [*blocks, *_as_blocks(prompt.messages[place])]
         turns, effort = prompt.turns(), prompt.options.get("reasoning_effort")
         params = self._params(prompt, fitted.tools)
         offers_tools = bool(params.get("tools"))
@@ -124,6 +127,11 @@ def _restore_tools(body: Json, tools: list[Json]) -> None:
             tool["input_schema"] = function["parameters"]
         if function.get("strict"):
             tool["strict"] = True
+
+
+def _as_blocks(turn: Json) -> list[Json]:
+    texts = [{"type": "text", "text": part["text"]} for part in parts_of(turn)]
+    return [*texts, *convert_to_anthropic_tool_invoke(turn.get("tool_calls", ()))]
 
 
 def _restore_native_turns(messages: list[Json], turns: list[tuple[Json, list[Json] | None]]) -> None:

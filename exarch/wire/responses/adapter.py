@@ -13,6 +13,7 @@ from litellm.llms.openai.responses.transformation import OpenAIResponsesAPIConfi
 from litellm.types.router import GenericLiteLLMParams
 from litellm.utils import ProviderConfigManager
 
+from exarch._util import jsonio
 from exarch.wire.adapter import Json, merge, process_key
 from exarch.wire.litellm_adapter import LitellmAdapter
 from exarch.wire.prompt import Prompt
@@ -44,6 +45,9 @@ class ResponsesAdapter(LitellmAdapter):
     def body(self, prompt: Prompt, headers: dict[str, str]) -> Json:
         target, turns = self.target, prompt.turns()
         params = self._params(prompt)
+        if jsonio.dig(params, "text", "format", "type") == "json_object" and "instructions" in params:
+            # The word "JSON" must be in the input, and the instructions do not count.
+            prompt.messages.insert(0, {"role": "system", "content": params.pop("instructions")})
         items, _ = _bridge.convert_chat_completion_messages_to_responses_api(
             prompt.messages,
             keep_system_order=True,

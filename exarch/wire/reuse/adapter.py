@@ -117,7 +117,7 @@ class ReusingAdapter:
                 described = schema and (schema.name, jsonio.encode(schema.json), schema.instruction)
                 shaped_by = repr((replace(self._target, origin=""), described, shape))
                 path = disk_cache.entry_path(self._app.directory("cache") / "requests", shaped_by)
-            if not (template := path and disk_cache.read(path, shapes)):
+            if not (template := disk_cache.read(path, shapes) if path else None):
                 from exarch.wire.reuse.learning import learn
 
                 template = learn(self._plain(cancel), request, self._target.origin, ends, middles, streamed=streamed)

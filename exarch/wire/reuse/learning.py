@@ -75,9 +75,10 @@ class _Holes:
         else:
             placeholder = _TEXT.format(token) if kind == "text" else token
             forms = [(whole := jsonio.encode(placeholder), index, 0), (whole[1:-1], index, 1)]
-        self.spellings[token.encode()] = [
-            (form.partition(token.encode())[0], form.partition(token.encode())[2], *hole) for form, *hole in forms
-        ]  # type: ignore[misc]
+        spellings = self.spellings[token.encode()] = []
+        for form, value_index, skip in forms:
+            left, _, right = form.partition(token.encode())
+            spellings.append((left, right, value_index, skip))
         return placeholder
 
     def fragment(self, data: bytes) -> Fragment:

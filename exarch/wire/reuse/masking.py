@@ -38,9 +38,10 @@ def masked(message: Json, hide: Hide, open_calls: OpenCalls, split: int = 0) -> 
     for key in ("name", "reasoning_content"):
         if key in message:
             shape[key] = _text(message[key], hide)
-    if "native" in message:
-        arguments = [from_json(call["function"]["arguments"]) for call in calls]
-        shape["native"] = [_fields(block, hide, arguments) for block in message["native"]]
+    for key in ("native", "thinking_blocks"):
+        if key in message:
+            arguments = [from_json(call["function"]["arguments"]) for call in calls]
+            shape[key] = [_fields(block, hide, arguments) for block in message[key]]
     return shape
 
 
