@@ -11,7 +11,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from exarch._util.text import one_line
 from exarch.accounts.address import checked_url
 from exarch.accounts.auth import Auth, KeyAuth
-from exarch.accounts.clouds.renewing import MARGIN, Token, renewing
+from exarch.accounts.clouds.renewing import MARGIN, Token, current
 from exarch.accounts.clouds.variables import first_set, host_label
 from exarch.accounts.service import Key, Protocol, Service
 from exarch.errors import ConfigError, ExarchError, TransientError
@@ -107,7 +107,7 @@ def auth(service: Service, key: Secret | None, environ: Mapping[str, str], proto
         return KeyAuth(key, protocol) if protocol == "anthropic" else _ResourceKey(key)
     if token := Secret.read(first_set(environ, "AZURE_OPENAI_AD_TOKEN", "AZURE_AD_TOKEN")[1]):
         return KeyAuth(token, protocol, own_header=False)
-    return renewing(_entra_token, tuple(map(environ.get, _ENTRA)), _scope(service.url)).current(cancel)
+    return current(_entra_token, _scope(service.url), environ, _ENTRA, cancel)
 
 
 def _scope(url: str) -> str:
@@ -116,7 +116,7 @@ def _scope(url: str) -> str:
     return f"https://{_SOVEREIGN_SCOPES.get(host[-9:], usual)}/.default"
 
 
-def _entra_token(scope: str) -> Token:
+def _entra_token(scope: str, settings: Mapping[str, str]) -> Token:
     try:
         from azure.core.exceptions import AzureError, ServiceRequestError, ServiceResponseError
         from azure.identity import DefaultAzureCredential

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,7 +10,7 @@ from functools import lru_cache
 from urllib.parse import urlsplit
 
 from exarch.accounts.auth import Auth, KeyAuth
-from exarch.accounts.clouds.renewing import Expiring, renewing
+from exarch.accounts.clouds.renewing import Expiring, current
 from exarch.accounts.clouds.variables import address_in, first_set, host_label, moved
 from exarch.accounts.service import Protocol, Service
 from exarch.errors import ConfigError
@@ -20,6 +21,7 @@ _REGIONS = ("AWS_REGION_NAME", "AWS_REGION", "AWS_DEFAULT_REGION")
 _RUNTIMES = (
     "AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "AWS_BEDROCK_RUNTIME_ENDPOINT", "ANTHROPIC_BEDROCK_BASE_URL", "AWS_ENDPOINT_URL"
 )  # fmt: skip
+_IDENTITY = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_PROFILE")
 _PROFILE = ("AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_CONFIG_FILE", "HOME")
 _CREDENTIALS = (
     *_PROFILE, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_SHARED_CREDENTIALS_FILE",
@@ -49,18 +51,30 @@ def locate(service: Service, environ: Mapping[str, str]) -> Service:
 def _profile_region(settings: tuple[str | None, ...]) -> str:
     from exarch.accounts.clouds.sigv4 import profile_region
 
-    return host_label("The region in your AWS profile", profile_region(), "us-east-1")
+    return host_label("The region in your AWS profile", profile_region(settings[0] or None), "us-east-1")
 
 
 def auth(service: Service, key: Secret | None, environ: Mapping[str, str], protocol: Protocol, cancel: Cancel) -> Auth:
-    if key:
+    if key and not (_given(environ) and key == Secret.read(environ.get("AWS_BEARER_TOKEN_BEDROCK"))):
         return KeyAuth(key, protocol)
     if not (region := dict(service.place)["region"]):
         raise ConfigError(_NO_REGION)
-    return renewing(_signature, tuple(map(environ.get, _CREDENTIALS)), region).current(cancel)
+    return current(_signature, region, environ, _CREDENTIALS, cancel)
 
 
-def _signature(region: str) -> Expiring:
+def _signature(region: str, settings: Mapping[str, str]) -> Expiring:
     from exarch.accounts.clouds.sigv4 import find_signature  # a bearer key needs none of botocore's slow imports
 
-    return find_signature(region)
+    given = _given(settings)
+    keys = [given.get(name) for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")]
+    return find_signature(region, given.get("AWS_PROFILE"), keys)
+
+
+def _given(environ: Mapping[str, str]) -> Mapping[str, str]:
+    """The credentials that a caller has laid over the process's own, which are all that botocore would find."""
+    if environ is os.environ:
+        return {}
+    given = {name: value for name in _IDENTITY if (value := environ.get(name)) and value != os.environ.get(name)}
+    if given.keys() - {"AWS_PROFILE"}:  # a key, of which a part may be the same as the process's
+        return {name: environ.get(name, "") for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")} | given
+    return given

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from exarch._util.threads import Guarded, in_background
 from exarch.accounts.auth import Auth
@@ -25,6 +25,10 @@ class Expiring(Auth):
     def renew(self, cancel: Cancel) -> bool:
         self.refused = True
         return True
+
+
+Fetch = Callable[[str, Mapping[str, str]], Expiring]
+"""It is given what the credential is for, such as a region, and the variables that are set."""
 
 
 class Token(Expiring):
@@ -72,6 +76,11 @@ class Renewing(Guarded):
 
 
 @lru_cache(maxsize=32)
-def renewing(fetch: Callable[..., Expiring], settings: tuple[str | None, ...], *arguments: str) -> Renewing:
-    """`settings` are the values of the variables that `fetch` depends on, so other values get another credential."""
-    return Renewing(lambda: fetch(*arguments), Secret(repr((settings, arguments))).fingerprint)
+def _renewing(fetch: Fetch, names: tuple[str, ...], values: tuple[str | None, ...], subject: str) -> Renewing:
+    settings = {name: value for name, value in zip(names, values, strict=True) if value}
+    return Renewing(partial(fetch, subject, settings), Secret(repr((settings, subject))).fingerprint)
+
+
+def current(fetch: Fetch, subject: str, environ: Mapping[str, str], names: tuple[str, ...], cancel: Cancel) -> Expiring:
+    """`names` are the variables that `fetch` depends on: with other values, there is another credential."""
+    return _renewing(fetch, names, tuple(map(environ.get, names)), subject).current(cancel)

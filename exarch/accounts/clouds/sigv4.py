@@ -53,11 +53,14 @@ class Signature(Expiring):
         return {**headers, **added, "Authorization": proof}
 
 
-def find_signature(region: str) -> Signature:
+def find_signature(region: str, profile: str | None, keys: list[str | None]) -> Signature:
+    """With no `profile`, and no access key and secret in `keys`, botocore looks where it usually does."""
     failure: ExarchError = ConfigError(f"bedrock has no credentials. {_HOW_TO_GIVE}")
     try:
         with _unlogged():
-            session = Session()
+            session = Session(profile=profile)
+            if keys[0] and keys[1]:
+                session.set_credentials(*keys)
             session.set_config_variable("region", region)  # for STS, since botocore does not read AWS_REGION
             if credentials := session.get_credentials():
                 return Signature(credentials, region)
@@ -68,10 +71,10 @@ def find_signature(region: str) -> Signature:
     raise failure  # out here, so that it keeps no hold on botocore's frames
 
 
-def profile_region() -> str:
+def profile_region(profile: str | None) -> str:
     """The region in the AWS profile that is in force."""
     try:
-        return Session().get_config_variable("region") or ""
+        return Session(profile=profile).get_config_variable("region") or ""
     except exceptions.BotoCoreError as error:
         raise ConfigError(f"bedrock cannot read its AWS profile: {one_line(str(error), 300)}") from None
 

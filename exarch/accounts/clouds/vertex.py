@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from exarch._util.text import one_line
 from exarch.accounts.auth import Auth, KeyAuth
-from exarch.accounts.clouds.renewing import Token, renewing
+from exarch.accounts.clouds.renewing import Token, current
 from exarch.accounts.clouds.variables import first_set, host_label, moved
 from exarch.accounts.service import Key, Protocol, Service
 from exarch.accounts.store import INERT
@@ -21,7 +23,8 @@ from exarch.types.secret import Secret
 _PROJECTS = ("VERTEXAI_PROJECT", "GOOGLE_CLOUD_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID", "GCLOUD_PROJECT")
 _LOCATIONS = ("VERTEXAI_LOCATION", "GOOGLE_CLOUD_LOCATION", "CLOUD_ML_REGION")
 _ADDRESSES = ("GOOGLE_VERTEX_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL", "VERTEXAI_API_BASE")
-_DEFAULTS = ("GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_QUOTA_PROJECT", "CLOUDSDK_CONFIG", "HOME")
+_FILES = ("GOOGLE_APPLICATION_CREDENTIALS", "VERTEXAI_CREDENTIALS")
+_DEFAULTS = (*_FILES, "GOOGLE_CLOUD_QUOTA_PROJECT", "CLOUDSDK_CONFIG", "HOME")
 _SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 _HOW_TO_GIVE = (
     "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a service account's file. "
@@ -51,7 +54,7 @@ def _host(location: str) -> str:
 def _has_default_file(environ: Mapping[str, str]) -> bool:
     usual = Path(environ.get("APPDATA", "") if os.name == "nt" else os.path.expanduser("~/.config"), "gcloud")
     file = Path(environ.get("CLOUDSDK_CONFIG") or usual, "application_default_credentials.json")
-    return bool(environ.get("GOOGLE_APPLICATION_CREDENTIALS")) or os.path.isfile(file)
+    return any(map(environ.get, _FILES)) or os.path.isfile(file)
 
 
 def auth(service: Service, key: Secret | None, environ: Mapping[str, str], protocol: Protocol, cancel: Cancel) -> Auth:
@@ -61,14 +64,13 @@ def auth(service: Service, key: Secret | None, environ: Mapping[str, str], proto
 
 
 def default_token(service: Service, environ: Mapping[str, str], cancel: Cancel) -> Token:
-    token = renewing(_fetch_token, tuple(map(environ.get, _DEFAULTS)), dict(service.place)["project"]).current(cancel)
+    token = current(_fetch_token, dict(service.place)["project"], environ, _DEFAULTS, cancel)
     assert isinstance(token, Token)
     return token
 
 
-def _fetch_token(project: str) -> Token:
+def _fetch_token(project: str, settings: Mapping[str, str]) -> Token:
     try:
-        import google.auth
         from google.auth import exceptions
         from google.auth.transport.requests import Request
     except ImportError:
@@ -78,7 +80,7 @@ def _fetch_token(project: str) -> Token:
         ) from None
     failure: ExarchError
     try:
-        credentials, its_project = google.auth.default(scopes=[_SCOPE])
+        credentials, its_project = _credentials(first_set(settings, *_FILES)[1])
         credentials.refresh(Request())
     except (exceptions.GoogleAuthError, OSError, ValueError) as error:
         reason = one_line(str(error.args[0] if error.args else error), 300)
@@ -91,3 +93,14 @@ def _fetch_token(project: str) -> Token:
         headers = {"x-goog-user-project": payer} if payer else {}
         return Token(credentials.token, lambda: not credentials.valid, headers, project or its_project or payer or "")
     raise failure  # out here, so that it keeps no hold on the library's frames
+
+
+def _credentials(source: str) -> Any:
+    """With their project. `source` is a file, or its text as litellm takes it, or empty for Google's own search."""
+    import google.auth
+
+    if source.startswith("{"):
+        return google.auth.load_credentials_from_dict(json.loads(source), scopes=[_SCOPE])
+    if source and source != os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"):
+        return google.auth.load_credentials_from_file(source, scopes=[_SCOPE])
+    return google.auth.default(scopes=[_SCOPE])

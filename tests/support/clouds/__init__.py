@@ -1,0 +1,1 @@
+"""Strict stand-ins for Bedrock, Azure, Vertex and Ollama."""
