@@ -4,27 +4,34 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import Any, TypedDict, Unpack
 
 from exarch._util.clock import Clock
+from exarch._util.interrupts import ctrl_c_raises
+from exarch.batch.cap.budget import Budget, cap_of
 from exarch.batch.inputs.plan import Plan
+from exarch.batch.outputs.description import Description
 from exarch.batch.outputs.run import Run
-from exarch.batch.run.budget import Budget
 from exarch.batch.run.driver import Driver
-from exarch.batch.run.outcome import Caller, call
+from exarch.batch.run.local import Tools, call, links_of
+from exarch.batch.run.outcome import Caller
 from exarch.batch.run.progress import Progress, Rate, Show, showing
+from exarch.batch.run.state import RunState
 from exarch.batch.store.job import Job
 from exarch.batch.store.journal import Journal, checked_out
 from exarch.batch.store.results import DONE, Results
-from exarch.chat.tools import Function, Toolbox
+from exarch.batch.store.spending import Spending
+from exarch.chat.tools import Toolbox
 from exarch.errors import ConfigError
+from exarch.transport.default import DEFAULT_CLOCK
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Completer
 
 log = logging.getLogger("exarch")
 CONCURRENCY, MOST_CONCURRENCY = 8, 1024
+Completers = Mapping[str | None, Completer]
 
 
 class RunOptions(TypedDict, total=False):
@@ -37,51 +44,80 @@ class RunOptions(TypedDict, total=False):
     max_total_tokens: int | None
     concurrency: int | None
     wait: bool
-    """False stops the run at a reset that is far off."""
-    tools: Sequence[Function]
+    """False stops the run at a reset that is far off, or while overnight batches are at work."""
+    overnight: bool
+    """Send the rows through the vendor's Batch API."""
+    cancel_overnight: bool
+    """Stop the job's overnight batches, keep what they have finished, and send nothing."""
+    tools: Tools
     executor: Any
     """A Dask client, cluster or address, or a `concurrent.futures.Executor`."""
     progress: bool | Show
+    on_line: Callable[[bytes], object] | None
+    """It is given each result's line as the row finishes, on any thread."""
     cancel: Cancel | None
     clock: Clock
 
 
-def run_plan(plan: Plan, completers: Mapping[str | None, Completer], **options: Unpack[RunOptions]) -> Run:
+def run_plan(plan: Plan, completers: Completers, **options: Unpack[RunOptions]) -> Run:
     """`completers` has one for each role, and under None the one for rows that name no role."""
-    require_count("concurrency", concurrency := options.get("concurrency"), MOST_CONCURRENCY)
-    budget = Budget(options.get("max_cost"), options.get("max_total_tokens"))
-    tools, clock = Toolbox(options.get("tools") or ()).functions, options.get("clock") or Clock()
+    require_count("concurrency", options.get("concurrency"), MOST_CONCURRENCY)
+    cap = cap_of(options.get("max_cost"), options.get("max_total_tokens"))
+    tools = Toolbox(options.get("tools") or ()).functions
     jobs = {role: Job.of(plan, completer, tools) for role, completer in completers.items()}
     results = Results(len(plan))
     journal = None if (out := options.get("out")) is None else Journal(checked_out(out), results)
-    with ExitStack() as stack:
-        caller: Caller = lambda role, request, cancel: call(completers[role], request, cancel, tools)  # noqa: E731
-        if (executor := options.get("executor")) is not None:
-            from exarch.batch.run.remote import remote_caller
+    overnight, cancelling = options.get("overnight", False), options.get("cancel_overnight", False)
+    batches_out = bool(journal and journal.has_batches_out())
+    if overnight or cancelling or batches_out:
+        from exarch.batch.overnight import checks
 
-            caller, capacity = stack.enter_context(remote_caller(executor, completers, tools))
-            concurrency = concurrency or (capacity and min(capacity, MOST_CONCURRENCY))
-        concurrency = concurrency or CONCURRENCY
+        checks.check(plan, completers, journal, tools, overnight, cancelling, options.get("restart", False))
+    with ExitStack() as stack:
+        stack.enter_context(ctrl_c_raises())
+        description, cancelled = None, Cancel()
+        caller, concurrency = _caller(completers, tools, cancelled, options, stack)
         if journal:
-            stack.enter_context(journal.opened(plan, jobs, concurrency, restart=options.get("restart", False)))
-        driver = Driver(plan, jobs, results, journal, budget, clock, wait=options.get("wait", True))
+            stack.enter_context(journal.opened(plan, jobs, restart=options.get("restart", False)))
+        spending = journal.spending if journal else Spending()
+        budget = cap and Budget(cap, spending, max(min(concurrency, len(plan)), 1))
+        clock, wait = options.get("clock") or _clock_of(completers), options.get("wait", True)
+        state = RunState(plan, jobs, results, journal, spending, budget, clock, wait, options.get("on_line"), cancelled)
+        if journal and journal.has_batches_out():
+            from exarch.batch.overnight import checks
+
+            checks.check_same_job(journal, jobs)
+        if journal:
+            description = Description(journal.out, journal.folder, plan, completers, tools)
         if cancel := options.get("cancel"):
-            cancel.watch(driver.cancel)
-            stack.callback(cancel.unwatch, driver.cancel)
-        interruption = None
+            cancel.watch(state.cancel)
+            stack.callback(cancel.unwatch, state.cancel)
+        driver, interruption = None, None
         try:
+            state.skip_blank_rows()
             with showing(options.get("progress", True)) as show:
-                tick = _ticker(driver, results, completers, clock, show)
+                tick = _ticker(state, completers, show)
                 tick()
-                driver.run(caller, concurrency, tick)
+                driver = Driver(state, caller, concurrency, tick)
+                if journal and (overnight or cancelling or journal.has_batches_out()):
+                    from exarch.batch.overnight.night import Night
+
+                    Night(state, journal, completers, driver, tick).run(submit=overnight, cancel=cancelling)
+                else:
+                    driver.run(state.unfinished())
                 tick()
         except BaseException as error:
-            driver.cancel()
+            state.stop("fault" if isinstance(error, Exception) else "cancel", str(error) or "The run was cancelled.")
+            state.cancel()
             interruption = error
-        run = Run.last = Run(plan, results, driver.spending.usage, driver.stopped, driver.reason)
-        if journal and driver.idle:
+        run = Run.last = Run.of(
+            plan, results, usage=spending.usage, spent=state.spent, stopped=state.stopped, reason=state.reason,
+            concurrency=concurrency, completers=completers,
+        )  # fmt: skip
+        if journal and description and (driver is None or driver.idle):
             journal.tidy()
-    if fault := interruption or driver.fault or (journal and journal.failure):
+            description.finish(run)
+    if fault := interruption or state.fault or (journal and journal.failure):
         vars(fault)["run"] = run
         fault.add_note(f"The run stopped with {run}. It is in `exarch.Run.last`.")
         raise fault
@@ -90,19 +126,37 @@ def run_plan(plan: Plan, completers: Mapping[str | None, Completer], **options: 
     return run
 
 
-def _ticker(
-    driver: Driver, results: Results, completers: Mapping[str | None, Completer], clock: Clock, show: Show
-) -> Callable[[], object]:
-    earlier = results.states.count(DONE)
-    rate = Rate()
+def _caller(
+    completers: Completers, tools: Tools, cancelled: Cancel, options: RunOptions, stack: ExitStack
+) -> tuple[Caller, int]:
+    """What makes the calls, and how many of them at once."""
+    concurrency = options.get("concurrency")
+    if (executor := options.get("executor")) is None:
+        return lambda role, request, cancel: call(completers[role], request, cancel, tools), concurrency or CONCURRENCY
+    from exarch.batch.run.remote import remote_caller
+
+    caller, capacity = stack.enter_context(remote_caller(executor, completers, tools, cancelled))
+    return caller, concurrency or min(capacity or CONCURRENCY, MOST_CONCURRENCY)
+
+
+def _clock_of(completers: Completers) -> Clock:
+    return next((link.clock for one in completers.values() for link in links_of(one)), DEFAULT_CLOCK)
+
+
+def _ticker(state: RunState, completers: Completers, show: Show) -> Callable[[], object]:
+    states, rate = state.results.states, Rate()
+    rows = len(states) if state.plan.chosen is None else len(state.plan.chosen)
+    earlier = sum(states[row] >= DONE for row in state.wanted)
 
     def tick() -> object:
+        if state.journal:
+            state.journal.sync()
         holds = [getattr(completer, "held_until", lambda: None)() or 0 for completer in completers.values()]
-        until = max(driver.held_until, *holds, 0)
-        left = max(until - clock.now(), 0)
-        done, failed = driver.succeeded, driver.failed
-        usage, speed = driver.spending.usage, rate.at(done + failed)
-        return show(Progress(len(results.states), earlier + done, failed, usage, speed, until if left else None, left))
+        until = max(state.held_until, *holds, 0)
+        left = max(until - state.clock.now(), 0)
+        done, failed = state.succeeded, len(state.failed)
+        counts = (rows, min(earlier + done, rows), failed, state.spending.usage, rate.at(done + failed))
+        return show(Progress(*counts, until if left else None, left, state.at_vendor, state.finished_at_vendor))
 
     return tick
 

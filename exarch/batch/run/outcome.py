@@ -1,20 +1,15 @@
-"""One row's call, on whichever machine makes it."""
+"""What came of one row's calls, on whichever machine made them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from exarch._util.text import one_line
-from exarch.chat.tools import Function
-from exarch.chat.turn import answer
 from exarch.errors import ExarchError, TruncatedError
 from exarch.types.cancel import Cancel
-from exarch.types.completer import Completer, drive
-from exarch.types.deltas import Delta
+from exarch.types.reply import Reply, TokenLogprob
 from exarch.types.request import Request
 from exarch.types.usage import UNREPORTED, Usage
 
@@ -28,14 +23,24 @@ class Outcome:
     value: Any = None
     stop_reason: str | None = None
     error: ExarchError | None = None
+    provenance: dict[str, Any] = field(default_factory=dict)
+    logprobs: list[TokenLogprob] | None = None
     handed_back: bool = False
     """A worker met a refusal, and left the waiting to the driver."""
 
     @classmethod
+    def answered(cls, reply: Reply[Any], value: Any) -> Outcome:
+        return cls(reply.usage, reply.text, value, reply.stop_reason.value, None, _provenance(reply), reply.logprobs)
+
+    @classmethod
     def failed(cls, error: ExarchError) -> Outcome:
-        if (reply := error.reply) and (reply.text or isinstance(error, TruncatedError)):
-            return cls(error.usage, reply.text, None, reply.stop_reason.value, error)
-        return cls(error.usage, error=error)
+        reply = error.reply
+        outcome = cls(error.usage, error=error, provenance=_provenance(reply) if reply else {})
+        if error.request_id:
+            outcome.provenance["request_id"] = error.request_id
+        if reply and (reply.text or isinstance(error, TruncatedError)):
+            outcome.text, outcome.stop_reason = reply.text, reply.stop_reason.value
+        return outcome
 
     @classmethod
     def crashed(cls, cause: BaseException, kind: type[ExarchError] = ExarchError, context: str = "") -> Outcome:
@@ -49,18 +54,13 @@ Caller = Callable[[str | None, Request, Cancel], Outcome]
 """Makes a request as a role."""
 
 
-def call(
-    completer: Completer,
-    request: Request,
-    cancel: Cancel,
-    tools: Sequence[Function],
-    on_delta: Callable[[Delta], object] | None = None,
-) -> Outcome:
-    try:
-        reply = drive(answer(completer, request, cancel, functions=tools), on_delta)
-        value = None if reply.value is None else to_jsonable_python(reply.value, inf_nan_mode="null", fallback=str)
-    except ExarchError as error:
-        return Outcome.failed(error)
-    except Exception as error:  # such as a schema's own validator
-        return Outcome.crashed(error)
-    return Outcome(reply.usage, reply.text, value, reply.stop_reason.value)
+def _provenance(reply: Reply[Any]) -> dict[str, Any]:
+    return {
+        "account": reply.account,
+        "served_model": reply.model,
+        "request_id": reply.request_id,
+        "reply_id": reply.id,
+        "started_at": reply.started_at and reply.started_at.isoformat(timespec="milliseconds"),
+        "seconds": reply.seconds and round(reply.seconds, 3),
+        "cached": reply.cached,
+    }

@@ -23,13 +23,17 @@ _NOTEBOOK_EVERY = 0.5
 class Progress:
     rows: int
     done: int
-    """Rows that have a result, from this run or an earlier one."""
+    """Rows that have a result or are skipped, from this run or an earlier one."""
     failed: int
     usage: Usage
     rate: float | None
     """Rows a second, lately."""
     held_until: float | None
     held_for: float
+    at_vendor: int = 0
+    """Rows in overnight batches whose results have not been collected."""
+    finished_at_vendor: int = 0
+    """How many of those the vendor says that it has answered."""
 
     @property
     def finished(self) -> int:
@@ -37,7 +41,10 @@ class Progress:
 
     def __str__(self) -> str:
         parts = [f"{self.finished:,}/{self.rows:,} rows", f"{self.failed:,} failed"]
-        if self.rate:
+        if self.at_vendor:
+            answered = f", {self.finished_at_vendor:,} of them answered" * bool(self.finished_at_vendor)
+            parts.append(f"{self.at_vendor:,} at the vendor{answered}")
+        elif self.rate:
             parts.append(f"{self.rate:,.1f}/s" if self.rate >= 1 else f"{self.rate * 60:.1f}/min")
             if self.finished < self.rows:
                 parts.append(f"{span((self.rows - self.finished) / self.rate + self.held_for)} left")
@@ -98,7 +105,7 @@ def _on_terminal() -> Iterator[Show]:
 
     def show(progress: Progress) -> None:
         line = Table.grid(padding=(0, 1))
-        line.add_row(ProgressBar(progress.rows, progress.finished, width=20), Text(str(progress)))
+        line.add_row(ProgressBar(progress.rows, progress.finished + progress.finished_at_vendor, width=20), Text(str(progress)))
         live.update(line, refresh=True)
 
     with Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False) as live:

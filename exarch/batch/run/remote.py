@@ -5,31 +5,35 @@ from __future__ import annotations
 import logging
 import os
 import pickle
-import socket
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
-from exarch.batch.run.outcome import Caller, Outcome, call
-from exarch.chat.tools import Function
-from exarch.errors import CancelledError, ConfigError, InputError, RefusedError
+from exarch._util.threads import in_background
+from exarch.batch.cap.budget import OverBudgetError
+from exarch.batch.cap.row_limit import RowLimit
+from exarch.batch.run.local import Tools, links_of
+from exarch.batch.run.outcome import Caller, Outcome
+from exarch.batch.run.worker import Ending, cancel_rows, exarch_row
+from exarch.batch.store.amount import ZERO
+from exarch.errors import CancelledError, ConfigError
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Completer
-from exarch.types.deltas import Delta, Retry
 from exarch.types.request import Request
 from exarch.types.usage import NOTHING_SPENT, UNREPORTED, Usage
 
 log = logging.getLogger("exarch")
 _STARTS = "exarch-starts"
-_CONNECT_TIMEOUT = 10
+_CONNECT_TIMEOUT, _CANCEL_PATIENCE = 10, 0.1
 
 
 @contextmanager
 def remote_caller(
-    executor: Any, completers: Mapping[str | None, Completer], tools: Sequence[Function]
+    executor: Any, completers: Mapping[str | None, Completer], tools: Tools, cancel: Cancel
 ) -> Iterator[tuple[Caller, int | None]]:
     """A caller, and how many calls the executor can make at once if it says."""
     if isinstance(executor, Executor):
@@ -42,6 +46,10 @@ def remote_caller(
         caller = _Remote(partial(client.submit, pure=False), completers, tools, topic)
         client.subscribe_topic(topic, caller.hear_start)
         stack.callback(lambda: client.status == "running" and client.unsubscribe_topic(topic))
+        # The workers are told on another thread, since a cancel must not wait for the cluster.
+        told: list[Future[Any]] = []
+        cancel.watch(tell := lambda: told.append(in_background(partial(client.run, cancel_rows, caller.run))))
+        stack.callback(lambda: (cancel.unwatch(tell), wait(told, _CANCEL_PATIENCE)))
         if not (threads := sum(client.nthreads().values())):
             log.warning("The Dask cluster has no workers yet. The rows will wait for one.")
         yield caller, threads or None
@@ -67,79 +75,88 @@ class _Remote:
         self,
         submit: Callable[..., Any],
         completers: Mapping[str | None, Completer],
-        tools: Sequence[Function],
+        tools: Tools,
         topic: str | None = None,
         shared: bool = False,
     ) -> None:
-        self._submit, self._tools, self._topic = submit, tools, topic
+        self._submit, self._tools, self._topic, self._shared = submit, tools, topic, shared
+        self._local, self.run = completers, os.urandom(8).hex()
         # A worker unpickles each once per run, and so connects once. Threads share the driver's own.
-        run = os.urandom(8)
-        self._completers = {role: one if shared else pickle.dumps((run, one)) for role, one in completers.items()}
+        self._sent = {role: one if shared else pickle.dumps((self.run, one)) for role, one in completers.items()}
         self._starts: dict[str, set[str]] = {}
+        self._learning = threading.Lock()
+        self._usual_need = ZERO
 
     def hear_start(self, event: tuple[float, Sequence[str]]) -> None:
         _, (task, start) = event
         self._starts.get(task, set()).add(start)
 
     def __call__(self, role: str | None, request: Request, cancel: Cancel) -> Outcome:
+        if self._shared or not isinstance(limit := request.spend_limit, RowLimit):
+            return self._once(role, request, cancel).outcome
+        links = links_of(self._local[role])
+        if limit.budget.must_learn(links, request):
+            with self._learning:
+                if limit.budget.must_learn(links, request):
+                    return self._within(limit, role, request, cancel)
+        return self._within(limit, role, request, cancel)
+
+    def _within(self, limit: RowLimit, role: str | None, request: Request, cancel: Cancel) -> Outcome:
+        """A worker cannot ask for more money, so a row that needs more than its part starts again with that."""
+        needed, usage = self._usual_need, NOTHING_SPENT
+        while True:
+            try:
+                part, held = limit.budget.split_off(needed, cancel)
+            except CancelledError as error:
+                return Outcome(usage, error=error)
+            used: RowLimit | None = RowLimit(part)
+            try:
+                limit.reserve(held)
+                outcome, _, used = self._once(role, replace(request, spend_limit=used), cancel)
+            except CancelledError as error:  # the ledger cannot be written
+                outcome = Outcome.failed(error)
+            finally:
+                limit.absorb(held, used)
+            usage = outcome.usage = usage + outcome.usage
+            if not (isinstance(outcome.error, OverBudgetError) and outcome.error.needed):
+                return outcome
+            needed = outcome.error.needed + (used.spent if used else ZERO)
+            if not usage:
+                self._usual_need = needed
+
+    def _once(self, role: str | None, request: Request, cancel: Cancel) -> Ending:
         task = os.urandom(8).hex()
         starts = self._starts[task] = set()
         try:
-            outcome, start = self._outcome(cancel, self._completers[role], request, self._tools, self._topic, task)
+            ending = self._ending(cancel, self._sent[role], request, self._tools, self._topic, self.run, task)
         finally:
             del self._starts[task]
         # Dask runs a dead worker's task again without a word, but the service may have billed the first try.
-        if lost := len(starts - {start}) - (start is None and bool(starts)):
-            outcome.usage += Usage(unreported=lost)
-        return outcome
+        if lost := len(starts - {ending.start}) - (ending.start is None and bool(starts)):
+            ending.outcome.usage += Usage(unreported=lost)
+        return ending
 
-    def _outcome(self, cancel: Cancel, *arguments: Any) -> tuple[Outcome, str | None]:
+    def _ending(self, cancel: Cancel, *arguments: Any) -> Ending:
         future, ended = None, Future[None]()
         try:
             future = self._submit(exarch_row, *arguments)
             future.add_done_callback(lambda _: ended.set_result(None))
-            cancel.result(ended)
+            try:
+                cancel.result(ended)
+            except CancelledError:
+                cancel_rows(self.run)
+                if not self._shared:
+                    raise
+                if future.cancel():
+                    return Ending(Outcome.failed(CancelledError()))
             return future.result()  # type: ignore[no-any-return]
         except CancelledError as error:
             if future:
                 future.cancel()
-            return Outcome(UNREPORTED, error=error), None
+            return Ending(Outcome(UNREPORTED, error=error))
         except Exception as error:
             if type(error).__name__ == "KilledWorker":  # this row's workers died, time after time
-                return Outcome.crashed(error), None
+                return Ending(Outcome.crashed(error))
             advice = "The executor cannot run the rows. Check that it is up, with exarch on every worker. "
             outcome = Outcome.crashed(error, ConfigError, advice)
-            return (outcome if future else replace(outcome, usage=NOTHING_SPENT)), None
-
-
-@lru_cache(maxsize=32)
-def _unpickled(data: bytes) -> Any:
-    return pickle.loads(data)[1]
-
-
-def exarch_row(
-    completer: Completer | bytes, request: Request, tools: Sequence[Function], topic: str | None, task: str
-) -> tuple[Outcome, str]:
-    """Runs on a worker. The name is what Dask's dashboard shows."""
-    start, cancel, refusals = os.urandom(8).hex(), Cancel(), list[RefusedError]()
-    if topic:
-        from distributed import get_worker
-
-        get_worker().log_event(topic, [task, start])
-
-    def hand_back(delta: Delta) -> None:
-        if isinstance(delta, Retry) and isinstance(delta.cause, RefusedError):
-            refusals.append(delta.cause.detached())
-            cancel.cancel()
-
-    # Starting a row again would run its tools twice, so such a row waits where it is.
-    listener: Callable[[Delta], None] | None = None if tools else hand_back
-    outcome = call(
-        _unpickled(completer) if isinstance(completer, bytes) else completer, request, cancel, tools, listener
-    )
-    if refusals:
-        outcome.error, outcome.handed_back = refusals[0], True
-    elif isinstance(outcome.error, ConfigError) and not isinstance(outcome.error, InputError):
-        where = f"The worker on {socket.gethostname()} uses its own accounts and keys, and could not connect."
-        outcome.error = ConfigError(f"{where} {outcome.error}")
-    return outcome, start
+            return Ending(outcome if future else replace(outcome, usage=NOTHING_SPENT))

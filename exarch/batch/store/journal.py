@@ -8,28 +8,27 @@ from __future__ import annotations
 
 import logging
 import os
-import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from exarch._util.files import sync_folder
+from exarch._util.append_log import AppendLog
+from exarch._util.files import copy_access, drafts_of, replace_atomically, sync_folder
 from exarch.batch.inputs.plan import Plan
-from exarch.batch.store.durable import Appender, replace_lines
+from exarch.batch.store import spending
+from exarch.batch.store.amount import Amount
 from exarch.batch.store.job import Job
 from exarch.batch.store.recovery import Recovery, read_results
 from exarch.batch.store.results import Results
-from exarch.batch.store.spending import SENT, Spending, read_ledger, settled
-from exarch.batch.store.spool import write_all
-from exarch.errors import ConfigError
+from exarch.batch.store.spending import Doubt, Spending
+from exarch.errors import CancelledError, ConfigError
 from exarch.storage import explained
 from exarch.types.usage import Usage
 
 log = logging.getLogger("exarch")
-_BALLAST_PER_SLOT, _MOST_BALLAST = 64 * 1024, 16 * 1024 * 1024
 _NOT_JSONL = (".csv", ".tsv", ".xlsx", ".xls", ".parquet")
 
 
@@ -47,127 +46,161 @@ def checked_out(out: str | os.PathLike[str]) -> Path:
 
 class Journal:
     def __init__(self, out: Path, results: Results) -> None:
-        self._out, self._results = out, results
-        self._folder = out.with_name(f"{out.name}.exarch")
-        self._kept, self._ledger, self._draft = (self._folder / name for name in ("kept.jsonl", "spent.jsonl", "draft"))
-        self._ballast: IO[bytes] | None = None
+        self.out, self._results = out, results
+        self.folder = out.with_name(f"{out.name}.exarch")
+        self._kept, self._ledger = self.folder / "kept.jsonl", self.folder / "spent.jsonl"
         self._appended = False
         self._aside = threading.Lock()
         self.failure: ConfigError | None = None
         """Set once a write has failed, after which no more rows may be sent."""
 
     @contextmanager
-    def opened(self, plan: Plan, jobs: Mapping[str | None, Job], slots: int, *, restart: bool) -> Iterator[None]:
+    def opened(self, plan: Plan, jobs: Mapping[str | None, Job], *, restart: bool) -> Iterator[None]:
         with ExitStack() as stack:
-            with explained(f"open {self._out}"):
+            with explained(f"open {self.out}"):
                 stack.callback(self._lock().release)
-                if restart or not self._out.exists():
+                if restart or not self.out.exists():
                     self._put_away()
-                self._recovery = Recovery(plan, jobs, self._results, self._out, self._kept)
+                self._recovery = Recovery(plan, jobs, self._results, self.out, self._kept)
                 self.spending = self._spent_before()
-                self._lines = stack.enter_context(closing(Appender(self._out)))
-                sync_folder(self._out.parent)
-                replace_lines(self._ledger, [self.spending.line()], self._draft)
-                self._entries = stack.enter_context(self._ledger.open("ab", buffering=0))
-            self._take_ballast(min(slots * _BALLAST_PER_SLOT, _MOST_BALLAST))
-            stack.callback(self._drop_ballast)
+                self._lines = stack.enter_context(AppendLog(self.out, private=False))
+                sync_folder(self.out.parent)
+                self._clean_folder()
+                self._write_totals()
+                self._entries = AppendLog(self._ledger)
+                stack.callback(lambda: self._entries.close())
             yield
 
     def _lock(self) -> Any:
         from filelock import FileLock, Timeout
 
-        self._folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._folder / "lock", timeout=0)
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        lock = FileLock(self.folder / "lock", timeout=0)
         try:
             lock.acquire()
         except Timeout:
-            raise ConfigError(f"Another run is writing {self._out}. Wait for it, or choose another file.") from None
+            raise ConfigError(f"Another run is writing {self.out}. Wait for it, or choose another file.") from None
         return lock
 
     def _put_away(self) -> None:
         """Begin a new job. The output goes first: whatever is found without it belongs to an earlier one."""
-        if found := [path for path in (self._out, self._kept, self._ledger) if path.exists()]:
-            folder = next(path for number in count(1) if not (path := self._folder / f"earlier-{number}").exists())
+        (self.folder / "input.jsonl").unlink(missing_ok=True)
+        if found := [path for path in (self.out, self._kept, self._ledger, self.folder / "job.json") if path.exists()]:
+            folder = next(path for number in count(1) if not (path := self.folder / f"earlier-{number}").exists())
             folder.mkdir()
             for path in found:
-                path.replace(folder / ("results.jsonl" if path == self._out else path.name))
-            if found != [self._ledger]:
+                path.replace(folder / ("results.jsonl" if path == self.out else path.name))
+            if self.out in found:
+                replace_atomically(self.out, b"", like=folder / "results.jsonl")
+            if self.out in found or self._kept in found:
                 log.warning("Starting again. The earlier results are in %s.", folder)
 
+    def _clean_folder(self) -> None:
+        """Remove what a kill left half written, and leave nothing more open than the output now is."""
+        for draft in (*drafts_of(self.out), *self.folder.rglob("*draft")):
+            draft.unlink()
+        for path in self.folder.rglob("*"):
+            copy_access(self.out, path, only_narrow=True)
+        copy_access(self.out, self.folder)
+
     def _spent_before(self) -> Spending:
-        spending = read_ledger(self._ledger)
-        if spending.usage.input + spending.usage.output < self._recovery.tokens:  # the output came without its folder
-            spending = Spending()
-            for data, line in chain(read_results(self._out), read_results(self._kept)):
+        spent = spending.read_ledger(self._ledger)
+        if spent.usage.input + spent.usage.output < self._recovery.tokens and not self.has_batches_out():
+            spent = Spending()  # the output came without its folder
+            for _, line in chain(read_results(self.out), read_results(self._kept)):
                 if line:
-                    spending.add(Usage.from_json(line["usage"]), len(data))
-        return spending
+                    spent.add(usage := Usage.from_json(line["usage"]), Doubt.unbounded(usage))
+        return spent
 
-    def _take_ballast(self, size: int) -> None:
-        """Hold some disk, to give back if it fills: the rows then in flight are paid for, and need the room."""
-        try:
-            self._ballast = tempfile.TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
-            write_all(self._ballast, os.urandom(size))
-        except OSError:
-            self._drop_ballast()
+    def has_batches_out(self) -> bool:
+        """Whether some rows may be at a vendor, in an overnight batch."""
+        return any(self.folder.glob("*.rows"))
 
-    def _drop_ballast(self) -> None:
-        if self._ballast:
-            with suppress(OSError):
-                self._ballast.close()
+    def _write_totals(self) -> None:
+        replace_atomically(self._ledger, self.spending.line(), like=self.out)
 
     def _fail(self, error: OSError) -> None:
-        self._drop_ballast()
         self.failure = self.failure or ConfigError(
-            f"Cannot write {self._out}: {error.strerror or error}. Put that right and run again to go on."
+            f"Cannot write {self.out}: {error.strerror or error}. Put that right and run again to go on."
         )
 
-    def sending(self) -> bool:
-        """Note a request before it goes. False means that it must not."""
-        return self._enter(SENT)
+    def sending(self, *, capped: bool) -> None:
+        """Note a row before it goes. If that fails it must not go, so this raises CancelledError."""
+        if not self._enter(spending.SENT_CAPPED if capped else spending.SENT):
+            raise CancelledError
 
-    def settle(self, usage: Usage, size: int) -> None:
-        self._enter(settled(usage, size))
+    def reserve(self, amount: Amount) -> None:
+        """Like `sending`, for each request of a capped row."""
+        if not self._enter(spending.reserved(amount)):
+            raise CancelledError
+
+    def settle(self, usage: Usage, doubt: Doubt, released: Amount | None) -> None:
+        self._enter(spending.settled(usage, doubt, released))
 
     def _enter(self, entry: bytes) -> bool:
         try:
-            write_all(self._entries, b"\n" + entry)  # so it never runs on from a torn one, and needs no lock
+            self._entries.append(entry)
         except OSError as error:
             self._fail(error)
         return self.failure is None
 
-    def keep(self, line: bytes) -> None:
+    def keep(self, lines: bytes) -> None:
+        """On return they survive a kill, and after the next `sync` a power cut."""
         self._appended = True
         try:
-            self._lines.append(line)
-            self._lines.sync()
+            self._lines.append(lines)
         except OSError as error:
             self._fail(error)
             with suppress(OSError):
-                self._set_aside([line])
+                self._set_aside([lines])
+
+    def sync(self) -> None:
+        try:
+            self._lines.sync()
+        except OSError as error:
+            self._fail(error)
+
+    def checkpoint(self) -> None:
+        """Make the lines and `spending` safe from a power cut, or raise. No row may be in flight."""
+        self.sync()
+        if self.failure:
+            raise self.failure
+        with explained(f"write {self._ledger}"):
+            self._entries.close()
+            self._write_totals()
+            self._entries = AppendLog(self._ledger)
+
+    def keep_rowless(self, lines: list[bytes]) -> None:
+        """For paid results that arrive after their rows have left the input."""
+        if new := self._recovery.adopt(lines):
+            with explained(f"write {self._kept}"):
+                self._set_aside(new)
+            log.warning("Results that no longer match a row: %s. They are in %s.", len(new), self._kept)
 
     def _set_aside(self, lines: Iterable[bytes]) -> None:
-        with self._aside, closing(Appender(self._kept)) as kept:
+        with self._aside, AppendLog(self._kept) as kept:
+            copy_access(self.out, self._kept)
             for line in lines:
                 kept.append(line)
             kept.sync()
-        sync_folder(self._folder)
+        sync_folder(self.folder)
 
     def tidy(self) -> None:
         """Leave one line per row, in order. Call it once no row is in flight."""
         recovery = self._recovery
-        self._drop_ballast()
+        self.sync()
         self._lines.close()
         self._entries.close()
         try:
-            replace_lines(self._ledger, [self.spending.line()], self._draft)
+            self._write_totals()
             if recovery.removed:
                 self._set_aside(recovery.rowless(only_new=True))
                 log.warning("Results that no longer match a row: %s. They are in %s.", recovery.removed, self._kept)
             if self._appended or not recovery.tidy:
-                replace_lines(self._out, chain(self._results.lines(), recovery.beyond()), self._draft)
+                replace_atomically(self.out, chain(self._results.lines(), recovery.beyond()), like=self.out)
             if next(recovery.rowless(), None):
-                replace_lines(self._kept, recovery.rowless(), self._draft)
+                replace_atomically(self._kept, recovery.rowless(), like=self.out)
             else:
                 self._kept.unlink(missing_ok=True)
         except OSError as error:

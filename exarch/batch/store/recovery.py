@@ -15,7 +15,7 @@ from exarch.batch.inputs.plan import Plan
 from exarch.batch.store import lines
 from exarch.batch.store.job import Job
 from exarch.batch.store.lines import Line
-from exarch.batch.store.results import DONE, FAILED, Results
+from exarch.batch.store.results import DONE, FAILED, SKIPPED, Results
 from exarch.batch.store.spool import Spool
 from exarch.errors import ConfigError
 
@@ -72,8 +72,9 @@ class Recovery:
             if line:
                 aside.pop(line["exarch"]["id"], None)
                 self._take(data, line, was_kept=False)
-            self.tidy &= line is not None and line["row"] > last
-            last = line["row"] if line else last
+            index = lines.index_of(line, plan.samples) if line else -1
+            self.tidy &= index > last
+            last = max(index, last)
         for data in aside.values():
             self._take(data, from_json(data), was_kept=True)
         for state in (DONE, FAILED):
@@ -87,8 +88,8 @@ class Recovery:
             raise ConfigError(f"None of the results in {out} is for a row of this input. {START_AGAIN}")
 
     def _take(self, data: bytes, line: Line, *, was_kept: bool) -> None:
-        plan, row, stamp = self._plan, line["row"], line["exarch"]
-        state = FAILED if line["error"] else DONE
+        plan, stamp, state = self._plan, line["exarch"], lines.state_of(line)
+        row = lines.index_of(line, plan.samples)
         self.tokens += line["usage"].get("input", 0) + line["usage"].get("output", 0)
         job = self._jobs.get(line["role"])
         if job and (job.model != line["model"] or job.marks != stamp["job"]):
@@ -98,16 +99,23 @@ class Recovery:
             self.tidy = False
             return
         key = stamp["key"] if job is None or stamp.get("max_tokens", job.max_tokens) == job.max_tokens else ""
-        shown = jsonio.encode(line["input"])
-        in_place = 0 <= row < len(plan) and plan.keys[row] == key and plan.inputs[row] == shown
-        if in_place and self._results.states[row] != DONE:
+        in_place = 0 <= row < len(plan) and plan.keys[row] == key and lines.is_in_place(line, plan, row)
+        if in_place and self._results.states[row] < DONE and (state == SKIPPED) == plan.blank[row]:
             self._results.put(row, data, state)
             self._results.spool.shed()
             self.tidy &= not was_kept
         else:
-            self._strays.append(_Stray(self._spool.append(data), row, key, hash(shown), state, was_kept))
+            shown = hash(jsonio.encode(line["input"]))
+            self._strays.append(_Stray(self._spool.append(data), row, key, shown, state, was_kept))
             self._spool.shed()
             self.tidy &= was_kept
+
+    def adopt(self, rowless: list[bytes]) -> list[bytes]:
+        """Take on results that have no row, and give those that were not here already."""
+        known = {from_json(self._spool[stray.slot])["exarch"]["id"] for stray in self._strays}
+        new = [data for data in rowless if from_json(data)["exarch"]["id"] not in known]
+        self._strays += [_Stray(self._spool.append(data), -1, "", 0, DONE, was_kept=True) for data in new]
+        return new
 
     def _match(self, state: int, *, exactly: bool) -> None:
         """Rows that send the same thing can share out its results, but each takes its own first."""
@@ -118,11 +126,11 @@ class Recovery:
                 waiting[(stray.key, stray.shown) if exactly else stray.key].append(stray)
         taken = set()
         for row, key in enumerate(plan.keys if waiting else ()):
-            if results.states[row] < state and (
+            if results.states[row] < state and not plan.blank[row] and (
                 found := waiting.get((key, hash(plan.inputs[row])) if exactly else key)
             ):
                 taken.add(slot := found.pop().slot)
-                results.put(row, lines.moved(self._spool[slot], row, plan.inputs[row]), state)
+                results.put(row, lines.moved(self._spool[slot], plan, row), state)
                 results.spool.shed()
                 self.tidy = False
         self._strays = [stray for stray in self._strays if stray.slot not in taken]
@@ -131,7 +139,8 @@ class Recovery:
         """Rows past a limit were not read, so their lines stay in the output."""
         best: dict[int, _Stray] = {}
         for stray in self._strays if self._plan.limited else ():
-            if stray.row >= len(self._plan) and not stray.was_kept and stray.state >= best.get(stray.row, stray).state:
+            is_better = stray.state == DONE or stray.row not in best or best[stray.row].state != DONE
+            if stray.row >= len(self._plan) and not stray.was_kept and is_better:
                 best[stray.row] = stray
         self._strays = [stray for stray in self._strays if best.get(stray.row) is not stray]
         return [best[row] for row in sorted(best)]

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterator
+from typing import Literal
 
 from exarch.batch.store.spool import Spool
 
-PENDING, FAILED, DONE = 0, 1, 2
+PENDING, FAILED, DONE, SKIPPED = range(4)
+StopKind = Literal["budget", "hold", "waiting", "fault", "cancel"]
 
 
 class Results:

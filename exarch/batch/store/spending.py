@@ -2,62 +2,91 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
 from exarch._util import jsonio
+from exarch.batch.store.amount import ZERO, Amount
 from exarch.errors import ConfigError
 from exarch.types.usage import NOTHING_SPENT, UNREPORTED, Usage
 
-VERSION = 1
-SENT = b'{"sent":1}\n'
-"""Written before each request. One that is never settled was in flight at a kill."""
+VERSION = 2
+SENT, SENT_CAPPED = b'{"sent":1}\n', b'{"sent":1,"capped":true}\n'
+"""Written before each row. One that is never settled was in flight at a kill."""
 
 
-class Sample(NamedTuple):
-    cost: float
-    tokens: int
-    size: int
-    """Of its prompt, in bytes."""
+class Doubt(NamedTuple):
+    """What may be owed besides the known part of a usage."""
+
+    amount: Amount = ZERO
+    """For turns that were sent within a bound."""
+    turns: int = 0
+    """How many had no bound."""
+
+    @classmethod
+    def unbounded(cls, usage: Usage) -> Doubt:
+        if usage.cost is not None:
+            return NO_DOUBT
+        return cls(ZERO, usage.unreported or bool(usage and not usage.subscription))
+
+
+NO_DOUBT = Doubt()
 
 
 @dataclass
 class Spending:
     usage: Usage = NOTHING_SPENT
-    unpriced: int = 0
-    """How many rows had tokens that nobody priced."""
-    dearest: Sample | None = None
-    longest: Sample | None = None
+    doubt: Doubt = NO_DOUBT
+    dearest: Usage = NOTHING_SPENT
+    """Of any one row. A turn with no bound is taken to have been as much."""
+    collected: list[str] = field(default_factory=list)
+    """The overnight batches that are counted here."""
 
-    def add(self, usage: Usage, size: int) -> None:
+    def add(self, usage: Usage, doubt: Doubt) -> None:
+        self._include(usage, doubt, usage)
+
+    def add_batch(self, label: str, batch: Spending) -> None:
+        self._include(batch.usage, batch.doubt, batch.dearest)
+        self.collected.append(label)
+
+    def _include(self, usage: Usage, doubt: Doubt, dearest: Usage) -> None:
         self.usage += usage
-        if not (tokens := usage.input + usage.output) and not usage.known_cost:
-            return
-        if self.longest is None or tokens > self.longest.tokens:
-            self.longest = Sample(usage.known_cost, tokens, size)
-        self.unpriced += is_unpriced(usage)
-        priced = usage.cost is not None or usage.subscription or usage.known_cost
-        if priced and (self.dearest is None or usage.known_cost > self.dearest.cost):
-            self.dearest = Sample(usage.known_cost, tokens, size)
+        if doubt is not NO_DOUBT:
+            self.doubt = Doubt(self.doubt.amount + doubt.amount, self.doubt.turns + doubt.turns)
+        so_far = self.dearest
+        if (dearest.known_cost, dearest.input + dearest.output) > (so_far.known_cost, so_far.input + so_far.output):
+            self.dearest = dearest
+
+    def unknown(self) -> Amount:
+        """The most that is owed besides what `usage` knows."""
+        return self.doubt.amount + Amount.known(self.dearest) * self.doubt.turns
+
+    def at_most(self) -> Amount:
+        return Amount.known(self.usage) + self.unknown()
 
     def line(self) -> bytes:
-        totals = {**vars(self), "usage": self.usage.to_json()}
-        return jsonio.encode({"version": VERSION, **totals}) + b"\n"
+        totals = {"usage": self.usage.to_json(), "doubt": self.doubt, "dearest": self.dearest.to_json()}
+        return jsonio.encode({"version": VERSION, **totals, "collected": self.collected}) + b"\n"
 
 
-def is_unpriced(usage: Usage) -> bool:
-    return bool(usage) and usage.cost is None and not (usage.subscription or usage.unreported)
+def reserved(amount: Amount) -> bytes:
+    """Written before a capped request. Until its row is settled, all of it may be owed."""
+    return b'{"reserved":%b}\n' % jsonio.encode(amount)
 
 
-def settled(usage: Usage, size: int) -> bytes:
-    return jsonio.encode({"settled": usage.to_json(), "size": size}) + b"\n"
+def settled(usage: Usage, doubt: Doubt, released: Amount | None) -> bytes:
+    """`released` is all that a capped row reserved."""
+    entry: dict[str, Any] = {"settled": usage.to_json()}
+    if released is not None:
+        entry |= {"doubt": doubt, "released": released}
+    return jsonio.encode(entry) + b"\n"
 
 
 def read_ledger(path: Path) -> Spending:
-    spending, in_flight = Spending(), 0
+    spending, in_flight, capped, unreleased = Spending(), 0, False, ZERO
     if not path.exists():
         return spending
     with path.open("rb") as file:
@@ -67,15 +96,31 @@ def read_ledger(path: Path) -> Spending:
                 if entry.get("version", 0) > VERSION:
                     raise ConfigError(f"{path} is from a newer exarch. Upgrade exarch to go on with this job.")
                 if "version" in entry:
-                    samples = (entry[name] and Sample(*entry[name]) for name in ("dearest", "longest"))
-                    spending = Spending(Usage.from_json(entry["usage"]), entry["unpriced"], *samples)
+                    spending = _totals(entry)
                 elif "sent" in entry:
-                    in_flight += 1
+                    in_flight, capped = in_flight + 1, "capped" in entry
+                elif "reserved" in entry:
+                    unreleased += Amount(**entry["reserved"])
                 else:
-                    spending.add(Usage.from_json(entry["settled"]), entry["size"])
-                    in_flight -= 1
+                    usage = Usage.from_json(entry["settled"])
+                    spending.add(usage, _doubt(entry["doubt"]) if "doubt" in entry else Doubt.unbounded(usage))
+                    in_flight, unreleased = in_flight - 1, unreleased - Amount(**entry.get("released", {}))
             except (ValueError, TypeError, KeyError, AttributeError):
-                continue  # torn, so its request stays in flight
-    for _ in range(in_flight):
-        spending.add(UNREPORTED, 0)
+                continue  # torn, so its row stays in flight
+    if in_flight > 0:
+        doubt = Doubt(unreleased.at_least(ZERO)) if capped else Doubt(ZERO, in_flight)
+        spending.add(sum([UNREPORTED] * in_flight, NOTHING_SPENT), doubt)
     return spending
+
+
+def _doubt(data: list[Any]) -> Doubt:
+    return Doubt(Amount(**data[0]), int(data[1]))
+
+
+def _totals(entry: dict[str, Any]) -> Spending:
+    usage = Usage.from_json(entry["usage"])
+    if entry["version"] > 1:
+        return Spending(usage, _doubt(entry["doubt"]), Usage.from_json(entry["dearest"]), entry["collected"])
+    cost, tokens, _ = entry["dearest"] or entry["longest"] or (0.0, 0, 0)
+    dearest = Usage(tokens - tokens // 2, tokens // 2, cost=cost)
+    return Spending(usage, Doubt(ZERO, usage.unreported + entry["unpriced"]), dearest)

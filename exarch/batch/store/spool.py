@@ -10,6 +10,7 @@ from array import array
 from collections.abc import Iterable
 from typing import IO, Any
 
+from exarch._util.append_log import write_all
 from exarch._util.threads import Guarded
 from exarch.storage import explained
 
@@ -64,9 +65,3 @@ class Spool(Guarded):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Spool, ([self[index] for index in range(len(self))],)
-
-
-def write_all(file: IO[bytes], data: bytes) -> None:
-    """An unbuffered file may take only part of a write, as when the disk fills."""
-    while data:
-        data = data[file.write(data) :]

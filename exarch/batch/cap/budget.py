@@ -1,0 +1,187 @@
+"""A job's caps. What is spent, and the worst case of every request in flight, stay within them together."""
+
+from __future__ import annotations
+
+import copy
+import math
+import threading
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import TypeVar
+
+from exarch.batch.cap.experience import Experience, Observation
+from exarch.batch.cap.quote import Loan, Quote
+from exarch.batch.cap.terms import LinkTerms, Terms
+from exarch.batch.store.amount import ZERO, Amount
+from exarch.batch.store.spending import Spending
+from exarch.engine.link import Link
+from exarch.errors import CancelledError, ConfigError
+from exarch.types.cancel import Cancel
+from exarch.types.request import Request
+from exarch.types.usage import dollars
+
+T = TypeVar("T")
+_UNCOUNTED = "The service reports no usage, so a cap on the cost cannot be kept. Run again without one to go on."
+_UNPRICED = (
+    "The cost cannot be known, because a reply had no price, so the cap on it cannot be kept. "
+    "Give the price, with price= or in config.toml, or cap the tokens with --max-total-tokens (max_total_tokens)."
+)
+
+
+class OverBudgetError(CancelledError):
+    """The request was not sent. `needed` is what it would take, if more money would help."""
+
+    def __init__(self, message: str = "", needed: Amount | None = None) -> None:
+        super().__init__(message)
+        self.needed = needed
+
+
+def cap_of(max_cost: float | None, max_total_tokens: int | None) -> Amount | None:
+    for name, cap in (("max_cost", max_cost), ("max_total_tokens", max_total_tokens)):
+        if cap is not None and (isinstance(cap, bool) or not isinstance(cap, int | float) or not 0 < cap < math.inf):
+            raise ConfigError(f"{name} must be a number above 0, not {cap!r}.")
+    return Amount(max_cost or math.inf, max_total_tokens or math.inf) if max_cost or max_total_tokens else None
+
+
+class Budget:
+    """Safe across threads. Requests get room in the order that they ask for it."""
+
+    def __init__(self, cap: Amount, spending: Spending, slots: int, is_part: bool = False) -> None:
+        """A part of a larger budget never makes do with little, since more can be had."""
+        self._cap, self._spending, self._slots, self._is_part = cap, spending, slots, is_part
+        self._experience = defaultdict[str, Experience](Experience)
+        self.terms_of: Callable[[Link], Terms] = cache(LinkTerms)
+        self._held = ZERO
+        """By requests in flight, and by the earlier ones of rows that `spending` does not count yet."""
+        self._in_flight = 0
+        self._probing: set[str] = set()
+        """Models whose first request is out to learn the rate."""
+        self._waiting = deque[object]()
+        self._changed = threading.Condition(threading.Lock())
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Budget, (self._cap, self._spending, self._slots, self._is_part), {"_experience": self._experience}
+
+    def quote(self, terms: Terms, request: Request) -> Quote:
+        with self._changed:
+            experience = self._experience[terms.name]
+        return Quote(terms, request, experience, self._spending.dearest)
+
+    def must_learn(self, links: Iterable[Link], request: Request) -> bool:
+        """Whether only a reply can tell what such a request costs."""
+        return self._cap.cost < math.inf and any(self.quote(self.terms_of(link), request).is_blind for link in links)
+
+    def free(self) -> Amount:
+        return self._cap - self._spending.at_most() - self._held
+
+    def lend(self, quote: Quote, cancel: Cancel, again: Loan | None = None) -> Loan:
+        """Wait for room. `again` is the loan of an attempt that is being repeated."""
+
+        def attempt() -> Loan | None:
+            probe = self._cap.cost < math.inf and quote.is_blind
+            if probe and quote.model in self._probing:
+                return None
+            if probe and (reason := self.why_blind(quote)):
+                raise OverBudgetError(reason)
+            if loan := self._choose(quote, again, probe):
+                self._take(loan.amount)
+                if probe:
+                    self._probing.add(quote.model)
+            return loan
+
+        return self._in_turn(attempt, cancel)
+
+    def why_blind(self, quote: Quote) -> str | None:
+        """Why a cap on the cost cannot be kept for this model, if its replies have shown that."""
+        experience = self._experience[quote.model]
+        return _UNPRICED if experience.unpriced else _UNCOUNTED if experience.uncounted else None
+
+    def _choose(self, quote: Quote, again: Loan | None, probe: bool) -> Loan | None:
+        free = self.free()
+        floor = quote.loan(again.max_tokens) if again else quote.usual()
+        if not floor.amount.fits(free):
+            if self._in_flight:
+                return None
+            least = floor if again or self._is_part else quote.least()
+            if not least.amount.fits(free):
+                raise self.refusal(least.amount)
+            return quote.most_within(free, least)
+        if again or probe:
+            return floor
+        return quote.best_within(free * 0.5 if quote.cut else self._share(free), floor)
+
+    def _share(self, free: Amount) -> Amount:
+        """Half of what is left is kept for the answers that outgrow their share."""
+        return ((self._cap - self._spending.at_most()) * (0.5 / self._slots)).at_most(free * 0.5)
+
+    def split_off(self, needed: Amount, cancel: Cancel) -> tuple[Budget, Amount]:
+        """A budget for one row that runs in another process, and how much of this one it holds."""
+
+        def attempt() -> tuple[Budget, Amount] | None:
+            if not needed.fits(free := self.free()):
+                if self._in_flight:
+                    return None
+                raise self.refusal(needed)
+            cap = self._share(free).at_least(needed * 2).at_most(free)
+            # Only what has a cap is held, or no arithmetic would give it back.
+            held = Amount(*(part if part < math.inf else 0 for part in (cap.cost, cap.tokens)))
+            self._take(held)
+            part = Budget(cap, Spending(dearest=self._spending.dearest), 1, is_part=True)
+            part._experience = copy.deepcopy(self._experience)
+            return part, held
+
+        return self._in_turn(attempt, cancel)
+
+    def _in_turn(self, attempt: Callable[[], T | None], cancel: Cancel) -> T:
+        """Whoever waits is woken by the requests in flight, which `cancel` ends too."""
+        with self._changed:
+            self._waiting.append(place := object())
+            try:
+                while True:
+                    cancel.check()
+                    if self._waiting[0] is place and (granted := attempt()):
+                        return granted
+                    self._changed.wait()
+            finally:
+                self._waiting.remove(place)
+                self._changed.notify_all()
+
+    def _take(self, amount: Amount) -> None:
+        self._held += amount
+        self._in_flight += 1
+
+    def settle(self, lent: Amount, spent: Amount, *observations: Observation) -> None:
+        """A request has ended. What it spent is held until its row is counted."""
+        with self._changed:
+            self._held += spent - lent
+            self._in_flight -= 1
+            for seen in observations:
+                self._experience[seen.model].learn(seen)
+                self._probing.discard(seen.model)
+            self._changed.notify_all()
+
+    def release(self, amount: Amount) -> None:
+        """`spending` counts it now."""
+        with self._changed:
+            self._held -= amount
+            self._changed.notify_all()
+
+    def learn(self, seen: Observation) -> None:
+        with self._changed:
+            self._experience[seen.model].learn(seen)
+
+    def refusal(self, needed: Amount) -> OverBudgetError:
+        spent, unknown = Amount.known(self._spending.usage) + self._held, self._spending.unknown()
+        if needed.cost > self.free().cost:
+            amounts = [dollars(max(amount.cost, 0)) for amount in (spent, unknown, needed, self._cap)]
+            doubtful = unknown.cost
+        else:
+            amounts = [f"{amount.tokens:,.0f} tokens" for amount in (spent, unknown, needed, self._cap)]
+            doubtful = unknown.tokens
+        besides = f", up to {amounts[1]} more on turns that were not reported" if doubtful else ""
+        return OverBudgetError(
+            f"Spent so far: {amounts[0]}{besides}. Another request could take {amounts[2]}, "
+            f"and so pass the cap of {amounts[3]}. Raise it and run again to go on.",
+            needed,
+        )

@@ -1,0 +1,103 @@
+"""What a run has learnt about one model from its replies."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from exarch.batch.cap.prompt_size import PromptSize
+from exarch.types.usage import Usage
+
+STEPS = tuple(round(16 * 2 ** (step / 2)) for step in range(37))
+"""The values of max_tokens that are lent, from 16 to 4 million."""
+FIRST_GUESS = 256
+_MEMORY = 512
+"""Counts are halved at this many answers, so that they follow an input whose rows change in kind."""
+_MOST_LOST_BLIND = 3
+
+
+class Observation(NamedTuple):
+    model: str
+    content: int
+    """As in PromptSize."""
+    max_tokens: int
+    usage: Usage
+    ending: str
+    """`whole`, `cut` at a lent max_tokens, `lost` on the way, or `refused` for that max_tokens."""
+
+
+@dataclass
+class Experience:
+    lengths: list[int] = field(default_factory=lambda: [0] * len(STEPS))
+    """How many answers fitted each step and not the one before."""
+    answers: int = 0
+    lost: int = 0
+    shortest_prompt: int | None = None
+    excess: int = 0
+    """The most tokens that a prompt has had beyond its content."""
+    overrun: int = 0
+    """The most tokens that an answer has had beyond its max_tokens."""
+    ample: int = 4096
+    """What is lent where there is room, until answers need more."""
+    stated: list[Usage] = field(default_factory=list)
+    """Turns whose cost bounds that of others: a short one, and the longest."""
+    unpriced: bool = False
+    uncounted: bool = False
+
+    def learn(self, seen: Observation) -> None:
+        usage = seen.usage
+        if seen.ending == "refused":
+            self.ample = min(self.ample, max(seen.max_tokens // 2, FIRST_GUESS))
+        elif not usage:
+            return
+        elif seen.ending == "lost" or not (usage.input or usage.output):
+            self.lost += 1
+            self.uncounted |= seen.ending != "lost" or self.lost >= _MOST_LOST_BLIND
+        else:
+            self.shortest_prompt = min(self.shortest_prompt or usage.input, usage.input)
+            self.excess = max(self.excess, usage.input - seen.content)
+            self.overrun = max(self.overrun, usage.output - seen.max_tokens)
+            self._learn_cost(usage)
+            if seen.ending == "whole":
+                self._learn_length(usage.output)
+
+    def _learn_length(self, tokens: int) -> None:
+        self.lengths[min(bisect_right(STEPS, tokens), len(STEPS) - 1)] += 1
+        self.answers += 1
+        if self.answers >= _MEMORY:
+            self.lengths = [count // 2 for count in self.lengths]
+            self.answers, self.lost = sum(self.lengths), self.lost // 2
+
+    def _learn_cost(self, usage: Usage) -> None:
+        if usage.cost is None:
+            self.unpriced = True
+        elif not self.stated or usage.cost > scaled_cost(self.stated, usage.input, usage.output) * (1 + 1e-9):
+            self.stated = [usage]
+        elif usage.output > 2 * self.stated[-1].output:
+            self.stated[1:] = [usage]
+
+    def most_prompt_tokens(self, size: PromptSize) -> int:
+        """A preamble is in every prompt, so it is no longer than the shortest. One for tools may be new."""
+        preamble = size.preamble if size.has_tools else min(size.preamble, self.shortest_prompt or size.preamble)
+        return size.content + max(preamble, self.excess)
+
+    def longer_than(self, step: int) -> int:
+        return sum(self.lengths[step + 1 :])
+
+    def enough_for(self, share: float, *, beyond: int) -> int | None:
+        """The fewest tokens that this share of the answers fitted, of those that were longer than `beyond`."""
+        first = bisect_left(STEPS, beyond + 1)
+        wanted = share * sum(self.lengths[first:])
+        for step in range(first, len(STEPS) if wanted else 0):
+            if (wanted := wanted - self.lengths[step]) <= 1e-9:
+                return STEPS[step]
+        return None
+
+
+def scaled_cost(turns: list[Usage], prompt: int, output: int) -> float:
+    """Whatever the rates are, a turn with at most n times another's input and output costs at most n times as much."""
+    return min(
+        turn.known_cost * max(prompt / max(turn.input - turn.cache_read, 1), output / max(turn.output, 1))
+        for turn in turns
+    )

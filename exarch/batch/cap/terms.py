@@ -1,0 +1,58 @@
+"""What a spend cap needs to know about a model before it is asked."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pydantic_core import from_json
+
+from exarch._util import jsonio
+from exarch.catalog.price import WorstRates
+from exarch.engine.link import Link
+from exarch.types.cancel import Cancel
+from exarch.types.request import Request
+
+_LEAST_ANSWER = 256
+_UNKNOWN_OUTPUT = 131_072
+_PROBE = Request([{"role": "user", "content": "?"}])
+
+
+class Terms:
+    """Those of a scripted provider, of which nothing is known."""
+
+    window: int | None = None
+    least_max_tokens = 1
+    unlimited_reasoning = 0
+    """How long an answer can get, where max_tokens does not limit it."""
+
+    def __init__(self, account: str, model: str, max_tokens: int | None) -> None:
+        self.name, self.model = f"{account} {model}", model
+        self._asked = self._default = max_tokens
+
+    def rates(self, prompt: int) -> WorstRates | None:
+        return None
+
+    def max_tokens_of(self, request: Request) -> tuple[int | None, bool]:
+        """The limit on the answer if nothing is lent, and whether the caller set it."""
+        options = request.options or {}
+        asked = options.get("max_completion_tokens") or options.get("max_tokens") or self._asked
+        return asked or self._default, bool(asked)
+
+
+class LinkTerms(Terms):
+    def __init__(self, link: Link, *, overnight: bool = False) -> None:
+        super().__init__(link.account.id, link.target.model, link.target.tuning.max_tokens)
+        self._link, self._overnight, self.window = link, overnight, link.window
+        service = link.account.service
+        most_output = link.catalog.max_output(service, link.listed)
+        body: Any = from_json(link.build(_PROBE, Cancel()).body)
+        self._default = body.get("max_tokens") or most_output
+        # With less, the adapter would shrink the thinking to fit, and so change the answer.
+        if thinking := jsonio.dig(body, "thinking", "budget_tokens"):
+            self.least_max_tokens = thinking + _LEAST_ANSWER
+        if not service.max_tokens_binds:
+            self.unlimited_reasoning = most_output or self.window or _UNKNOWN_OUTPUT
+
+    def rates(self, prompt: int) -> WorstRates | None:
+        link = self._link
+        return link.worst_rates(prompt, batch=self._overnight)

@@ -1,0 +1,105 @@
+"""What one run of a job has done so far, and why it has stopped. Live and overnight rows both end here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from exarch._util.clock import Clock
+from exarch.batch.cap.budget import Budget
+from exarch.batch.inputs.plan import Plan
+from exarch.batch.run.outcome import Outcome
+from exarch.batch.store import lines
+from exarch.batch.store.job import Job
+from exarch.batch.store.journal import Journal
+from exarch.batch.store.results import DONE, FAILED, PENDING, SKIPPED, Results, StopKind
+from exarch.batch.store.spending import Spending
+from exarch.errors import CancelledError
+from exarch.types.cancel import Cancel
+from exarch.types.usage import NOTHING_SPENT, Usage
+
+_LONGEST_NAP = 1.0  # so that a laptop's sleep counts towards a wait
+
+
+@dataclass
+class RunState:
+    plan: Plan
+    jobs: Mapping[str | None, Job]
+    results: Results
+    journal: Journal | None
+    spending: Spending
+    """The whole job's."""
+    budget: Budget | None
+    clock: Clock
+    wait: bool
+    on_line: Callable[[bytes], object] | None
+    cancelled: Cancel
+    """Ends the requests in flight."""
+    spent: Usage = NOTHING_SPENT
+    succeeded: int = 0
+    failed: set[int] = field(default_factory=set)
+    """Like `spent` and `succeeded`, in this run."""
+    held_until: float = 0.0
+    at_vendor: int = 0
+    finished_at_vendor: int = 0
+    stopped: StopKind | None = None
+    reason: str = ""
+    fault: BaseException | None = None
+    _halted: Cancel = field(default_factory=Cancel)
+
+    @property
+    def wanted(self) -> Iterable[int]:
+        return range(len(self.plan)) if self.plan.chosen is None else self.plan.chosen
+
+    def unfinished(self) -> Iterable[int]:
+        """Untried rows come first, so that rows which always fail cannot keep them waiting."""
+        states = bytes(self.results.states)
+        for state in (PENDING, FAILED):
+            if state in states:
+                yield from (row for row in self.wanted if states[row] == state)
+
+    def stop(self, kind: StopKind, reason: str, fault: BaseException | None = None) -> None:
+        """Send no more. Rows in flight are paid for, so they finish."""
+        if self.stopped is None:
+            self.stopped, self.reason, self.fault = kind, reason, fault
+        self._halted.cancel()
+
+    def cancel(self) -> None:
+        """Safe in a signal handler."""
+        self.stop("cancel", "The run was cancelled.")
+        self.cancelled.cancel()
+
+    def nap(self, until: float) -> bool:
+        """Sleep for part of the time until then. False once it has come, or the run has stopped."""
+        if (left := until - self.clock.now()) <= 0:
+            return False
+        try:
+            self.clock.sleep(min(left, _LONGEST_NAP), self._halted)
+        except CancelledError:
+            return False
+        return not self.stopped
+
+    def skip_blank_rows(self) -> None:
+        plan, states = self.plan, self.results.states
+        for row in self.wanted if any(plan.blank) else ():
+            if plan.blank[row] and states[row] != SKIPPED:
+                self._put(row, lines.skipped(plan, row, self.jobs[plan.roles[row]]), SKIPPED)
+
+    def count(self, row: int, outcome: Outcome) -> None:
+        if outcome.error:
+            self.failed.add(row)
+        else:
+            self.succeeded += 1
+            self.failed.discard(row)
+
+    def record(self, row: int, outcome: Outcome) -> None:
+        line = lines.compose(self.plan, row, self.jobs[self.plan.roles[row]], outcome)
+        self._put(row, line, FAILED if outcome.error else DONE)
+
+    def _put(self, row: int, line: bytes, state: int) -> None:
+        self.results.put(row, line, state)
+        if self.journal:
+            self.journal.keep(line)
+        if self.on_line:
+            self.on_line(line)
+        self.results.spool.shed()
