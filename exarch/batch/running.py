@@ -68,25 +68,25 @@ def run_plan(plan: Plan, completers: Completers, **options: Unpack[RunOptions]) 
     results = Results(len(plan))
     journal = None if (out := options.get("out")) is None else Journal(checked_out(out), results)
     overnight, cancelling = options.get("overnight", False), options.get("cancel_overnight", False)
-    batches_out = bool(journal and journal.has_batches_out())
-    if overnight or cancelling or batches_out:
+    restart = options.get("restart", False)
+    if overnight or cancelling or (journal and journal.has_batches_out()):
         from exarch.batch.overnight import checks
 
-        checks.check(plan, completers, journal, tools, overnight, cancelling, options.get("restart", False))
+        if overnight:
+            checks.check_can_go(plan, completers, tools)
+        if journal is None:
+            raise ConfigError("An overnight job needs --out (out= in code), where it notes what is at the vendor.")
+        checks.check_batches_out(journal, jobs, completers, restart=restart)
     with ExitStack() as stack:
         stack.enter_context(ctrl_c_raises())
         description, cancelled = None, Cancel()
         caller, concurrency = _caller(completers, tools, cancelled, options, stack)
         if journal:
-            stack.enter_context(journal.opened(plan, jobs, restart=options.get("restart", False)))
+            stack.enter_context(journal.opened(plan, jobs, restart=restart))
         spending = journal.spending if journal else Spending()
         budget = cap and Budget(cap, spending, max(min(concurrency, len(plan)), 1))
         clock, wait = options.get("clock") or _clock_of(completers), options.get("wait", True)
         state = RunState(plan, jobs, results, journal, spending, budget, clock, wait, options.get("on_line"), cancelled)
-        if journal and journal.has_batches_out():
-            from exarch.batch.overnight import checks
-
-            checks.check_same_job(journal, jobs)
         if journal:
             description = Description(journal.out, journal.folder, plan, completers, tools)
         if cancel := options.get("cancel"):
@@ -100,9 +100,10 @@ def run_plan(plan: Plan, completers: Completers, **options: Unpack[RunOptions]) 
                 tick()
                 driver = Driver(state, caller, concurrency, tick)
                 if journal and (overnight or cancelling or journal.has_batches_out()):
-                    from exarch.batch.overnight.night import Night
+                    from exarch.batch.overnight.driver import OvernightDriver
 
-                    Night(state, journal, completers, driver, tick).run(submit=overnight, cancel=cancelling)
+                    batches = OvernightDriver(state, completers, driver, tick)
+                    (batches.cancel if cancelling else batches.submit if overnight else batches.finish_live)()
                 else:
                     driver.run(state.unfinished())
                 tick()

@@ -82,8 +82,7 @@ class Budget:
             probe = self._cap.cost < math.inf and quote.is_blind
             if probe and quote.model in self._probing:
                 return None
-            if probe and (reason := self.why_blind(quote)):
-                raise OverBudgetError(reason)
+            self.check_priced(quote, may_probe=True)
             if loan := self._choose(quote, again, probe):
                 self._take(loan.amount)
                 if probe:
@@ -92,10 +91,15 @@ class Budget:
 
         return self._in_turn(attempt, cancel)
 
-    def why_blind(self, quote: Quote) -> str | None:
-        """Why a cap on the cost cannot be kept for this model, if its replies have shown that."""
+    def check_priced(self, quote: Quote, *, may_probe: bool = False) -> None:
+        """Refuse a request whose cost has no bound, unless it may go to find the rate out."""
+        if self._cap.cost == math.inf or not quote.is_blind:
+            return
         experience = self._experience[quote.model]
-        return _UNPRICED if experience.unpriced else _UNCOUNTED if experience.uncounted else None
+        if experience.unpriced or not (may_probe or self._spending.dearest.known_cost):
+            raise OverBudgetError(_UNPRICED)
+        if experience.uncounted:
+            raise OverBudgetError(_UNCOUNTED)
 
     def _choose(self, quote: Quote, again: Loan | None, probe: bool) -> Loan | None:
         free = self.free()
@@ -160,6 +164,11 @@ class Budget:
                 self._experience[seen.model].learn(seen)
                 self._probing.discard(seen.model)
             self._changed.notify_all()
+
+    def hold(self, amount: Amount) -> None:
+        """For an overnight batch."""
+        with self._changed:
+            self._held += amount
 
     def release(self, amount: Amount) -> None:
         """`spending` counts it now."""

@@ -15,12 +15,12 @@ FIRST_GUESS = 256
 _MEMORY = 512
 """Counts are halved at this many answers, so that they follow an input whose rows change in kind."""
 _MOST_LOST_BLIND = 3
+_MOST_SHARED_PARTS = 64
 
 
 class Observation(NamedTuple):
     model: str
-    content: int
-    """As in PromptSize."""
+    size: PromptSize
     max_tokens: int
     usage: Usage
     ending: str
@@ -33,7 +33,8 @@ class Experience:
     """How many answers fitted each step and not the one before."""
     answers: int = 0
     lost: int = 0
-    shortest_prompt: int | None = None
+    shortest_prompts: dict[str, int] = field(default_factory=dict)
+    """In tokens, by the digest of their shared part."""
     excess: int = 0
     """The most tokens that a prompt has had beyond its content."""
     overrun: int = 0
@@ -55,12 +56,17 @@ class Experience:
             self.lost += 1
             self.uncounted |= seen.ending != "lost" or self.lost >= _MOST_LOST_BLIND
         else:
-            self.shortest_prompt = min(self.shortest_prompt or usage.input, usage.input)
-            self.excess = max(self.excess, usage.input - seen.content)
+            self._learn_prompt(seen.size, usage.input)
             self.overrun = max(self.overrun, usage.output - seen.max_tokens)
             self._learn_cost(usage)
             if seen.ending == "whole":
                 self._learn_length(usage.output)
+
+    def _learn_prompt(self, size: PromptSize, tokens: int) -> None:
+        shortest = self.shortest_prompts
+        if len(shortest) < _MOST_SHARED_PARTS or size.shared_digest in shortest:
+            shortest[size.shared_digest] = min(shortest.get(size.shared_digest, tokens), tokens)
+        self.excess = max(self.excess, tokens - size.content)
 
     def _learn_length(self, tokens: int) -> None:
         self.lengths[min(bisect_right(STEPS, tokens), len(STEPS) - 1)] += 1
@@ -78,9 +84,10 @@ class Experience:
             self.stated[1:] = [usage]
 
     def most_prompt_tokens(self, size: PromptSize) -> int:
-        """A preamble is in every prompt, so it is no longer than the shortest. One for tools may be new."""
-        preamble = size.preamble if size.has_tools else min(size.preamble, self.shortest_prompt or size.preamble)
-        return size.content + max(preamble, self.excess)
+        """What is shared, with the service's preamble, is no longer than the shortest prompt that had it."""
+        unmeasured = size.shared + size.preamble
+        shared = min(self.shortest_prompts.get(size.shared_digest, unmeasured), unmeasured)
+        return max(size.own + shared, size.content + self.excess if self.excess else 0)
 
     def longer_than(self, step: int) -> int:
         return sum(self.lengths[step + 1 :])

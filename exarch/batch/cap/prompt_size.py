@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from exarch._util import jsonio
-from exarch.types.request import Request
+from exarch.batch.inputs.plan import digest
+from exarch.types.request import Request, SharedStart, text_of
 from exarch.types.schema import Schema
 
 _IMAGE, _IMAGE_AT_4O_MINI = 16_384, 50_000  # that model counts an image 33 times over
@@ -15,29 +17,37 @@ _PREAMBLE, _PREAMBLE_FOR_TOOLS = 256, 1024
 
 
 class PromptSize(NamedTuple):
-    content: int
     """No tokenizer makes more than one token of a byte, and a message's JSON is longer than its framing."""
-    has_tools: bool
 
-    @property
-    def preamble(self) -> int:
-        """What a service may put in front: its chat template, and its instructions for tools."""
-        return _PREAMBLE_FOR_TOOLS if self.has_tools else _PREAMBLE
+    own: int
+    shared: int
+    """The system prompt, schema, tools, examples and start of the template."""
+    shared_digest: str
+    preamble: int
+    """What a service may put in front: its chat template, and its instructions for tools."""
 
     @classmethod
     def of(cls, request: Request, model: str, window: int | None) -> PromptSize:
-        content = len(jsonio.encode(request.system)) if request.system else 0
-        for message in request.transcript:
-            parts: Any = message.get("content")
-            if isinstance(parts, list):
-                content += sum(_part_size(part, model, window or _UNKNOWN_WINDOW) for part in parts)
-                message = {**message, "content": None}
-            content += len(jsonio.encode(message))
-        if request.schema is not None:  # which may go both natively and in the prompt
-            content += 2 * len(jsonio.encode(Schema.of(request.schema).json)) + _PREAMBLE
-        if request.tools:
-            content += len(jsonio.encode(request.tools))
-        return cls(content, bool(request.tools))
+        start, window = request.shared or SharedStart(), window or _UNKNOWN_WINDOW
+        examples, rest = request.transcript[: start.messages], request.transcript[start.messages :]
+        fixed = text_of(rest[0].get("content"))[: start.characters] if rest and start.characters else ""
+        schema = None if request.schema is None else Schema.of(request.schema).json
+        # A schema may go both natively and in the prompt.
+        others = jsonio.encode([part for part in (request.system, request.tools, schema, schema) if part])
+        own = sum(_message_size(message, model, window) for message in rest) - len(fixed)
+        shared = sum(_message_size(message, model, window) for message in examples) + len(fixed) + len(others)
+        preamble = _PREAMBLE_FOR_TOOLS if request.tools or schema else _PREAMBLE
+        return cls(own, shared, digest(others + jsonio.encode([examples, fixed]), 8), preamble)
+
+    @property
+    def content(self) -> int:
+        return self.own + self.shared
+
+
+def _message_size(message: Mapping[str, Any], model: str, window: int) -> int:
+    if not isinstance(parts := message.get("content"), list):
+        return len(jsonio.encode(message))
+    return len(jsonio.encode({**message, "content": None})) + sum(_part_size(part, model, window) for part in parts)
 
 
 def _part_size(part: Any, model: str, window: int) -> int:

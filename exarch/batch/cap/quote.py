@@ -37,7 +37,7 @@ class Quote:
         self._size = PromptSize.of(request, terms.model, terms.window)
         self._own, self._is_own_asked = terms.max_tokens_of(request)
         self._earlier = [dearest] if dearest.known_cost and dearest.input else []
-        self._rates = terms.rates(self._prompt())
+        self._rates = terms.rates(request, self._prompt())
         self._searches = request.search
         """Searches, and the pages that they bring in, are billed without a limit."""
 
@@ -70,6 +70,9 @@ class Quote:
 
     def loan(self, max_tokens: int) -> Loan:
         return Loan(self.worst(max_tokens), max_tokens, max_tokens != self._own)
+
+    def own_loan(self) -> Loan:
+        return self.loan(self._own or STEPS[-1])
 
     def _most(self) -> int:
         most = min(self._own or STEPS[-1], self._below_refused)
@@ -137,7 +140,7 @@ class Quote:
         return known if usage.cost is not None or not usage else self._bound(usage.input, usage.output).at_least(known)
 
     def observation(self, loan: Loan, usage: Usage, ending: str) -> Observation:
-        return Observation(self.model, self._size.content, loan.max_tokens, usage, ending)
+        return Observation(self.model, self._size, loan.max_tokens, usage, ending)
 
 
 def _step(tokens: float) -> int:

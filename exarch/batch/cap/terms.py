@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from exarch._util import jsonio
-from exarch.catalog.price import WorstRates
+from exarch.catalog.pricer import WorstRates
 from exarch.engine.link import Link
 from exarch.types.cancel import Cancel
 from exarch.types.request import Request
@@ -29,7 +29,7 @@ class Terms:
         self.name, self.model = f"{account} {model}", model
         self._asked = self._default = max_tokens
 
-    def rates(self, prompt: int) -> WorstRates | None:
+    def rates(self, request: Request, prompt: int) -> WorstRates | None:
         return None
 
     def max_tokens_of(self, request: Request) -> tuple[int | None, bool]:
@@ -50,9 +50,9 @@ class LinkTerms(Terms):
         # With less, the adapter would shrink the thinking to fit, and so change the answer.
         if thinking := jsonio.dig(body, "thinking", "budget_tokens"):
             self.least_max_tokens = thinking + _LEAST_ANSWER
-        if not service.max_tokens_binds:
+        if not service.caps_output:
             self.unlimited_reasoning = most_output or self.window or _UNKNOWN_OUTPUT
 
-    def rates(self, prompt: int) -> WorstRates | None:
-        link = self._link
-        return link.worst_rates(prompt, batch=self._overnight)
+    def rates(self, request: Request, prompt: int) -> WorstRates | None:
+        tier = "batch" if self._overnight else (request.options or {}).get("service_tier")
+        return self._link.pricer.worst(prompt, None if tier in ("auto", "default") else tier)

@@ -92,8 +92,9 @@ class RunState:
             self.succeeded += 1
             self.failed.discard(row)
 
-    def record(self, row: int, outcome: Outcome) -> None:
-        line = lines.compose(self.plan, row, self.jobs[self.plan.roles[row]], outcome)
+    def record(self, row: int, outcome: Outcome, job: Job | None = None) -> None:
+        """`job` is for a row that was sent under another max_tokens than today's."""
+        line = lines.compose(self.plan, row, job or self.jobs[self.plan.roles[row]], outcome)
         self._put(row, line, FAILED if outcome.error else DONE)
 
     def _put(self, row: int, line: bytes, state: int) -> None:

@@ -1,0 +1,175 @@
+"""Runs a job that has rows at a vendor's Batch API, or is to send them there."""
+
+from __future__ import annotations
+
+import logging
+from array import array
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from itertools import islice
+
+from pydantic_core import from_json
+
+from exarch.batch.cap.budget import OverBudgetError
+from exarch.batch.overnight.claims import Claims
+from exarch.batch.overnight.lane import LISTING_LAG, Lane
+from exarch.batch.overnight.packing import MOST_TRIES
+from exarch.batch.overnight.records import Records
+from exarch.batch.run.driver import Driver
+from exarch.batch.run.local import links_of
+from exarch.batch.run.state import RunState
+from exarch.batch.store import lines
+from exarch.batch.store.results import DONE
+from exarch.errors import CancelledError, ProviderError
+from exarch.types.completer import Completer
+
+log = logging.getLogger("exarch")
+_FIRST_ROWS = 3
+"""So many are asked live before it is taken that the mistake is the job's and not a row's."""
+_FIRST_POLL, _POLL_GROWTH, _SLOWEST_POLL = 0.5, 1.5, 60.0
+_MOMENT = 5.0
+"""A run that does not wait still waits this long to try the queue again."""
+_LONGEST_OUTAGE = 6 * 3600.0
+
+
+class OvernightDriver:
+    def __init__(
+        self, state: RunState, completers: Mapping[str | None, Completer], live: Driver, tick: Callable[[], object]
+    ) -> None:
+        assert state.journal
+        self._state, self._completers, self._live, self._tick = state, completers, live, tick
+        self._records = Records(state.journal, state.plan)
+        self._claims = Claims(state.plan, state.results.states, self._records)
+        self._lanes: dict[str | None, Lane] = {}
+        self._outage: tuple[float, ProviderError] | None = None
+
+    def submit(self) -> None:
+        """Send every unfinished row overnight, and collect the results."""
+        with suppress(CancelledError):
+            roles = dict.fromkeys(self._state.plan.roles[row] for row in self._waiting())
+            self._open_lanes(*roles)
+            for role in roles:
+                if not self._lanes[role].batches:
+                    self._lanes[role].check_routes()
+            for role in roles:
+                self._ask_live(role)
+            self._loop(send=True)
+
+    def finish_live(self) -> None:
+        """Ask live for the rows that are not at the vendor, and then for those that it leaves unanswered."""
+        state, taken = self._state, self._claims.taken
+        with suppress(CancelledError):
+            self._open_lanes()
+            self._look(cancel=False)
+            away = bytes(taken)
+            self._live.run(row for row in state.unfinished() if not away[row])
+            if any(away) and state.wait and not state.stopped:
+                advice = "To ask for them live, stop it with --cancel (cancel_overnight=True) first."
+                log.warning("Waiting for %s rows of an earlier overnight run. %s", f"{sum(away):,}", advice)
+            self._loop(send=False)
+            self._live.run(row for row in state.unfinished() if away[row] and not taken[row])
+
+    def cancel(self) -> None:
+        with suppress(CancelledError):
+            self._open_lanes()
+            self._loop(send=False, cancel=True)
+            if next(iter(self._state.unfinished()), None) is not None:
+                self._state.stop("cancel", "The overnight batches were cancelled. What they had finished is kept.")
+
+    def _open_lanes(self, *roles: str | None) -> None:
+        for role in dict.fromkeys([*roles, *(batch.role for batch in self._records.batches)]):
+            link = links_of(self._completers[role])[0]
+            self._lanes[role] = Lane(self._state, self._records, self._claims, role, link)
+        self._show()
+
+    def _waiting(self) -> array[int]:
+        taken, tries = self._claims.taken, self._records.tries
+        return array("q", [row for row in self._state.unfinished() if not taken[row] and tries[row] < MOST_TRIES])
+
+    def _waiting_as(self, role: str | None) -> array[int]:
+        roles, waiting = self._state.plan.roles, self._waiting()
+        return waiting if len(self._lanes) == 1 else array("q", [row for row in waiting if roles[row] == role])
+
+    def _ask_live(self, role: str | None) -> None:
+        """So that a mistake shows in seconds, and not tomorrow."""
+        state, states = self._state, self._state.results.states
+        if self._lanes[role].batches or any(state.plan.roles[row] == role for row in state.results.rows(DONE)):
+            return
+        waiting = self._waiting_as(role)
+        for row in islice(waiting, _FIRST_ROWS):
+            self._live.run([row])
+            if state.stopped or states[row] == DONE:
+                return
+            self._records.tries[row] = MOST_TRIES
+        if len(waiting) > _FIRST_ROWS:
+            error = lines.error_from(from_json(state.results.line(row) or b"")["error"])
+            state.stop("fault", "The first rows were asked live, and failed, so none was sent overnight.", error)
+
+    def _loop(self, *, send: bool, cancel: bool = False) -> None:
+        state, pause = self._state, _FIRST_POLL
+        while not state.stopped:
+            before = [batch.label for batch in self._records.batches]
+            is_more_to_send = self._look(cancel=cancel, send=send)
+            if not (self._records.batches or is_more_to_send):
+                self._records.finish()
+                return
+            has_changed = before != [batch.label for batch in self._records.batches]
+            pause = _FIRST_POLL if has_changed else min(pause * _POLL_GROWTH, _SLOWEST_POLL)
+            until = state.clock.now() + pause if state.wait else self._next_step(is_more_to_send)
+            if until is None:
+                state.stop("waiting", self._why_waiting())
+            while until and state.nap(until):
+                self._tick()
+
+    def _next_step(self, is_more_to_send: bool) -> float | None:
+        """When there will be more to do, if that is soon enough for a run that does not wait."""
+        if self._outage:
+            return None
+        now = self._state.clock.now()
+        times = [batch.missed_at + LISTING_LAG for batch in self._records.batches if batch.missed_at]
+        retries = (lane.queueing.retry_at for lane in self._lanes.values() if is_more_to_send and not lane.open)
+        return min([*times, *(max(at, now) for at in retries if at <= now + _MOMENT)], default=None)
+
+    def _why_waiting(self) -> str:
+        rows = self._state.at_vendor
+        what = f"{rows:,} row{'s are' if rows != 1 else ' is'} at the vendor." if rows else "The vendor has no room yet."
+        return f"{self._outage[1].summary if self._outage else what} Run the same command later to go on."
+
+    def _look(self, *, cancel: bool, send: bool = False) -> bool:
+        """Do all that can be done now. True if rows are left to send."""
+        now = self._state.clock.now()
+        try:
+            for lane in self._lanes.values():
+                for batch in lane.batches:
+                    lane.advance(batch, self._tick, cancel=cancel)
+                    self._show()
+            is_more_to_send = send and any([self._send(role, lane) for role, lane in self._lanes.items()])  # noqa: C419
+        except ProviderError as error:
+            if not error.retryable or (self._outage and now > self._outage[0] + _LONGEST_OUTAGE):
+                raise
+            if not self._outage and self._state.wait:
+                log.warning("The Batch API does not answer. It will be tried again. %s", error.summary)
+            self._outage = self._outage[0] if self._outage else now, error
+            return send
+        finally:
+            self._show()
+        self._outage = None
+        return is_more_to_send
+
+    def _send(self, role: str | None, lane: Lane) -> bool:
+        while waiting := self._waiting_as(role):
+            if self._state.stopped or not lane.may_send():
+                return True
+            try:
+                lane.send(waiting)
+            except OverBudgetError as error:
+                if not self._records.batches:  # they may leave some of their share unspent
+                    self._state.stop("budget", str(error))
+                return True
+            self._show()
+        return False
+
+    def _show(self) -> None:
+        self._state.at_vendor = sum(batch.rows for lane in self._lanes.values() for batch in lane.open)
+        self._state.finished_at_vendor = sum(lane.answered for lane in self._lanes.values())
+        self._tick()

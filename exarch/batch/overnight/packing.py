@@ -1,0 +1,99 @@
+"""Filling one batch's payload, within the vendor's limits and the cap."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import BinaryIO
+
+from exarch.batch.cap.experience import STEPS
+from exarch.batch.cap.quote import Loan
+from exarch.batch.cap.terms import Terms
+from exarch.batch.overnight.records import Batch, Entry, Records
+from exarch.batch.overnight.routes.base import Routes
+from exarch.batch.run.outcome import Outcome
+from exarch.batch.run.state import RunState
+from exarch.errors import InputError
+from exarch.types.request import Request
+
+MOST_TRIES = 3
+_ENVELOPE = 1000
+"""Bytes kept for what surrounds the entries."""
+_FRAMING = 24
+"""What a row adds to the vendor's queue besides its text, as bytes of text."""
+_MARGIN = 2.0
+"""A cut costs hours here, so an answer is given this many times the room that others needed."""
+
+
+class Packer:
+    def __init__(self, state: RunState, records: Records, routes: Routes, terms: Terms | None, batch: Batch) -> None:
+        self._state, self._records, self._routes, self._terms, self._batch = state, records, routes, terms, batch
+        self.rows, self._lent = array("q"), array("q")
+
+    def entries(self) -> Iterator[Entry]:
+        keys = self._state.plan.keys
+        return (Entry(row, keys[row], lent) for row, lent in zip(self.rows, self._lent, strict=True))
+
+    def pack(self, waiting: Sequence[int], payload: BinaryIO, largest: int | None) -> None:
+        """Write as many of the rows as fit. Raises OverBudgetError if the cap has no room for the first."""
+        state, routes, batch, plan = self._state, self._routes, self._batch, self._state.plan
+        prefix, room = f"{batch.label}-".encode(), routes.api.most_bytes - _ENVELOPE
+        payload.write(routes.opening(batch.label))
+        for place, row in enumerate(waiting):
+            size, loan = plan.sizes[row] + _FRAMING, None
+            if batch.rows and (batch.rows == routes.api.most_rows or (largest and batch.size + size > largest)):
+                break
+            try:
+                request = plan.request(row)
+                if self._terms and (loan := self._loan(self._terms, request, row, len(waiting) - place)) is None:
+                    break
+                built = routes.link.build(_lending(request, loan), state.cancelled, streamed=False)
+                entry = routes.entry(b"%b%d" % (prefix, batch.rows), built, first=not batch.rows)
+                if len(entry) > routes.api.most_bytes - _ENVELOPE:
+                    raise InputError("The row is larger than a whole batch may be. Run it live.")
+            except InputError as error:
+                self._give_up(row, Outcome.failed(error))
+                continue
+            if (room := room - len(entry)) < 0:
+                break
+            payload.write(entry)
+            self._add(row, size, loan)
+            state.cancelled.check()
+        payload.write(routes.closing(batch.label))
+        payload.flush()
+
+    def _add(self, row: int, size: int, loan: Loan | None) -> None:
+        batch = self._batch
+        self.rows.append(row)
+        self._lent.append(loan.max_tokens if loan and loan.lent else 0)
+        batch.rows += 1
+        batch.size += size
+        if loan:
+            batch.reserved += loan.amount
+            batch.most_for_a_row = batch.most_for_a_row.at_least(loan.amount)
+
+    def _give_up(self, row: int, outcome: Outcome) -> None:
+        self._records.tries[row] = MOST_TRIES
+        self._state.count(row, outcome)
+        self._state.record(row, outcome)
+
+    def _loan(self, terms: Terms, request: Request, row: int, rows_left: int) -> Loan | None:
+        """None if the batch has taken all that the cap leaves."""
+        budget = self._state.budget
+        assert budget
+        quote, free = budget.quote(terms, request), budget.free() - self._batch.reserved
+        budget.check_priced(quote)
+        quote.cut = (step := self._records.cuts[row]) and STEPS[step - 1]
+        if (usual := quote.usual(_MARGIN)).amount.fits(free):
+            return quote.best_within(free * (1 / rows_left), usual)
+        if self._batch.rows:
+            return None
+        raise budget.refusal(usual.amount)
+
+
+def _lending(request: Request, loan: Loan | None) -> Request:
+    if not (loan and loan.lent):
+        return request
+    options = {name: value for name, value in (request.options or {}).items() if name != "max_completion_tokens"}
+    return replace(request, options={**options, "max_tokens": loan.max_tokens})
