@@ -5,7 +5,7 @@ import random
 import threading
 from collections import Counter
 
-from exarch.batch.mapping import plan_rows
+from exarch.batch.inputs.planning import plan_rows
 from tests.support.vendor import Answer, failure, stall
 from tests.support.wires import Turn
 

@@ -6,13 +6,13 @@ import re
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
-from exarch.batch.cap.budget import Budget, OverBudgetError
-from exarch.batch.cap.experience import STEPS, Observation
+from exarch.batch.cap.budget import Budget
+from exarch.batch.cap.experience import Observation
 from exarch.batch.cap.quote import Loan, Quote
-from exarch.batch.cap.terms import LinkTerms, Terms
+from exarch.batch.cap.terms import Terms
 from exarch.batch.store.amount import ZERO, Amount
 from exarch.batch.store.spending import Doubt
 from exarch.engine.link import Link
@@ -153,7 +153,9 @@ def _beyond(total: Usage, earlier: Usage) -> Usage:
         return total
     counts = (getattr(total, name) - getattr(earlier, name) for name in _COUNTS)
     cost = total.known_cost - earlier.known_cost
-    return Usage(*counts, cost=cost if total.cost is not None or (earlier.cost is None and cost) else None, known_cost=cost)
+    return Usage(
+        *counts, cost=cost if total.cost is not None or (earlier.cost is None and cost) else None, known_cost=cost
+    )
 
 
 def _refuses_max_tokens(error: ExarchError) -> bool:

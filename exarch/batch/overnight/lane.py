@@ -66,7 +66,9 @@ class Lane:
 
     def _size(self, phase: str) -> int:
         statuses = self._statuses
-        return sum(b.size for b in self.open if (statuses[b.label].phase if b.label in statuses else "running") == phase)
+        return sum(
+            b.size for b in self.open if (statuses[b.label].phase if b.label in statuses else "running") == phase
+        )
 
     def check_routes(self) -> None:
         """A host may speak the wire and have no Batch API."""

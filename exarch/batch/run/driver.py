@@ -16,7 +16,6 @@ from exarch.batch.cap.row_limit import RowLimit
 from exarch.batch.run.breaker import Breaker
 from exarch.batch.run.outcome import Caller, Outcome
 from exarch.batch.run.state import RunState
-from exarch.batch.store.amount import Amount
 from exarch.batch.store.results import DONE, FAILED
 from exarch.batch.store.spending import Doubt
 from exarch.errors import CancelledError, InputError, RefusedError, TransientError

@@ -105,7 +105,9 @@ def _on_terminal() -> Iterator[Show]:
 
     def show(progress: Progress) -> None:
         line = Table.grid(padding=(0, 1))
-        line.add_row(ProgressBar(progress.rows, progress.finished + progress.finished_at_vendor, width=20), Text(str(progress)))
+        line.add_row(
+            ProgressBar(progress.rows, progress.finished + progress.finished_at_vendor, width=20), Text(str(progress))
+        )
         live.update(line, refresh=True)
 
     with Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False) as live:

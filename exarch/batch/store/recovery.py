@@ -126,8 +126,10 @@ class Recovery:
                 waiting[(stray.key, stray.shown) if exactly else stray.key].append(stray)
         taken = set()
         for row, key in enumerate(plan.keys if waiting else ()):
-            if results.states[row] < state and not plan.blank[row] and (
-                found := waiting.get((key, hash(plan.inputs[row])) if exactly else key)
+            if (
+                results.states[row] < state
+                and not plan.blank[row]
+                and (found := waiting.get((key, hash(plan.inputs[row])) if exactly else key))
             ):
                 taken.add(slot := found.pop().slot)
                 results.put(row, lines.moved(self._spool[slot], plan, row), state)
