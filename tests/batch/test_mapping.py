@@ -1,8 +1,10 @@
 import _thread
+import json
 import pickle
 import threading
 import tracemalloc
 from datetime import date
+from itertools import count
 
 import pandas
 import pytest
@@ -91,11 +93,10 @@ def test_bad_rows_are_recorded_with_their_typed_errors(provider, vendor):
     cut = Turn("half", stop="length")
     vendor.default = failing({"refused": failure(400), "long": overflow(), "down": failure(500), "cut": cut})
     run = provider.map(["refused", "long", "down", "cut", " ", "fine"])
-    refused, long, down, cut, blank = (result.error for result in run.failures)
+    refused, long, down, cut = (result.error for result in run.failures)
     assert (type(refused), refused.status, type(down)) == (exarch.ApiError, 400, exarch.TransientError)
     assert (type(long), long.sent, long.limit) == (exarch.ContextOverflowError, 9000, 4096)
     assert (cut.reply.text, cut.cut_short.kind, cut.usage.output) == ("half", "length", 5)
-    assert isinstance(blank, exarch.InputError)
     assert (run[5].text, run.stopped, run.usage.output) == ("re: fine", None, 10)
 
 
@@ -204,7 +205,10 @@ def test_the_rows_text_is_not_held_in_memory():
 @pytest.mark.parametrize(
     "options",
     [{"concurrency": 0}, {"concurrency": 5000}, {"limit": -1}, {"max_cost": float("nan")}, {"max_cost": "5"},
-     {"executor": 5}, {"schema": "text"}, {"system": 5}, {"role_column": "a"}, {"tools": [5]}],
+     {"executor": 5}, {"schema": "text"}, {"system": 5}, {"role_column": "a"}, {"tools": [5]},
+     {"samples": 0}, {"sample": "5"}, {"seed": 1}, {"logprobs": 21}, {"skip_rows": -1}, {"options": "seed"},
+     {"options": {"n": 3}}, {"examples": ["a"]}, {"examples": [("a", "")]}, {"sheet": "A"},
+     {"schema": int, "examples": [("a", "many")]}],
 )  # fmt: skip
 def test_bad_options_send_nothing(provider, vendor, options):
     with pytest.raises(exarch.ConfigError):
@@ -215,3 +219,84 @@ def test_bad_options_send_nothing(provider, vendor, options):
 def test_a_misspelt_cap_is_not_ignored(provider):
     with pytest.raises(TypeError, match="no 'maxcost'"):
         provider.map(["a"], maxcost=1)
+
+
+def test_blank_rows_and_those_below_the_header_are_skipped_and_not_failures(provider, vendor, tmp_path):
+    (rows := tmp_path / "rows.csv").write_text("id,q1\nID,What matters most?\n1,prices\n2, \n3,jobs\n4,rent\n")
+    vendor.default = echo
+    for _ in range(2):
+        run = provider.map(rows, "{q1}", skip_rows=1, limit=3, out=tmp_path / "out.jsonl")
+        assert (run.done, run.skipped, run.failed, run.pending) == (2, 2, 0, 0)
+    assert [(result.line, result.skipped, result.error) for result in run[:2]] == [(2, True, None), (3, False, None)]
+    assert [line.get("skipped") for line in lines_of(tmp_path / "out.jsonl")] == [True, None, True, None]
+    assert "2 of 4 rows done, 2 skipped" in str(run)
+    assert sorted(prompts_sent(vendor)) == ["jobs", "prices"]
+    assert provider.map(rows, "{q1}", out=tmp_path / "out.jsonl")[0].text == "re: What matters most?"
+    assert len(vendor.posts) == 4
+
+
+def test_the_summary_counts_answers_cut_at_max_tokens(vendor):
+    vendor.default = failing({"a": Turn("half", stop="length")})
+    run = vendor.connect(max_tokens=5).map([{"text": "a"}, {"text": "b", "stop_reason": "length"}], "{text}")
+    assert (run.cut, run.done) == (1, 2)
+    assert "1 cut at max_tokens" in str(run)
+
+
+TALK = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello"}]
+
+
+@pytest.mark.parametrize("row", [{"id": 1, "Messages": TALK}, {"messages": json.dumps(TALK)}, TALK])
+def test_a_messages_column_is_a_conversation(provider, vendor, row):
+    provider.map([row], examples=[({"messages": "Hi"}, "Yo")])
+    example = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yo"}]
+    assert vendor.last.body["messages"] == [TALK[0], *example, TALK[1]]
+
+
+def test_a_messages_column_that_is_text_or_is_broken(provider, vendor):
+    provider.map([{"messages": "[urgent] Call me"}])
+    provider.map([{"messages": TALK[1:]}], "Rate {messages}")
+    assert prompts_sent(vendor) == ["[urgent] Call me", 'Rate [{"role":"user","content":"Hello"}]']
+    with pytest.raises(exarch.InputError, match="Row 1: a conversation is a JSON list"):
+        provider.map([{"messages": TALK}, {"messages": [{"from": "human", "value": "Hi"}]}])
+
+
+def test_only_what_rows_share_is_marked_for_the_cache(vendor):
+    codebook = "Label the review by this codebook. " * 800
+    vendor.connect("anthropic").map(["lovely", "broken"], codebook + "{text}", examples=[("loud", "bad")])
+    for request in vendor.posts:
+        blocks = [block for message in request.body["messages"] for block in message["content"]]
+        assert blocks[-1].keys() == {"type", "text"}
+        assert blocks[-1]["text"].strip() in ("lovely", "broken")
+        assert blocks[-2]["text"].strip() == codebook.strip()
+        assert "cache_control" in blocks[-2]
+
+
+def test_a_cancel_reaches_the_reading_and_leaves_the_output_alone(provider, vendor, tmp_path):
+    cancel, out = exarch.Cancel(), tmp_path / "out.jsonl"
+    provider.map(["earlier"], out=out)
+    before = out.read_bytes()
+    endless = (str(number == 50 and cancel.cancel()) for number in count())
+    run = provider.map(endless, out=out, cancel=cancel, restart=True)
+    assert (run.stopped, run.pending, len(vendor.posts), out.read_bytes()) == ("cancel", 51, 1, before)
+
+
+def test_a_row_is_the_same_row_whatever_its_tables_line_ends(provider, vendor, tmp_path):
+    for end in ("\n", "\r\n"):
+        (tmp_path / "rows.csv").write_bytes(f'id,text{end}1,"a{end}b"{end}'.encode())
+        assert provider.map(tmp_path / "rows.csv", "{text}", out=tmp_path / "out.jsonl").done == 1
+    assert len(vendor.posts) == 1
+
+
+def test_rows_keep_the_keys_that_version_1_gave_them():
+    plan = plan_rows(pandas.DataFrame({"age": [34.0]}), "Age {age}")
+    assert (plan.order(0).text, plan.keys) == ("Age 34", ["c3b915e563fcc47ecd878a4272801f06"])
+    assert plan_rows(pandas.Series([34.0]), "Age {text}").keys == plan.keys
+
+
+def test_going_back_to_an_earlier_prompt_is_free_under_the_cache(vendor, tmp_path):
+    vendor.default = priced(0.5)
+    provider = vendor.connect(cache=tmp_path / "cache")
+    runs = [provider.map(["a", "b"], template, samples=2) for template in ("One {text}", "Two {text}", "One {text}")]
+    assert [run.usage.cost for run in runs] == [2, 2, 0]
+    assert len(vendor.posts) == 8
+    assert all(result.cached for result in runs[2])

@@ -85,9 +85,61 @@ def test_a_dry_run_needs_no_account_and_writes_nothing(command, vendor, tmp_path
         (["-o", "rows.csv"], "--out is the input"),
         (["-o", "home/config.toml"], "not a batch's output"),
         (["--schema", "absent.json"], "absent.json"),
+        (["-s", "rows.csv"], "Pass it with --system-file"),
+        (["--export", "coded.ods"], "ends in .xlsx"),
+        (["--export", "rows.csv"], "is the input"),
+        (["--options", "seed=1"], "options takes a dict"),
     ],
 )
 def test_a_mistake_is_told_before_anything_is_sent(command, vendor, flags, complaint):
     refused = run(*command, *flags)
     assert (refused.returncode, vendor.posts) == (2, [])
     assert complaint in refused.stderr
+
+
+def test_rows_are_printed_as_they_come_and_a_hangup_loses_none(command, vendor):
+    vendor.answer(failure(400), echo, Answer(then="silence"))
+    with subprocess.Popen([*EXARCH, *command, "-o", "-"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            assert json.loads(process.stdout.readline())["text"] == "re: 2 b"
+            assert vendor.hanging.wait(120)
+        finally:
+            process.send_signal(signal.SIGHUP)
+        assert [json.loads(line)["error"]["status"] for line in process.stdout] == [400]
+    assert process.returncode == 130
+
+
+def test_from_a_pilot_to_an_export(command, vendor, tmp_path):
+    (tmp_path / "rows.csv").write_text("id,text\nID,Your answer\n1,a\n2,\n3,c\n4,d\n")
+    (tmp_path / "rules.txt").write_text("Be brief.\n")
+    (tmp_path / "examples.csv").write_text("id,text,answer\n0,z,Zed\n")
+    command += ["--skip-rows", 1, "--system-file", "rules.txt", "--examples", "examples.csv", "--options", '{"seed": 3}']
+    pilot = run(*command, "-t", "{text}", "--sample", 1, "--seed", 2)
+    assert pilot.returncode == 0, pilot.stderr
+    assert "Estimate for all 3 rows, from 1: 30 tokens in and 15 out. Live: about $1.5000" in pilot.stderr
+    assert [message["content"] for message in vendor.last.body["messages"][:3]] == ["Be brief.", "z", "Zed"]
+    assert vendor.last.body["seed"] == 3
+    full = run(*command, "-t", "{text}", "--export", "coded.csv", "--json")
+    summary = json.loads(full.stdout)
+    assert (full.returncode, summary["skipped"], summary["total_cost_usd"], summary["this_run"]["cost"]) == (0, 2, 1.5, 1)
+    rows = (tmp_path / "coded.csv").read_text("utf-8-sig").splitlines()
+    assert [row.split(",")[:3] for row in rows[2:4]] == [["1", "a", "re: a"], ["2", "", ""]]
+
+
+def test_a_dry_run_estimates_the_inputs_cost(command, vendor, home, tmp_path):
+    with (home / "config.toml").open("a") as config:
+        config.write(PRICE)
+    (tmp_path / "rows.csv").write_text("id,text\n" + f"1,{'word ' * 800}\n" * 100)
+    estimate = json.loads(run(*command, "--dry-run", "--json").stdout)["input_estimate"]
+    assert estimate["tokens"] == pytest.approx(100_000, rel=0.05)
+    assert (estimate["cost"], vendor.posts) == (pytest.approx(estimate["tokens"] * 2e-6), [])
+
+
+def test_the_fallback_and_the_cache_reach_the_rows(command, vendor, tmp_path):
+    vendor.models.append({"id": "spare"})
+    spent = failure(402, "Insufficient credits.")
+    vendor.default = lambda request: echo(request, model="spare") if request.body["model"] == "spare" else spent
+    for _ in range(2):
+        done = run(*command, "--fallback", "spare", "--cache", "--timeout", 60, "--restart")
+        assert done.returncode == 0, done.stderr
+    assert {(line["served_model"], line["cached"]) for line in lines_of(tmp_path / "out.jsonl")} == {("spare", True)}

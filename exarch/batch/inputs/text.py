@@ -54,11 +54,12 @@ class TextFile:
             return "utf-8"
         import chardet
 
-        found = chardet.detect(sample, max_bytes=len(sample) + 1, prefer_superset=True)
+        # It would take English with Windows' curly apostrophes for Mac Latin 2.
+        found = chardet.detect(sample, max_bytes=len(sample) + 1, prefer_superset=True, exclude_encodings=["mac-latin2"])
         guess = found["encoding"] or "binary data"
         if found["encoding"] and (guess.lower().startswith(("utf", "windows-1252")) or found["confidence"] >= _SURE):
             return guess
-        raise InputError(f"{self.name} is not UTF-8. It may be {guess}, but that is only a guess. {_REMEDY}")
+        raise InputError(f"{self.name} is not UTF-8 text. It may be {guess}, but that is only a guess. {_REMEDY}")
 
     def _sample(self) -> bytes:
         """The first lines that are not plain ASCII, which may come late in a large file."""

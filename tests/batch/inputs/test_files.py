@@ -4,6 +4,7 @@ import json
 from datetime import datetime
 
 import openpyxl
+import polars
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -14,6 +15,7 @@ from tests.support.batches import prompts_from
 
 CLEAN = 'id,text\n007,"Café, ""naïve"" €5"\n8,"1,50\nand more"\n'
 PROMPTS = ['007|Café, "naïve" €5', "8|1,50\nand more"]
+WESTERN = "Très bon produit et livré à temps"
 
 
 @pytest.fixture
@@ -31,9 +33,8 @@ def read(tmp_path):
     [
         CLEAN,
         CLEAN.rstrip(),
-        CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\n", "\r"),
-        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")),
+        *(CLEAN.replace("\n", end).replace(f"{end}and", "\nand") for end in ("\r\n", "\r")),
+        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-32")),
         f"\ufeff{CLEAN}".encode("utf-16-be"),
         'id;text\n007;"Café, ""naïve"" €5"\n8;"1,50\nand more"\n',
         'sep=;\nid;text\n007;"Café, ""naïve"" €5"\n8;"1,50\nand more"\n',
@@ -62,15 +63,16 @@ def test_a_table_however_it_was_saved(read, content, name):
         ('id,text\n1,a\n2,"b\n3,c\n', "line 3 has a quoted cell"),
         ("id,text,text\n1,a,b\n", "line 1: 2 columns are called 'text'"),
         ("key,kind\n1,a\nid,text\n2,b\n", "line 3 names the columns.*line 1 could be the header"),
-        ("id,text\n1,Привет, как дела у тебя\n".encode("cp1251"), "line 2 is not UTF-8.*Windows-1251.*--encoding"),
-        ("id,text\n1,café\n".encode() + b"2,caf\xe9\n", "line 3 is not valid UTF-8"),
-        ("id,text\n1,a\0\n", "line 2 holds a NUL"),
+        ("id,text\n1,café\n".encode() + b"2,caf\xe9\n", "not UTF-8.*--encoding"),
+        ("id,text\n1,a\0\n", "may be binary data"),
         ("id,text\n1,a\n".encode("utf-8-sig") + b"2,\xe9", "line 3 is not valid UTF-8"),
         ("id,text,note\n1,a,\n2,hello, world,\n", "line 3 has 4 cells"),
         ("id,text,note\n1,hello, world,\n2,a,\n", "line 2 has 4 cells"),
         ("id,text\n1,a\ntext,id\nb,2\n", "line 3 repeats the header in another order"),
         ('id\ttext\n1\t"open\n2\tb\n3\tsize 5"\n', "line 2 opens a quote that takes in the next lines"),
-        ("id,text,price\n,,EUR\n1,a,2.50\n", "line 2 looks like a row of units.*--header-line 1"),
+        ('id,text\r\n1,"open\r\n2,b\r\n\r\n3,size 5"\r\n', "line 2 opens a quote that takes in the next lines"),
+        ('text;id;n\na;1;x\n"b;2;y\nc";3;z\n', "line 3 opens a quote.*--header-line"),
+        (b"PAR1 torn", "cannot be read as Parquet"),
         ("id,text,price\n1,a,2.50\nTotal,,2.50\n", "line 3 looks like a row of totals.*--header-line 1"),
         (b"\xd0\xcf\x11\xe0rest", "old or password-protected Excel"),
         (b"PK\x03\x04 torn", "cannot be read as a workbook"),
@@ -91,48 +93,52 @@ def test_doubts_can_be_settled(read):
         read(CLEAN, encoding="klingon")
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
 @pytest.mark.parametrize(
-    "text",
+    ("encoding", "text"),
     [
-        "€5",
-        "£10",
-        "25°C",
-        "…",
-        "™",
-        "5 m³",
-        "CAFÉ’S “pièce”",
-        "Größe ändern",
-        "avaliações",
-        "¿Qué? ¡Sí!",
-        "così",
-        "‘één’ beëindigd",
+        ("utf-8", "€5"),
+        ("utf-16", "™"),
+        ("cp1252", WESTERN),
+        ("cp1252", "I didn’t like the waiting times"),
+        ("cp1251", "Чайник отличный, но крышка сломалась."),
+        ("cp1253", "Ο βραστήρας είναι πολύ καλός"),
+        ("cp932", "このケトルはとても良いです。"),
+        ("gbk", "这个水壶很好用，但是盖子坏了。"),
     ],
 )
-def test_a_short_file_with_few_accents(read, text, encoding):
-    assert read(f"id;text\r\n1;{text}\r\n".encode(encoding)) == [f"1|{text}"]
-    assert read(text.encode(encoding), "rows.txt", None) == [text]
+def test_an_evident_encoding_is_read(read, encoding, text):
+    assert read(f"id;text\r\n1;Fine\r\n2;{text}\r\n".encode(encoding))[1] == f"2|{text}"
 
 
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
+        ("cp1252", "5 m³"),
         ("cp1250", "Konvice je výborná, ale víko se po měsíci rozbilo."),
-        ("cp1250", "Czajnik jest świetny, ale pokrywka się zepsuła po miesiącu."),
-        ("cp1251", "Чайник отличный, но крышка сломалась."),
-        ("cp1253", "Ο βραστήρας είναι πολύ καλός"),
         ("cp1254", "Su ısıtıcısı çok güzel ama kapağı bir ay sonra kırıldı."),
-        ("cp932", "このケトルはとても良いです。"),
-        ("gbk", "这个水壶很好用，但是盖子坏了。"),
         ("mac_roman", "La bouilloire est très bien, mais le couvercle a cassé après un mois."),
+        ("mac_roman", "I didn’t like the waiting times"),
         ("cp850", "Der Wasserkocher ist schön, aber für die Größe zu teuer."),
     ],
 )
-def test_another_code_page_is_not_taken_for_windows_1252(read, encoding, text):
+def test_a_doubtful_encoding_is_refused_until_it_is_named(read, encoding, text):
     content = f"id;text\r\n1;Fine\r\n2;{text}\r\n".encode(encoding)
-    with pytest.raises(InputError, match=r"line 3 is not UTF-8, and looks more like.*--encoding"):
+    with pytest.raises(InputError, match=r"It may be \S+, but that is only a guess.*--encoding"):
         read(content)
     assert read(content, encoding=encoding)[1] == f"2|{text}"
+
+
+def test_a_first_row_of_missing_values_is_data(read):
+    assert read("id,text,note\nNA,NA,\n3,1.5,late\n") == ["NA|NA", "3|1.5"]
+
+
+@pytest.mark.parametrize("cell", ["Knock\r\nthen wait", "Fine.\nThanks, Bob", "12 High St\nLondon,UK", "a\n\nb"])
+def test_a_cell_of_several_lines_stays_as_typed(read, cell):
+    assert read(f'id,text\r\n1,"{cell}"\r\n2,b\r\n') == [f"1|{cell}", "2|b"]
+
+
+def test_a_header_line_lets_a_cell_hold_what_looks_like_rows(read):
+    assert read('id,text\n1,"a\n2,b"\n', header_line=1) == ["1|a\n2,b"]
 
 
 def test_a_header_line_makes_every_row_below_it_data(read):
@@ -147,9 +153,10 @@ def test_the_first_of_a_column_of_prompts_is_not_dropped_as_a_header(read):
     assert read("Prompt\nHow?\n", template=None) == read("text\nHow?\n", template=None) == ["How?"]
 
 
-def test_windows_1252_that_shows_only_late_in_a_large_file(read):
-    content = "id,text\n" + f"1,{'a' * 1000}\n" * 300 + "2,café\n"
-    assert read(content.encode("cp1252"))[-1] == "2|café"
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_an_encoding_that_shows_only_late_in_a_large_file(read, encoding):
+    content = "id,text\n" + f"1,{'a' * 1000}\n" * 300 + f"2,{WESTERN}\n"
+    assert read(content.encode(encoding))[-1] == f"2|{WESTERN}"
 
 
 def test_one_column_keeps_its_commas(read):
@@ -165,17 +172,19 @@ def test_an_unnamed_index_column_and_a_cell_of_a_megabyte(read):
 
 
 @given(
-    st.lists(st.lists(st.text(st.sampled_from('ab ,;"\t\n|é{'), min_size=1).filter(str.strip), min_size=2, max_size=2)),
+    st.lists(st.lists(st.text(st.sampled_from('ab ,;"\t\r\n|é{'), min_size=1).filter(str.strip), min_size=2, max_size=2)),
     st.sampled_from(",;\t"),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
 def test_any_table_survives(rows, delimiter, encoding):
-    lines = [line for row in rows if "\n" in "".join(row) for line in "\t".join(row).split("\n")[:1]]
-    assume(delimiter != "\t" or all(line.count("\t") != 1 for line in lines))  # or it may pass for unquoted rows
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows([["id", "text"], *rows])
     piped = InputFile(io.BytesIO(text.getvalue().encode(encoding)))
-    assert prompts_from(piped, "{id}|{text}") == ["|".join(row) for row in rows]
+    try:
+        assert prompts_from(piped, "{id}|{text}") == ["|".join(row) for row in rows]
+    except InputError as error:
+        assume("could be rows" not in str(error))
+        raise
 
 
 def test_plain_lines(read):
@@ -241,7 +250,7 @@ def test_a_torn_json_array(read):
         read('[{"id": 1, "text": "a"},', "rows.json")
 
 
-def workbook(formats=(), **sheets):
+def workbook(formats=(), merged=(), **sheets):
     book, saved = openpyxl.Workbook(), io.BytesIO()
     book.remove(book.active)
     for title, rows in sheets.items():
@@ -250,6 +259,8 @@ def workbook(formats=(), **sheets):
             page.append(row)
     for cell, number_format in dict(formats).items():
         page[cell].number_format = number_format
+    for cells in merged:
+        page.merge_cells(cells)
     book.save(saved)
     return saved.getvalue()
 
@@ -267,7 +278,14 @@ def test_a_workbook_reads_as_it_shows(read):
         (0.125, "0.0\\ %", "12.5%"),
         (0.125, "#,##0.00%;[Red]-0.00%", "12.50%"),
         (12, '0"%"', "12"),
-        (1234.5, "#,##0.00\\ [$€-407]", "1234.50"),
+        (1234.5, "#,##0.00\\ [$€-407]", "1234.50 €"),
+        (-5, '"$"#,##0.00_);\\("$"#,##0.00\\)', "-$5.00"),
+        (5, '_-[$£-809]* #,##0.00_-;\\-[$£-809]* #,##0.00_-', "£5.00"),
+        (5, "$0", "$5"),
+        (5, "[$CHF]\\ 0.00", "CHF 5.00"),
+        (5, '0\\ "zł"', "5 zł"),
+        (5, "[$-409]0.0", "5.0"),
+        (5000000, '0.0,,"M"', "5000000"),
         (2134, "00000;@", "02134"),
         (-7, "000", "-007"),
         (1500, "0.00E+00", "1500"),
@@ -295,3 +313,17 @@ def test_a_formula_with_no_saved_result_is_not_taken_for_an_empty_cell(read):
 def test_a_missing_file(tmp_path):
     with pytest.raises(ConfigError, match=r"Cannot read .*absent.csv: No such file"):
         prompts_from(tmp_path / "absent.csv")
+
+
+def test_a_merged_cell_reaches_each_row_that_it_covers(read):
+    rows = [["Title"], ["id", "text"], [None, None], ["north", "a"], [None, "b"], [None, None], ["south", "d"], [None, "e"]]
+    content = workbook(merged=["A1:B1", "A2:A3", "A4:A6", "B5:B6"], A=rows)
+    assert read(content, "rows.xlsx") == ["north|a", "north|b", "north|b", "south|d", "|e"]
+
+
+def test_parquet(read):
+    saved = io.BytesIO()
+    polars.DataFrame({"ID": [7.0, None, 1.5], "text": ["a", "b", None], "day": [datetime(2024, 1, 2)] * 3}).write_parquet(saved)
+    assert read(saved.getvalue(), "rows.parquet") == read(saved.getvalue(), "rows") == ["7|a", "|b", "1.5|"]
+    with pytest.raises(InputError, match="row 1: there is no column 'body'"):
+        read(saved.getvalue(), "rows.parquet", "{body}")

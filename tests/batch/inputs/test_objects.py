@@ -61,3 +61,10 @@ def test_whole_numbers_and_times_in_numpy_types():
     assert prompts_from(pandas.Series([1, None], dtype="Int64")) == ["1", ""]
     times = pandas.Series(["2024-01-02 03:04:05"], dtype="datetime64[ns]")
     assert prompts_from(times) == prompts_from([{"at": times.to_numpy()[0]}]) == ["2024-01-02 03:04:05"]
+
+
+@pytest.mark.parametrize("library", [pandas, polars])
+def test_a_whole_number_among_floats_has_no_decimals(library):
+    ages = [34.0, None, 1.5]
+    assert prompts_from(library.DataFrame({"age": ages}), "{age}") == ["34", "", "1.5"]
+    assert prompts_from(library.Series(ages)) == ["34", "", "1.5"]
