@@ -113,7 +113,16 @@ def test_from_a_pilot_to_an_export(command, vendor, tmp_path):
     (tmp_path / "rows.csv").write_text("id,text\nID,Your answer\n1,a\n2,\n3,c\n4,d\n")
     (tmp_path / "rules.txt").write_text("Be brief.\n")
     (tmp_path / "examples.csv").write_text("id,text,answer\n0,z,Zed\n")
-    command += ["--skip-rows", 1, "--system-file", "rules.txt", "--examples", "examples.csv", "--options", '{"seed": 3}']
+    command += [
+        "--skip-rows",
+        1,
+        "--system-file",
+        "rules.txt",
+        "--examples",
+        "examples.csv",
+        "--options",
+        '{"seed": 3}',
+    ]
     pilot = run(*command, "-t", "{text}", "--sample", 1, "--seed", 2)
     assert pilot.returncode == 0, pilot.stderr
     assert "Estimate for all 3 rows, from 1: 30 tokens in and 15 out. Live: about $1.5000" in pilot.stderr
@@ -121,14 +130,19 @@ def test_from_a_pilot_to_an_export(command, vendor, tmp_path):
     assert vendor.last.body["seed"] == 3
     full = run(*command, "-t", "{text}", "--export", "coded.csv", "--json")
     summary = json.loads(full.stdout)
-    assert (full.returncode, summary["skipped"], summary["total_cost_usd"], summary["this_run"]["cost"]) == (0, 2, 1.5, 1)
+    assert (full.returncode, summary["skipped"], summary["total_cost_usd"], summary["this_run"]["cost"]) == (
+        0,
+        2,
+        1.5,
+        1,
+    )
     rows = (tmp_path / "coded.csv").read_text("utf-8-sig").splitlines()
     assert [row.split(",")[:3] for row in rows[2:4]] == [["1", "a", "re: a"], ["2", "", ""]]
 
 
 def test_a_dry_run_estimates_the_inputs_cost(command, vendor, home, tmp_path):
     with (home / "config.toml").open("a") as config:
-        config.write(PRICE)
+        config.write("price = { input = 2, output = 8 }\n")
     (tmp_path / "rows.csv").write_text("id,text\n" + f"1,{'word ' * 800}\n" * 100)
     estimate = json.loads(run(*command, "--dry-run", "--json").stdout)["input_estimate"]
     assert estimate["tokens"] == pytest.approx(100_000, rel=0.05)

@@ -55,7 +55,9 @@ class TextFile:
         import chardet
 
         # It would take English with Windows' curly apostrophes for Mac Latin 2.
-        found = chardet.detect(sample, max_bytes=len(sample) + 1, prefer_superset=True, exclude_encodings=["mac-latin2"])
+        found = chardet.detect(
+            sample, max_bytes=len(sample) + 1, prefer_superset=True, exclude_encodings=["mac-latin2"]
+        )
         guess = found["encoding"] or "binary data"
         if found["encoding"] and (guess.lower().startswith(("utf", "windows-1252")) or found["confidence"] >= _SURE):
             return guess

@@ -172,7 +172,9 @@ def test_an_unnamed_index_column_and_a_cell_of_a_megabyte(read):
 
 
 @given(
-    st.lists(st.lists(st.text(st.sampled_from('ab ,;"\t\r\n|é{'), min_size=1).filter(str.strip), min_size=2, max_size=2)),
+    st.lists(
+        st.lists(st.text(st.sampled_from('ab ,;"\t\r\n|é{'), min_size=1).filter(str.strip), min_size=2, max_size=2)
+    ),
     st.sampled_from(",;\t"),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )
@@ -280,7 +282,7 @@ def test_a_workbook_reads_as_it_shows(read):
         (12, '0"%"', "12"),
         (1234.5, "#,##0.00\\ [$€-407]", "1234.50 €"),
         (-5, '"$"#,##0.00_);\\("$"#,##0.00\\)', "-$5.00"),
-        (5, '_-[$£-809]* #,##0.00_-;\\-[$£-809]* #,##0.00_-', "£5.00"),
+        (5, "_-[$£-809]* #,##0.00_-;\\-[$£-809]* #,##0.00_-", "£5.00"),
         (5, "$0", "$5"),
         (5, "[$CHF]\\ 0.00", "CHF 5.00"),
         (5, '0\\ "zł"', "5 zł"),
@@ -316,14 +318,25 @@ def test_a_missing_file(tmp_path):
 
 
 def test_a_merged_cell_reaches_each_row_that_it_covers(read):
-    rows = [["Title"], ["id", "text"], [None, None], ["north", "a"], [None, "b"], [None, None], ["south", "d"], [None, "e"]]
+    rows = [
+        ["Title"],
+        ["id", "text"],
+        [None, None],
+        ["north", "a"],
+        [None, "b"],
+        [None, None],
+        ["south", "d"],
+        [None, "e"],
+    ]
     content = workbook(merged=["A1:B1", "A2:A3", "A4:A6", "B5:B6"], A=rows)
     assert read(content, "rows.xlsx") == ["north|a", "north|b", "north|b", "south|d", "|e"]
 
 
 def test_parquet(read):
     saved = io.BytesIO()
-    polars.DataFrame({"ID": [7.0, None, 1.5], "text": ["a", "b", None], "day": [datetime(2024, 1, 2)] * 3}).write_parquet(saved)
+    polars.DataFrame(
+        {"ID": [7.0, None, 1.5], "text": ["a", "b", None], "day": [datetime(2024, 1, 2)] * 3}
+    ).write_parquet(saved)
     assert read(saved.getvalue(), "rows.parquet") == read(saved.getvalue(), "rows") == ["7|a", "|b", "1.5|"]
     with pytest.raises(InputError, match="row 1: there is no column 'body'"):
         read(saved.getvalue(), "rows.parquet", "{body}")

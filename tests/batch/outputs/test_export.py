@@ -77,7 +77,12 @@ def test_a_sheet_comes_back_as_it_was_with_its_labels(provider, vendor, survey, 
     assert [row[header.index("status")] for row in rows] == ["done", None, "skipped", "failed"]
     assert [row[header.index("line")] for row in rows] == [3, None, 5, 6]
     sheet = openpyxl.load_workbook(coded).active
-    assert [sheet[cell].number_format for cell in ("A2", "C2", "C5", "D2")] == ["000", '"$"#,##0.00', "0.0%", "dd/mm/yyyy"]
+    assert [sheet[cell].number_format for cell in ("A2", "C2", "C5", "D2")] == [
+        "000",
+        '"$"#,##0.00',
+        "0.0%",
+        "dd/mm/yyyy",
+    ]
 
 
 def test_a_column_of_mixed_cells_is_text_in_parquet_and_csv(provider, survey, tmp_path):
@@ -103,7 +108,13 @@ def test_parquet_keeps_its_types(provider, tmp_path):
     exarch.load(tmp_path / "out.jsonl").export(tmp_path / "coded.parquet")
     assert polars.read_parquet(tmp_path / "coded.parquet").select(*columns).to_dict(as_series=False) == columns
     exarch.load(tmp_path / "out.jsonl").export(tmp_path / "coded.xlsx")
-    assert cells_of(tmp_path / "coded.xlsx")[1][1:6] == [str(2**60), 1, datetime(2024, 1, 2), "2024-01-02 03:00:00+00:00", 1.5]
+    assert cells_of(tmp_path / "coded.xlsx")[1][1:6] == [
+        str(2**60),
+        1,
+        datetime(2024, 1, 2),
+        "2024-01-02 03:00:00+00:00",
+        1.5,
+    ]
 
 
 RISKY = ["=1+1", "+SUM(A1)", "-2+3", "@x", "\t=1", "{=1}", "<r><t>x</t></r>", "https://example.org", "-5"]
@@ -111,7 +122,10 @@ RISKY = ["=1+1", "+SUM(A1)", "-2+3", "@x", "\t=1", "{=1}", "<r><t>x</t></r>", "h
 
 def test_a_models_text_is_never_a_formula(provider, vendor, tmp_path):
     vendor.default = lambda request: json.dumps({"=name": RISKY[int(prompt_of(request))]})
-    rows = [{"n": number, "own": own} for number, own in zip(range(len(RISKY)), ["=2+2", "@bob hi!", "+44 20"] * 3, strict=True)]
+    rows = [
+        {"n": number, "own": own}
+        for number, own in zip(range(len(RISKY)), ["=2+2", "@bob hi!", "+44 20"] * 3, strict=True)
+    ]
     run = provider.map(rows, "{n}", schema={"type": "object"})
     run.export(tmp_path / "coded.xlsx")
     cells = [row[2] for row in openpyxl.load_workbook(tmp_path / "coded.xlsx").active.rows]
@@ -137,7 +151,8 @@ def test_no_rows(provider, tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "complaint"), [("survey.xlsx", "is the input"), ("coded.xls", "ends in"), ("old.xlsx", "32,767 characters")]
+    ("name", "complaint"),
+    [("survey.xlsx", "is the input"), ("coded.xls", "ends in"), ("old.xlsx", "32,767 characters")],
 )
 def test_an_export_that_cannot_be_made_replaces_nothing(provider, vendor, survey, tmp_path, name, complaint):
     vendor.default = "x" * 40_000

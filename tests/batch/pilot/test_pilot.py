@@ -94,7 +94,9 @@ def test_what_changes_the_answers_makes_another_job(provider, tmp_path, change, 
 
 def test_samples_are_separate_calls_and_can_be_added_later(provider, vendor, tmp_path):
     def by_seed(request):
-        return json.dumps({"value": ["glad", "glum", "glum"][request.body["seed"] - 7] if prompt_of(request) == "a" else "glad"})
+        return json.dumps(
+            {"value": ["glad", "glum", "glum"][request.body["seed"] - 7] if prompt_of(request) == "a" else "glad"}
+        )
 
     def run(samples):
         return provider.map(["a", "b"], schema=Mood, options={"seed": 7}, samples=samples, out=tmp_path / "out.jsonl")
