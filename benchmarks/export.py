@@ -37,7 +37,9 @@ THEIR_EXPORT = """
 import json, pandas
 lines = [json.loads(line) for line in open("labels.jsonl", encoding="utf-8")]
 kept = ("input", "value", "text", "stop_reason", "error", "served_model", "line")
-rows = [{{name: line.get(name) for name in kept}} | {{name: line["usage"][name] for name in ("output", "cost")}} for line in lines]
+spent = ("input", "output", "cost")
+rows = [{{key: line.get(key) for key in kept}} | {{"usage": {{key: line["usage"][key] for key in spent}}}}
+        for line in lines]
 pandas.json_normalize(rows).{writer}("theirs.{kind}", index=False)
 """
 
