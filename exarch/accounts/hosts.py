@@ -75,14 +75,14 @@ NAMED: tuple[Service, ...] = (
 # fmt: on
 
 # litellm's prefixes that are neither a service's name nor its adapter's.
-_PREFIXES = {
+OTHER_PREFIXES = {
     "azure_ai": "azure",
     "bedrock_converse": "bedrock",
     "bedrock_mantle": "bedrock",
     "vertex_ai": "vertex",
     "vertex_ai_beta": "vertex",
     "llamafile": "llama-cpp",
-    "ai21_chat": "ai21",
+    "ai21": "ai21_chat",
 }
 
 
@@ -106,7 +106,7 @@ def _by_spelling() -> dict[str, Service]:
     services = (*BUILT_IN, *later_services())
     by_name = {str(service.name): service for service in services}
     by_adapter = {service.adapter: service for service in reversed(services) if service.adapter}
-    spellings = by_adapter | {prefix: by_name[name] for prefix, name in _PREFIXES.items() if name in by_name} | by_name
+    spellings = by_adapter | {prefix: by_name[name] for prefix, name in OTHER_PREFIXES.items() if name in by_name} | by_name
     return {key_variable(spelling): service for spelling, service in spellings.items()}
 
 

@@ -1,4 +1,4 @@
-"""litellm's table of models, read as a file: importing litellm takes seconds, and parsing all 6 MB takes 30 ms."""
+"""litellm's table of models, read as a file, since importing litellm takes seconds."""
 
 from __future__ import annotations
 
@@ -10,38 +10,41 @@ from pathlib import Path
 from typing import Any
 
 Entry = dict[str, Any]
-_NAME_STARTS, _ENTRY_ENDS = b'\n    "', b"\n    }"
+_MOST_SEARCHES = 12
+"""Searching the file for one name takes a twelfth of the time that parsing all of it does."""
+_LONGEST_ENTRY = 64 * 1024
 
 
+@cache
 def table_path() -> Path:
     spec = find_spec("litellm")
     assert spec and spec.origin
     return Path(spec.origin).with_name("model_prices_and_context_window_backup.json")
 
 
-@cache
-def _text() -> mmap.mmap:
-    with table_path().open("rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-
-
 @lru_cache(maxsize=4096)
 def table_entry(name: str) -> Entry | None:
-    """The entry of this very name, which nobody may change. The file is indented, so a name is found by its indent."""
-    text, heading = _text(), b"\n    " + json.dumps(name).encode() + b": "
-    if (start := text.find(heading, 0)) < 0:
-        return None
-    entry: Entry = json.loads(text[start + len(heading) : text.find(_ENTRY_ENDS, start) + len(_ENTRY_ENDS)])
+    """The entry of this very model, which nobody may change."""
+    entry = search_for(name) if table_entry.cache_info().misses <= _MOST_SEARCHES else _whole_table().get(name)
+    return entry if entry and "litellm_provider" in entry else None
+
+
+def search_for(name: str) -> Entry | None:
+    heading = json.dumps(name).encode() + b": {"
+    with table_path().open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        if (start := text.find(heading)) < 0:
+            return None
+        onwards = text[start + len(heading) - 1 : start + _LONGEST_ENTRY].decode(errors="ignore")
+    entry: Entry = json.JSONDecoder().raw_decode(onwards)[0]
     return entry
 
 
-@cache
 def table_names(prefix: str) -> tuple[str, ...]:
     """The names that begin with `prefix`, without it."""
-    text, heading, names = _text(), _NAME_STARTS + prefix.encode(), []
-    start = text.find(heading, 0)
-    while start >= 0:
-        end = text.find(b'": ', start)
-        names.append(text[start + len(heading) : end].decode())
-        start = text.find(heading, end)
-    return tuple(names)
+    return tuple(name.removeprefix(prefix) for name in _whole_table() if name.startswith(prefix))
+
+
+@cache
+def _whole_table() -> dict[str, Entry]:
+    table: dict[str, Entry] = json.loads(table_path().read_bytes())
+    return table

@@ -76,8 +76,8 @@ class CredentialStore:
         """
         for service in (*self._keyed, *self.directory.declared(), *self.directory.later()):
             whole_headers = (variable for variable, name in service.header_variables if name is None)
-            for variable in (*service.variables, *headers.variables_in(service.headers), *whole_headers):
-                if variable.endswith("_API_KEY") or not service.named_only:
+            if service.local or service.cloud or not service.named_only:
+                for variable in (*service.variables, *headers.variables_in(service.headers), *whole_headers):
                     os.environ.pop(variable, None)
 
     def foremost(self) -> list[Account]:
@@ -201,12 +201,6 @@ class CredentialStore:
     def secret(self, account: Account, cancel: Cancel) -> Secret:
         """The key or token that is sent now."""
         return next(iter(self._credential(account, cancel, account.service.protocol).secrets), INERT)
-
-    def renew(self, account: Account, refused: Secret, cancel: Cancel) -> bool:
-        """After a 401: whether there is now another credential to try."""
-        if account.given or not isinstance(account.service.auth, OAuth):
-            return False
-        return self.logins.access_token(account, cancel, refused=refused) != refused
 
     def fingerprint(self, account: Account) -> str:
         """That of its credential, without refreshing a login."""

@@ -74,11 +74,6 @@ class Catalog:
         models = self._prices().models
         return models.by_id.get(prefix + model) if models else None
 
-    def usage(self, service, listed, tally, **_):  # type: ignore[no-untyped-def]
-        from exarch.catalog.pricer import Pricer
-
-        return Pricer(self, Account.of(service), listed or Listed(""), routed=listed is None).usage(tally)
-
     def window(self, service: Service, listed: Listed) -> int | None:
         if window := listed.context_window or _in_table(service, listed, "max_input_tokens"):
             return window

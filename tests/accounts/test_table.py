@@ -124,5 +124,5 @@ def test_a_key_in_the_environment_is_one_call_from_an_answer(vendor, bureau, mon
 
 
 def test_services_takes_only_built_in_names(vendor):
-    with pytest.raises(exarch.ConfigError, match=r"names antropic, but takes only: anthropic, .* issuer"):
+    with pytest.raises(exarch.ConfigError, match=r"names antropic, but takes only issuer"):
         exarch.Bureau.open(services={"antropic": vendor.url})
