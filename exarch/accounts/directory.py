@@ -16,7 +16,7 @@ from exarch.accounts.table import BUILT_IN
 from exarch.errors import ConfigError
 from exarch.types.app import App
 
-_FIRST = {service.name: service for service in BUILT_IN}
+_FIRST = {str(service.name): service for service in BUILT_IN}
 
 
 def config_path(app: App) -> Path:
@@ -29,7 +29,7 @@ class Directory:
         self.environment = environment
         self.config = files.Watched(path, lambda: load_config(path)).get
         self._pointed = {service.name: service for service in map(_pointed, addresses, addresses.values())}
-        self.first = [self._pointed.get(service.name, service) for service in BUILT_IN]
+        self.first = {name: self._pointed.get(row.name, row) for name, row in _FIRST.items()}
         """The first ten, before any variable has moved them."""
         self._moved: dict[str, tuple[object, Service]] = {}
 
@@ -45,7 +45,7 @@ class Directory:
         if (row := service_for_prefix(name)) is None:
             return None
         if row.name in _FIRST:
-            return self.located(self._pointed.get(row.name, row))
+            return self.located(self.first[row.name])
         declared = (each for each in self.declared() if same_name(each.name, row.name) or same_name(each.name, name))
         return next(declared, None) or self.located(self._unclaimed([row])[0])
 
@@ -92,7 +92,7 @@ class Directory:
 
 
 def _pointed(name: str, url: str) -> Service:
-    if (row := _FIRST.get(name) or service_for_prefix(name)) is None:  # type: ignore[call-overload]
+    if (row := _FIRST.get(name) or service_for_prefix(name)) is None:
         raise ConfigError(f"services= names {name}, but takes only issuer and those in `exarch providers --all`.")
     # A cloud checks its own address, which may hold a query.
     return replace(row, url=url if row.cloud else checked_url(url), address_variables=())

@@ -27,8 +27,8 @@ def _local(name: str, url: str, keys: str, moved_by: str, adapter: str | None, *
     )
 
 
-def _cloud(name: str, keys: str, protocol: Protocol, **rest: Any) -> Service:
-    key = Key(tuple(keys.split()), optional=True)
+def _cloud(name: str, keys: str, place: str, protocol: Protocol, **rest: Any) -> Service:
+    key, rest = Key(tuple(keys.split()), optional=True), {"place_variables": tuple(place.split()), **rest}
     return row(name, "", key, protocol=protocol, cloud=name, saved_as=f"cloud:{name}", named_only=True, **rest)
 
 
@@ -67,10 +67,18 @@ NAMED: tuple[Service, ...] = (
            "HOSTED_VLLM_API_BASE/v1 VLLM_API_BASE/v1", "hosted_vllm"),
     _local("llama-cpp", "http://127.0.0.1:8080/v1", "LLAMA_CPP_API_KEY", "LLAMA_CPP_API_BASE/v1 LLAMAFILE_API_BASE/v1",
            None),
-    _cloud("bedrock", "AWS_BEARER_TOKEN_BEDROCK", "bedrock", dialect=dialects.LOCAL),
-    _cloud("azure", "AZURE_OPENAI_API_KEY AZURE_API_KEY AZURE_AI_API_KEY ANTHROPIC_FOUNDRY_API_KEY", "openai",
-           batch_api=BatchApi("openai", 100_000, 200 * MB, path_prefix="")),
-    _cloud("vertex", "VERTEX_API_KEY GOOGLE_API_KEY", "gemini"),
+    _cloud("bedrock", "AWS_BEARER_TOKEN_BEDROCK",
+           "AWS_REGION_NAME AWS_REGION AWS_DEFAULT_REGION AWS_ENDPOINT_URL_BEDROCK_RUNTIME "
+           "AWS_BEDROCK_RUNTIME_ENDPOINT ANTHROPIC_BEDROCK_BASE_URL AWS_ENDPOINT_URL AWS_ENDPOINT_URL_BEDROCK",
+           "bedrock", dialect=dialects.LOCAL),
+    _cloud("azure", "AZURE_OPENAI_API_KEY AZURE_API_KEY AZURE_AI_API_KEY ANTHROPIC_FOUNDRY_API_KEY",
+           "AZURE_OPENAI_ENDPOINT AZURE_API_BASE AZURE_AI_API_BASE ANTHROPIC_FOUNDRY_BASE_URL "
+           "ANTHROPIC_FOUNDRY_RESOURCE OPENAI_API_VERSION AZURE_API_VERSION",
+           "openai", batch_api=BatchApi("openai", 100_000, 200 * MB, path_prefix="")),
+    _cloud("vertex", "VERTEX_API_KEY GOOGLE_API_KEY",
+           "VERTEXAI_PROJECT GOOGLE_CLOUD_PROJECT ANTHROPIC_VERTEX_PROJECT_ID GCLOUD_PROJECT VERTEXAI_LOCATION "
+           "GOOGLE_CLOUD_LOCATION CLOUD_ML_REGION GOOGLE_VERTEX_BASE_URL ANTHROPIC_VERTEX_BASE_URL VERTEXAI_API_BASE",
+           "gemini"),
 )
 # fmt: on
 
@@ -106,7 +114,9 @@ def _by_spelling() -> dict[str, Service]:
     services = (*BUILT_IN, *later_services())
     by_name = {str(service.name): service for service in services}
     by_adapter = {service.adapter: service for service in reversed(services) if service.adapter}
-    spellings = by_adapter | {prefix: by_name[name] for prefix, name in OTHER_PREFIXES.items() if name in by_name} | by_name
+    spellings = (
+        by_adapter | {prefix: by_name[name] for prefix, name in OTHER_PREFIXES.items() if name in by_name} | by_name
+    )
     return {key_variable(spelling): service for spelling, service in spellings.items()}
 
 

@@ -22,7 +22,7 @@ def keys_path(app: App) -> Path:
     return app.directory("config") / "keys.json"
 
 
-@dataclass(repr=False)
+@dataclass(repr=False, eq=False)
 class _Document:
     version: int = VERSION
     keys: dict[str, str] = field(default_factory=dict)
@@ -49,6 +49,10 @@ class Keychain:
         # Every change rewrites the file, which also tells other processes to forget what the manager told them.
         self._state: files.Watched[tuple[_Document, dict[str, _Saved]]]
         self._state = files.Watched(self.path, lambda: (self._load(), {}))
+
+    def state(self) -> object:
+        """Differs once any process has changed a key."""
+        return self._state.get()
 
     def vault(self) -> str:
         """Where keys really land, as a sentence to print."""

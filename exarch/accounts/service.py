@@ -188,16 +188,6 @@ class Service:
         command = f"run `exarch providers set-key {shlex.quote(self.name)}`."
         return f"Set {' or '.join(self.variables)}, or {command}" if self.variables else f"First {command}"
 
-    def auth_headers(self, protocol: Protocol, key: str) -> dict[str, str]:
-        bearer = {"Authorization": f"Bearer {key}"}
-        if protocol == "anthropic":
-            own = {"x-api-key": key, "anthropic-version": "2023-06-01"}
-        elif protocol == "gemini":
-            own = {"x-goog-api-key": key}
-        else:
-            return bearer
-        return own | bearer if self.dialect.always_bearer else own
-
 
 def key_variable(name: str) -> str:
     """The variable that holds a declared endpoint's key."""

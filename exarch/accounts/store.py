@@ -32,6 +32,7 @@ from exarch.types.secret import Secret
 
 INERT = Secret("none")
 """What a keyless server is sent, since some insist on the header."""
+_MOST_PAIRS = 64
 
 
 def credential_files(*apps: App) -> list[Path]:
@@ -55,11 +56,14 @@ class CredentialStore:
         issuer = checked_url(addresses.pop("issuer", ISSUER))
         self.config_path = config_path(app)
         self.directory = directory = Directory(self.config_path, addresses, os.environ)
-        self._keyed = [service for service in directory.first if not isinstance(service.auth, OAuth)]
-        self.logins = Logins(next(row for row in directory.first if isinstance(row.auth, OAuth)), issuer, clock)
+        self._keyed = [service for service in directory.first.values() if not isinstance(service.auth, OAuth)]
+        self.logins = Logins(
+            next(row for row in directory.first.values() if isinstance(row.auth, OAuth)), issuer, clock
+        )
         self.keychain = Keychain(app)
         # So that a key is not hashed again for every request.
         self._key_in, self._key_auth = lru_cache(maxsize=32)(Secret.read), lru_cache(maxsize=32)(KeyAuth)
+        self._paired: set[tuple[str, str]] = set()
         if scrub:
             directory.environment = dict(os.environ)
             self._sweep()
@@ -182,15 +186,23 @@ class CredentialStore:
 
     def _key(self, service: Service) -> tuple[str | None, Secret | None]:
         """The key in force, if the service needs one, and the variable that it came from."""
-        self.directory.check_unchanged(service)
-        if not isinstance(service.auth, Key):
-            return None, None
-        if found := self.from_environment(service):
-            return found
+        found = self.from_environment(service)
+        if found and not service.declared:
+            self._check_once(service, found[1])
+        else:
+            self.directory.check_unchanged(service)
+        if found or not isinstance(service.auth, Key):
+            return found or (None, None)
         if (key := self._saved(service)) or service.auth.optional:
             # A replay must not set a cloud's own library looking for credentials.
             return None, key or (INERT if self.transport.replays else None)
         raise ConfigError(f"{service.name} has no key{self._why_no_key(service)}. {service.how_to_give_key()}")
+
+    def _check_once(self, service: Service, key: Secret) -> None:
+        """A key that was once this address's stays so, whatever becomes of the address's variable."""
+        if (pair := (service.url, key.fingerprint)) not in self._paired:
+            self.directory.check_unchanged(service)
+            self._paired = {*self._paired, pair} if len(self._paired) < _MOST_PAIRS else {pair}
 
     def _why_no_key(self, service: Service) -> str:
         for variable in service.variables:

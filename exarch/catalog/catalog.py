@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from concurrent import futures
 from functools import lru_cache, partial
 from pathlib import Path
@@ -30,6 +31,8 @@ class Catalog:
         self._directory = directory
         self._router = Account.of(store.router())
         self._listings = PerKey[ListingCache]()
+        self.fetches_ended = 0
+        """Changes whenever a listing may have."""
 
     def models(self, account: Account) -> ListingCache:
         return self._listing(account, "models", partial(sources.fetch_models, self.store, account))
@@ -56,8 +59,18 @@ class Catalog:
             listings = self._listings = PerKey()
         name = hashlib.sha256(repr((subject, fingerprint)).encode()).hexdigest()[:32]
         path = None if cassette or account.given or account.headers else self._directory / f"{name}.json"
-        listing = ListingCache(fetch, path, self.clock, CUSTOM_FRESH_FOR if service.custom else FRESH_FOR)
-        return listings.add(account, subject, fingerprint, listing)
+        fresh_for = CUSTOM_FRESH_FOR if service.custom else FRESH_FOR
+        return listings.add(
+            account, subject, fingerprint, ListingCache(fetch, path, self.clock, fresh_for, self._ended)
+        )
+
+    def _ended(self) -> None:
+        self.fetches_ended += 1
+
+    def next_due(self, now: float) -> float:
+        """When a listing next expires, or may be tried again."""
+        dues = (listing.due for listing in list(self._listings.values()))
+        return min((due for due in dues if due > now), default=math.inf)
 
     def prime_prices(self, service: Service, model: str | None = None, *, wait: float = 0) -> None:
         """Start fetching OpenRouter's catalog, if it is due and this model needs it. `wait` is for the very first."""

@@ -30,8 +30,12 @@ Fetch = Callable[[float, Cancel], list[Listed] | None]
 
 
 class ListingCache(Guarded):
-    def __init__(self, fetch: Fetch, path: Path | None, clock: Clock, fresh_for: float) -> None:
+    def __init__(
+        self, fetch: Fetch, path: Path | None, clock: Clock, fresh_for: float, ended: Callable[[], None]
+    ) -> None:
+        """`ended` is called after each fetch."""
         super().__init__()
+        self._ended = ended
         self._fetch, self._path, self._clock, self._fresh_for = fetch, path, clock, fresh_for
         self._fetching: Future[Models] | None = None
         self._stop, self._waiting = Cancel(), 0
@@ -49,6 +53,13 @@ class ListingCache(Guarded):
     def current(self) -> Models | None:
         models = self.models
         return models if models and 0 <= self._clock.now() - models.fetched_at < self._fresh_for else None
+
+    @property
+    def due(self) -> float:
+        """When another fetch is next called for."""
+        if self.failure:
+            return max(self._retry_at, self._held_until)
+        return self.models.fetched_at + self._fresh_for if self.models else 0
 
     def at_hand(self) -> Models | ProviderError | None:
         """The answer, unless a fetch is worth waiting for. Once a server has failed or dawdled, none is.
@@ -135,6 +146,7 @@ class ListingCache(Guarded):
             raise
         except ExarchError as error:
             self.failure = error
+            self._ended()
             if isinstance(error, RefusedError) and error.resets_at:
                 self._held_until = error.resets_at.timestamp()
             raise
@@ -146,6 +158,7 @@ class ListingCache(Guarded):
                 stored = {"version": models.version, "fetched_at": now, "listed": listed}
                 storage.write_private(self._path, jsonio.encode(stored), durable=False)
         self.models, self.failure = models, None
+        self._ended()
         return models
 
     def _load(self) -> Models | None:

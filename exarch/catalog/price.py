@@ -81,10 +81,8 @@ class PriceList:
         """With each rate per token multiplied, except those that become `unknown`."""
 
         def scale(rates: Rates) -> Rates:
-            return {
-                name: UNKNOWN if name in unknown else rate if name in ("search", "request") else rate * factor
-                for name, rate in rates.items()
-            }
+            scaled = {name: rate if name in ("search", "request") else rate * factor for name, rate in rates.items()}
+            return scaled | dict.fromkeys(unknown, UNKNOWN)
 
         overrides = tuple(Override(**vars(each) | {"rates": scale(each.rates)}) for each in self.overrides)
         return PriceList(scale(self.rates), overrides, self.quoted_at)

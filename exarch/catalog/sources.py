@@ -52,6 +52,8 @@ def fetch_models(store: CredentialStore, account: Account, now: float, cancel: C
     if service.cloud:
         listed: list[Listed] | None = cloud_catalog(service).fetch_models(store, account, now, cancel)
         return listed
+    if service.protocol == "bedrock":  # Converse has no listing route
+        return None
     try:
         entries = list(_entries(store, account, cancel, service.listing_is_public))
     except ApiError as error:

@@ -25,7 +25,7 @@ _UNDERSTOOD = re.compile(
     "|".join(
         (
             *_RATES,
-            "(scheduled|tiered|off_peak)_pricing|search_context_cost_per_query|input_cost_per_request",
+            "(scheduled|tiered|off_peak)_pricing|search_context_cost_per_query",
             # A reply that these apply to says so, and its tally then has a detail that is not understood.
             "cache_creation_input_token_cost_above_1(2?)hr|explicit_cache_read_input_token_cost",
             ".*_(audio|video)_.*|output_cost_per_image(_token)?",
@@ -41,6 +41,8 @@ _AS_TEXT = {
     "cache_read_input_image_token_cost": "cache_read_input_token_cost",
 }
 """A tally does not tell an image's tokens from text's, so these must be the same."""
+_UNSTATED = {"fireworks_ai": ("cache_read",), "deepseek": ("cache_write",)}
+"""Where the table has no such rate, litellm's calculator assumes another than the input's."""
 
 
 def table_price(name: str, now: float, tier: str | None = None) -> PriceList | None:
@@ -66,9 +68,14 @@ def _price(name: str, changes_due: int, tier: str | None) -> PriceList | None:
 
 
 def price_in(entry: Entry, tier: str | None = None) -> PriceList | None:
-    if tier not in _SUFFIXES or not _is_understood(entry):
+    vendor = entry.get("litellm_provider", "")
+    if tier not in _SUFFIXES or not _is_understood(entry) or (tier and vendor == "fireworks_ai"):
         return None
     by_size = _by_size(entry, "")
+    if vendor == "perplexity":  # litellm's calculator passes over these, and Perplexity states each cost itself
+        by_size = {
+            size: {"input": UNKNOWN} if size else rates | {"cache_write": UNKNOWN} for size, rates in by_size.items()
+        }
     if tier:
         # Where the tier has no rate of its own, nobody has said whether the standard one applies.
         own = _by_size(entry, _SUFFIXES[tier])
@@ -76,15 +83,15 @@ def price_in(entry: Entry, tier: str | None = None) -> PriceList | None:
             if standard.get("reasoning") == standard.get("output"):
                 standard.pop("reasoning", None)
             own[size] = dict.fromkeys(standard, UNKNOWN) | own.get(size, {})
-        by_size = own
+        by_size = own | {0: {"cache_read": UNKNOWN} | own.get(0, {})}
     rates = by_size.pop(0, {})
     if not (rates.get("input", UNKNOWN) >= 0 and rates.get("output", UNKNOWN) >= 0):
         return None
     if search := (entry.get("search_context_cost_per_query") or {}).get("search_context_size_medium"):
         rates["search"] = search
-    if request := entry.get("input_cost_per_request"):
-        rates["request"] = request
-    overrides = [Override(by_size[size], size) for size in sorted(by_size)]
+    rates = dict.fromkeys(_UNSTATED.get(vendor, ()), UNKNOWN) | rates
+    # xAI's higher rates begin at their threshold, and all others' just past it.
+    overrides = [Override(by_size[size], size - (vendor == "xai")) for size in sorted(by_size)]
     if not (off_peak := entry.get("off_peak_pricing")):
         return PriceList(rates, tuple(overrides))
     hours = _off_peak(off_peak)

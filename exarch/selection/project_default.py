@@ -13,7 +13,7 @@ from exarch import storage
 from exarch._util import jsonio
 from exarch.accounts.endpoints import cloud_accounts
 from exarch.accounts.identity import Account, NoSuchAccountError, find
-from exarch.accounts.service import OAuth
+from exarch.accounts.service import Key, OAuth
 from exarch.accounts.store import CredentialStore
 from exarch.accounts.table import EMBEDDED_SERVICE
 from exarch.catalog.catalog import Catalog
@@ -95,6 +95,8 @@ def account_named(store: CredentialStore, wanted: str) -> Account:
     """The embedded model is an account only here, so nothing ever falls back to it."""
     if not isinstance(wanted, str):
         raise ConfigError(f"account must be a name such as 'anthropic', not {type(wanted).__name__}.")
+    if (row := store.directory.first.get(wanted)) and isinstance(row.auth, Key):
+        return Account.of(store.directory.located(row))
     try:
         return find(wanted, [*store.foremost(), _EMBEDDED])
     except NoSuchAccountError:

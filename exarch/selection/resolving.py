@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from exarch.accounts.endpoints import endpoint
 from exarch.accounts.headers import checked_headers
@@ -20,32 +20,16 @@ from exarch.catalog.sources import cloud_catalog
 from exarch.catalog.via import Via, require_router, window_via
 from exarch.errors import ConfigError
 from exarch.selection import project_default
-from exarch.types.app import EXARCH, App
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Choice
 from exarch.types.price import Price
 from exarch.types.secret import Secret
-from exarch.types.settings import RetryPolicy, Timeouts, Tuning
+from exarch.types.settings import Tuning
 from exarch.wire.target import Target
 
 log = logging.getLogger("exarch")
 _LISTED_AS = {"temperature": "temperature", "top_p": "top_p", "effort": "reasoning"}
 _told_of_plan: set[Tuning] = set()
-
-
-@dataclass(frozen=True, slots=True)
-class Selection:
-    """What a provider pickles as."""
-
-    choice: Choice
-    tuning: Tuning = field(default_factory=Tuning)
-    retry: RetryPolicy = field(default_factory=RetryPolicy)
-    timeouts: Timeouts = field(default_factory=Timeouts)
-    protocol: str | None = None
-    url: str | None = None
-    key_was_given: bool = False
-    app: App = EXARCH
-    addresses: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +57,9 @@ def resolve(
     via = None if choice.via is None else tuple(Via(choice.via))
     account = account_for(catalog, choice, url, wire, key, price, headers, cancel)
     if account.service.in_process:
-        from exarch.embedded.server import serve
+        from exarch.embedded.server import serve, unserved
 
-        served, listed = serve(choice.model)
+        served, listed = (unserved if catalog.store.transport.replays else serve)(choice.model)
         account = replace(served, headers=account.headers, price=price)
     else:
         listed = listed_for(catalog, account, choice, cancel)

@@ -5,8 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import exarch
-from exarch.catalog import listing
-from exarch.catalog import listing_cache as shelf
+from exarch.catalog import listing, listing_cache
 from tests.support.vendor import KEY, Answer, failure
 
 pytest_plugins = ["tests.support.world"]
@@ -35,9 +34,9 @@ def test_prices_and_wires_survive_the_disk(world):
 
 def test_a_fetch_that_ends_as_a_caller_looks_is_not_repeated(clock, monkeypatch):
     fetched = []
-    shared = shelf.Shelf(lambda now: fetched.append(now) or [], None, clock, DAY)
+    shared = listing_cache.ListingCache(lambda now, _: fetched.append(now) or [], None, clock, DAY, lambda: None)
     monkeypatch.setattr(shared, "current", lambda: shared.refresh().result() and None)
-    assert shared.fetch(30).listed == () and len(fetched) == 1
+    assert shared.fetch(30, exarch.Cancel()).listed == () and len(fetched) == 1
 
 
 def test_threads_share_one_fetch(world):
@@ -153,7 +152,7 @@ def test_a_failed_endpoint_is_retried_without_making_a_caller_wait(world, clock,
 
 
 def test_a_hung_endpoint_is_waited_for_once(world, monkeypatch):
-    monkeypatch.setattr(shelf, "_DAWDLING", 0)
+    monkeypatch.setattr(listing_cache, "_DAWDLING", 0)
     world.add("openai", "m")
     bureau = world.open()
     bureau.models()

@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exarch.catalog import tariffs
-from exarch.catalog.price import bill
+import exarch
+from exarch.catalog import catalog, table_prices
+from exarch.catalog.price import UNKNOWN, bill
+from exarch.catalog.router_prices import router_price
 from exarch.types.tally import Tally
 from tests.support.vendor import Answer, failure
 from tests.support.wires import Turn, frame, frames
@@ -16,7 +18,7 @@ from tests.support.world import HELLO, priced
 
 pytest_plugins = ["tests.support.world"]
 M = 1_000_000
-BUNDLED = {
+TABLE = {
     "in-table": {"input_cost_per_token": 3e-6, "output_cost_per_token": 15e-6},
     "tiered": {
         "input_cost_per_token": 1e-6,
@@ -31,14 +33,41 @@ BUNDLED = {
         ]
     },
     "half-priced": {"input_cost_per_token": 1e-6},
+    "odd": {"input_cost_per_token": 1e-6, "output_cost_per_token": 2e-6, "cost_per_second": 0.01},
+    "rising": {
+        "input_cost_per_token": 1e-6,
+        "output_cost_per_token": 2e-6,
+        "scheduled_pricing": [{"effective_at": "2031-03-01T08:00:00Z", "output_cost_per_token": 4e-6}],
+    },
+    "in-tiers": {
+        "input_cost_per_token": 2e-6,
+        "output_cost_per_token": 10e-6,
+        "cache_read_input_token_cost": 0.2e-6,
+        "cache_creation_input_token_cost": 2.5e-6,
+        "input_cost_per_token_flex": 1e-6,
+        "output_cost_per_token_flex": 5e-6,
+        "input_cost_per_token_batches": 1.2e-6,
+        "output_cost_per_token_batches": 6e-6,
+        "cache_read_input_token_cost_batches": 0.1e-6,
+    },
 }
 
 
 @pytest.fixture
 def table(monkeypatch):
-    """Stands in for litellm's table, whose figures change with each release."""
-    monkeypatch.setattr(tariffs, "_bundled_table", lambda: BUNDLED)
-    monkeypatch.setattr(tariffs, "bundled_price", tariffs.bundled_price.__wrapped__)
+    """Adds models to litellm's table, whose own figures change with each release."""
+
+    def entry(name):
+        return {"litellm_provider": "openai", **TABLE[name]} if name in TABLE else None
+
+    for module in ("catalog", "table_prices"):
+        monkeypatch.setattr(f"exarch.catalog.{module}.table_entry", entry)
+    caches = (catalog._table_name, table_prices._changes, table_prices._price)
+    for cache in caches:
+        cache.cache_clear()
+    yield
+    for cache in caches:
+        cache.cache_clear()
 
 
 def usage_of(world, vendor, model, turn):
@@ -66,14 +95,106 @@ def set_time(clock, text):
     clock.skip(datetime.fromisoformat(f"{text}Z").timestamp() - clock.now())
 
 
-def test_the_order_is_stated_then_catalog_then_table(world, table):
-    vendor = world.add("openai", "in-table", "nowhere")
+def test_the_order_is_stated_then_table_then_catalog(world, table):
+    vendor = world.add("openai", "in-table", "new", "odd", "nowhere")
     assert cost(world, vendor, "in-table") == 3 + 15
-    world.prices(priced("openai/in-table"))
-    assert cost(world, vendor, "in-table") == 2 + 10
+    world.prices(priced("openai/in-table"), priced("openai/new"), priced("openai/odd"))
+    assert cost(world, vendor, "in-table") == 3 + 15
+    assert cost(world, vendor, "new") == 2 + 10
     assert cost(world, vendor, "in-table", cost=0.5) == 0.5
     assert cost(world, vendor, "in-table", cost=0) == 0
-    assert cost(world, vendor, "nowhere") is None
+    assert cost(world, vendor, "nowhere") is cost(world, vendor, "odd") is None
+
+
+def test_a_model_in_the_table_sets_off_no_fetch_of_the_catalog(world, table):
+    prices = world.prices(priced("openai/in-table"))
+    world.add("openai", "in-table")
+    assert world.open().connect("in-table").complete(HELLO).usage.cost and not prices.gets
+
+
+def test_a_scheduled_price_begins_at_its_instant_even_for_a_live_provider(world, table, clock):
+    vendor = world.add("openai", "rising")
+    set_time(clock, "2031-03-01T07:59:00")
+    provider = world.open().connect("rising")
+    vendor.answer(Turn("Hi", usage=(M, M)), Turn("Hi", usage=(M, M)))
+    assert provider.complete(HELLO).usage.cost == pytest.approx(1 + 2)
+    set_time(clock, "2031-03-01T08:00:00.1")
+    assert provider.complete(HELLO).usage.cost == pytest.approx(1 + 4)
+
+
+def pricer(world, service, model, **options):
+    world.add(service, model)
+    return world.open().connect(model, account=service, **options).backend.links[0].pricer
+
+
+@pytest.mark.parametrize(
+    ("model", "tally", "batch", "dollars"),
+    [
+        ("in-tiers", Tally(M, M, tier="flex"), False, 1 + 5),
+        ("in-tiers", Tally(2 * M, M, M, tier="flex"), False, None),  # it has no flex rate for a cache
+        ("in-tiers", Tally(M, M, tier="priority"), False, None),
+        ("in-tiers", Tally(M, M, tier="scale"), False, None),
+        ("in-tiers", Tally(M, M, not_understood=("12h",)), False, None),
+        ("in-tiers", Tally(2 * M, M, M), True, 1.2 + 0.1 + 6),
+        ("in-tiers", Tally(M, M, tier="batch"), True, 1.2 + 6),
+        ("in-table", Tally(M, M), True, (3 + 15) / 2),
+        ("in-table", Tally(2 * M, M, M), True, None),
+        ("tiered", Tally(M, M), True, (2 + 3) / 2),
+    ],
+)
+def test_a_tier_has_its_own_rates_or_none(world, table, model, tally, batch, dollars):
+    assert pricer(world, "openai", model).usage(tally, batch=batch).cost == pytest.approx(dollars)
+
+
+@pytest.mark.parametrize(
+    ("service", "model", "prompt", "dollars"),
+    [
+        ("openai", "in-tiers", 100, (2.5, 10)),  # a cache write is the dearest input
+        ("openai", "tiered", 200_000, (1, 2)),
+        ("openai", "tiered", 200_001, (2, 3)),
+        ("openai", "rising", 100, (1, 4)),  # within a day
+        ("deepseek", "deepseek-v4-pro", 100, (1.32, 3.96)),  # off peak now
+        ("opencode-go", "glm", 100, (0, 0)),
+        ("openai", "nowhere", 100, None),
+    ],
+)
+def test_the_worst_rates(world, table, clock, service, model, prompt, dollars):
+    set_time(clock, "2031-02-28T20:00:00")
+    worst = pricer(world, service, model).worst(prompt)
+    assert (worst and (worst.input * M, worst.output * M)) == pytest.approx(dollars)
+
+
+def test_the_worst_rates_wait_for_the_catalog(world, table):
+    world.prices(priced("openai/new", request="0.01"))
+    assert pricer(world, "openai", "new").worst(1) == pytest.approx((2 / M, 10 / M, 0.01))
+
+
+def test_a_stated_price_prices_any_endpoint_and_outranks_the_table(world, table, vendor):
+    price = exarch.Price(input=0.2, output=0.6, cache_read=0.1)
+    vendor.answer(Turn("Hi", usage=(M, M)), Turn("Hi", cost=0.03))
+    provider = vendor.connect(price=price)
+    assert [provider.complete(HELLO).usage.cost for _ in range(2)] == pytest.approx([0.8, 0.03])
+    stated = pricer(world, "openai", "in-table", price=price)
+    assert stated.usage(Tally(3 * M, M, M, M)).cost == pytest.approx(0.2 + 0.1 + 0.2 + 0.6)
+    assert stated.usage(Tally(M, M), batch=True).cost == pytest.approx(0.4)
+    assert stated.worst(M) == pytest.approx((0.2 / M, 0.6 / M, 0))
+
+
+def test_a_stated_price_is_checked(world, vendor):
+    with pytest.raises(exarch.ConfigError, match=r"price takes an exarch\.Price"):
+        vendor.connect(price={"input": 1, "output": 2})
+    with pytest.raises(exarch.ConfigError, match="is a subscription"):
+        pricer(world, "opencode-go", "glm", price=exarch.Price(1, 2))
+
+
+def test_prices_in_the_config_go_by_model_then_by_endpoint(world, table, home):
+    lab, openai = world.declare("lab", "small", "big-4.1"), world.add("openai", "in-table", "tiered")
+    with (home / "config.toml").open("a") as config:
+        config.write("price = { input = 1, output = 2 }\n")
+        config.write('[prices.Lab]\n"big-4.1" = { input = 10, output = 20 }\n')
+        config.write("[prices.openai.in-table]\ninput = 0.5\noutput = 0\n")
+    assert [cost(world, lab, model) for model in ("small", "big-4.1")] == [3, 30]
+    assert [cost(world, openai, model) for model in ("in-table", "tiered")] == [0.5, 5]
 
 
 def test_litellms_own_table_is_read(world):
@@ -89,11 +210,11 @@ def test_a_neighbours_price_is_never_used(world, table, model):
 
 
 def test_a_declared_endpoint_is_priced_only_by_its_own_word(world, table):
-    catalog = world.prices(priced("openai/in-table"), priced("in-table"))
+    router = world.prices(priced("openai/in-table"), priced("in-table"))
     lab = world.declare("lab", priced("in-table"))
     assert cost(world, lab, "in-table") is None
     assert cost(world, lab, "in-table", cost=0.03) == 0.03
-    assert not catalog.gets
+    assert not router.gets
 
 
 def test_a_subscription_never_shows_a_cost(world):
@@ -151,7 +272,7 @@ NIGHT = {"utc_start": 2230, "utc_end": 230, "utc_days": ["monday"], "prompt": "0
 )
 def test_a_catalog_time_window(time, dollars):
     noon, now = (datetime.fromisoformat(f"2027-01-{each}Z").timestamp() for each in ("04T12:00:00", time))
-    price = tariffs.catalog_price(priced("m", overrides=[NIGHT])["pricing"], noon)
+    price = router_price(priced("m", overrides=[NIGHT])["pricing"], noon)
     assert price.at(0, now)["input"] * M == pytest.approx(dollars)
 
 
@@ -230,7 +351,8 @@ def test_a_deepseek_model_that_is_not_on_the_card_has_no_price(world):
         (Tally(10, 1, free_input=4), {"request": 20}, 31, True),
         (Tally(10, 1, reasoned=True), {"reasoning": 9}, 15, False),
         (Tally(10, 1), {"reasoning": 9}, 15, True),
-        (Tally(10, 1, list_price=False), {}, 0, False),
+        (Tally(10, 1, cache_read=4), {"cache_read": UNKNOWN}, 11, False),
+        (Tally(10, 1), {"cache_read": UNKNOWN}, 15, True),
         (Tally(10, 1, cache_read=11), {}, 0, False),
     ],
 )
@@ -247,26 +369,25 @@ def test_every_token_is_billed_exactly_once(plain, read, written, output, rates)
 
 
 def test_the_catalog_is_fetched_once_a_day_and_is_sent_no_key(world, clock):
-    catalog = world.prices(priced("openai/m"))
+    router = world.prices(priced("openai/m"))
     vendor = world.add("openai", "m")
     assert cost(world, vendor, "m") == cost(world, vendor, "m") == 12
-    (get,) = catalog.gets
+    (get,) = router.gets
     assert "authorization" not in get.headers
     clock.skip(86_401)
     asked = threading.Event()
-    catalog.pages["/models"] = lambda _: asked.set() or failure(503)
+    router.pages["/models"] = lambda _: asked.set() or failure(503)
     assert cost(world, vendor, "m") == 12 and asked.wait(30)
 
 
-@pytest.mark.usefixtures("provider")  # so that loading litellm is not part of the wait
-def test_a_hung_catalog_delays_no_call(world, table):
-    catalog = world.prices()
-    catalog.pages["/models"] = Answer(then="silence")
-    world.add("openai", "in-table")
-    assert world.open().connect("in-table").complete(HELLO).usage.cost == pytest.approx((10 * 3 + 5 * 15) / M)
-    assert catalog.hanging.wait(30) and not catalog.hung_up.is_set() and len(catalog.gets) == 1
+def test_a_hung_catalog_delays_no_call(world):
+    prices = world.prices()
+    prices.pages["/models"] = Answer(then="silence")
+    world.add("openai", "new")
+    assert world.open().connect("new").complete(HELLO).usage.cost is None
+    assert prices.hanging.wait(30) and not prices.hung_up.is_set() and len(prices.gets) == 1
 
 
 def test_offline_fetches_no_prices(world):
-    catalog = world.add("openrouter", priced("openai/m"), key=None)
-    assert cost(world, world.add("openai", "m"), "m") is None and not catalog.gets
+    router = world.add("openrouter", priced("openai/m"), key=None)
+    assert cost(world, world.add("openai", "m"), "m") is None and not router.gets

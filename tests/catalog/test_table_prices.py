@@ -1,21 +1,29 @@
 """Every chat model in litellm's table, priced by exarch and by litellm's own calculator."""
 
+import collections
+import copy
 import json
 import math
+import re
 import time
 from datetime import UTC, datetime
 
 import pytest
 
-from exarch.accounts.hosts import later_services
-from exarch.accounts.model_table import table_entry, table_names, table_path
-from exarch.accounts.table import BUILT_IN
+from exarch.accounts.model_table import search_for, table_entry, table_path
 from exarch.catalog.price import bill
 from exarch.catalog.table_prices import price_in, table_price
 from exarch.types.tally import Tally
 
 TABLE = json.loads(table_path().read_bytes())
-CHAT = {name: entry for name, entry in TABLE.items() if entry.get("mode") in ("chat", "responses")}
+# litellm looks under its vendor's prefix first, which hides a bare name's entry. For Perplexity's own Sonar it
+# takes the prefix off twice, and so finds the retired route's entry.
+CHAT = {
+    name: entry
+    for name, entry in TABLE.items()
+    if entry.get("mode") in ("chat", "responses") and f"{entry['litellm_provider']}/{name}" not in TABLE
+    if name != "perplexity/perplexity/sonar"
+}
 SIZES = (1_000, 32_000, 32_001, 100_001, 128_001, 200_000, 200_001, 256_001, 272_000, 272_001, 600_000)
 OUTPUT = 700
 
@@ -28,7 +36,8 @@ def moment(text):
 def litellm():
     from exarch.wire import loader
 
-    loader.load()
+    with loader.meanwhile():
+        pass
     import litellm
 
     return litellm
@@ -56,7 +65,9 @@ def theirs(litellm, name, tally, tier):
     if tier == "batch":
         return sum(batch_cost_calculator(usage, name, provider))
     counts = {"prompt_tokens": tally.input, "completion_tokens": tally.output}
-    return sum(litellm.cost_per_token(name, custom_llm_provider=provider, usage_object=usage, service_tier=tier, **counts))
+    return sum(
+        litellm.cost_per_token(name, custom_llm_provider=provider, usage_object=usage, service_tier=tier, **counts)
+    )
 
 
 def disagreements(litellm, names, now, tier=None):
@@ -69,3 +80,75 @@ def disagreements(litellm, names, now, tier=None):
                 if not math.isclose(ours, expected := theirs(litellm, name, tally, tier), rel_tol=1e-9):
                     wrong.append((name, tally.input, tally.cache_read, tally.cache_write, ours, expected))
     return known, wrong
+
+
+def one_of_each_price(names):
+    """Many names are one vendor's same prices."""
+
+    def prices(entry):
+        return repr([item for item in sorted(entry.items()) if re.search("cost|pric|^litellm_provider", item[0])])
+
+    return {prices(TABLE[name]): name for name in names}.values()
+
+
+@pytest.mark.parametrize(("tier", "at_least"), [(None, 9000), ("flex", 900), ("priority", 900), ("batch", 900)])
+def test_every_cost_agrees_or_is_unknown(litellm, tier, at_least):
+    known, wrong = disagreements(litellm, one_of_each_price(CHAT), time.time(), tier)
+    assert not wrong and known > at_least
+
+
+def test_they_agree_on_either_side_of_each_scheduled_change(litellm, monkeypatch):
+    scheduled = [name for name, entry in CHAT.items() if "scheduled_pricing" in entry]
+    changes = {moment(change["effective_at"]) for name in scheduled for change in TABLE[name]["scheduled_pricing"]}
+    for name in scheduled:  # litellm changes its rows in place
+        monkeypatch.setitem(litellm.model_cost, name, copy.deepcopy(TABLE[name]))
+    for now in sorted(change + offset for change in changes for offset in (-1, 0)):
+        monkeypatch.setattr(time, "time", lambda now=now: now)
+        litellm.utils._invalidate_model_cost_lowercase_map()
+        for tier in (None, "batch"):
+            known, wrong = disagreements(litellm, scheduled, now, tier)
+            assert known and not wrong, now
+    monkeypatch.undo()
+    litellm.utils._invalidate_model_cost_lowercase_map()
+
+
+@pytest.mark.parametrize("hour", ["00:00", "12:59", "13:00", "14:00", "23:59"])
+def test_they_agree_on_and_off_peak(litellm, hour):
+    from litellm.cost.shared.token_cost import generic_cost_per_token
+
+    now, tally = moment(f"2027-01-05T{hour}"), Tally(1000, OUTPUT, 400)
+    prices = {name: price for name in CHAT if "off_peak_pricing" in CHAT[name] and (price := table_price(name, now))}
+    assert prices
+    for name, price in prices.items():
+        vendor, at = CHAT[name]["litellm_provider"], datetime.fromtimestamp(now, UTC)
+        expected = sum(generic_cost_per_token(name, usage_in(litellm, tally), vendor, current_time=at))
+        assert bill(tally, price.at(1000, now)).cost == pytest.approx(expected), name
+
+
+def test_nearly_every_model_with_both_rates_has_a_price():
+    priced = [name for name, entry in CHAT.items() if {"input_cost_per_token", "output_cost_per_token"} <= entry.keys()]
+    assert sum(table_price(name, time.time()) is None for name in priced) < len(priced) / 100
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        "input_cost_per_thought",
+        "weekend_pricing",
+        "loyalty_discount",
+        "input_cost_per_token_above_9_turns",
+        "input_cost_per_image_token",
+    ],
+)
+def test_a_field_about_money_that_is_not_understood_makes_the_price_unknown(field):
+    plain = {"input_cost_per_token": 1e-6, "output_cost_per_token": 2e-6}
+    assert price_in(plain) and price_in(plain | {field: 0}) and price_in(plain | {field: 3e-6}) is None
+
+
+def test_searching_the_file_finds_what_parsing_it_does():
+    text = table_path().read_text()
+    headings = collections.Counter(re.findall(r'("[^"\n]+"): \{', text))
+    assert [name for name in CHAT if headings[json.dumps(name)] != 1] == []
+    for name in list(TABLE)[::150]:
+        assert search_for(name) == TABLE[name]
+    assert search_for("no such model") is None and table_entry("off_peak_pricing") is None
