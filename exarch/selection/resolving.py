@@ -152,6 +152,7 @@ def target_for(
         # litellm's class for a service is for one wire.
         adapter=service.adapter if service.cloud or protocol == service.protocol else None,
         family=listed.family,
+        place=service.place,
     )
 
 
