@@ -37,6 +37,8 @@ class ChatAdapter(LitellmAdapter):
     @cached_property
     def config(self) -> Any:
         name, found = self.target.adapter, None
+        if name == "cohere_chat":  # its class is for Cohere's native route
+            return _GENERIC
         if name in {provider.value for provider in litellm.LlmProviders}:
             found = ProviderConfigManager.get_provider_chat_config(self.family, litellm.LlmProviders(name))
         elif name and JSONProviderRegistry.exists(name):
