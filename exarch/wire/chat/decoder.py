@@ -15,7 +15,6 @@ from exarch.wire.decoding.think_tags import ThinkTags
 
 _FAILURES = {"error": "server_error", "insufficient_system_resource": "overloaded", "network_error": "server_error"}
 _MORE_THAN_TEXT = frozenset({"error", "citations", "cost", "x_groq"})
-_MORE_IN_A_CHOICE = frozenset({"usage", "error", "content_filter_offsets"})
 _ERROR_KEYS = frozenset({"code", "message", "detail"})
 _JOINED_DETAILS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
@@ -52,33 +51,32 @@ class ChatDecoder(Decoder):
     def shortcut(self, event: Json) -> str | None:
         choices = event.get("choices")
         if (
-            choices
-            and self._tags.passed
-            and not (self.finished or event.get("usage"))
-            and _MORE_THAN_TEXT.isdisjoint(event)
+            not (choices and self._tags.passed)
+            or self.finished
+            or event.get("usage")
+            or not _MORE_THAN_TEXT.isdisjoint(event)
         ):
-            choice = choices[0]
-            delta = choice.get("delta")
-            if (
-                delta
-                and not (choice.get("finish_reason") or choice.get("logprobs"))
-                and _MORE_IN_A_CHOICE.isdisjoint(choice)
-            ):
-                text = delta.get("content")
-                # Many servers repeat the role, and the fields that are null, in each delta.
-                if type(text) is str and (
-                    len(delta) == 1 or sum(map(bool, delta.values())) == bool(text) + bool(delta.get("role"))
-                ):
-                    return text
-        return None
+            return None
+        choice = choices[0]
+        delta = choice.get("delta")
+        if (
+            not delta
+            or choice.get("finish_reason")
+            or choice.get("logprobs")
+            or choice.get("usage")
+            or "error" in choice
+        ):
+            return None
+        text = delta.get("content")
+        return text if type(text) is str and (len(delta) == 1 or _is_only_text(delta)) else None
 
     def read(self, event: Json) -> None:
         if "cost" in event:
             self.cost = event["cost"]
         if self.closed:
             return
-        self.identify(event.get("id"), event.get("model"))
-        self.tier = event.get("service_tier") or self.tier
+        if (model := event.get("model")) != self.model or not self.id:
+            self.identify(event.get("id"), model)
         ended_at = self.progress if self.finished else None
         choices = event.get("choices")
         choice: Json = choices[0] if choices else {}
@@ -95,13 +93,15 @@ class ChatDecoder(Decoder):
             self._read_message(choice)  # a server that sends its whole answer as one event
         if ended_at is not None and self.progress > ended_at:
             self.reopen()
-        if "content_filter_offsets" in choice:  # Azure's verdicts follow the text, and may follow its finish
-            self.outran_its_finish = True
-        if reason := "content_filter" if _was_filtered(choice) else reason:
+        if "content_filter_results" in choice or "content_filter_offsets" in choice:
+            reason = self._read_verdicts(choice) or reason
+        if reason:
+            self.tier = event.get("service_tier") or self.tier
             self._finish(reason, choice.get("native_finish_reason") or "")
         if usage := event.get("usage") or choice.get("usage") or (jsonio.dig(event, "x_groq", "usage")):
             self._counts_as_it_goes |= bool(self._running_usage) and self._counted_at < self.progress
             self._running_usage, self._counted_at = usage, self.progress
+            self.tier = usage.get("service_tier") or event.get("service_tier") or self.tier
             if self.finished:
                 self.usage = usage
         if "citations" in event and (sources := event.get("search_results") or event["citations"]):
@@ -114,6 +114,12 @@ class ChatDecoder(Decoder):
             for choice in (body.get("choices") or ())[:1]
         ]
         super().read_whole({**body, "choices": choices} if choices else body)
+
+    def _read_verdicts(self, choice: Json) -> str | None:
+        """Azure's filter may judge the text only after it has been sent, and after its finish."""
+        self.outran_its_finish |= "content_filter_offsets" in choice
+        verdicts = choice.get("content_filter_results") or {}
+        return "content_filter" if any(jsonio.dig(verdict, "filtered") for verdict in verdicts.values()) else None
 
     def _finish(self, reason: str, upstreams: str) -> None:
         self._release_held_text()
@@ -174,7 +180,8 @@ class ChatDecoder(Decoder):
         self._sort(*self._tags.split(text))
 
     def _release_held_text(self) -> None:
-        self._sort(*self._tags.finish())
+        if not self._tags.passed:
+            self._sort(*self._tags.finish())
         if self._unheard:
             unheard, self._unheard = "".join(self._unheard), []
             if "".join(unheard.split()) not in "".join("".join(self.thought).split()):
@@ -188,8 +195,10 @@ class ChatDecoder(Decoder):
         self.say(answer)
 
     def _read_reasoning(self, text: str | None) -> None:
-        if text:
-            (self._unheard.append if self._tags_are_heard else self.think)(text)
+        if not self._tags_are_heard:
+            self.think(text)
+        elif text:
+            self._unheard.append(text)
 
     def _read_part(self, part: Json) -> None:
         """Mistral and Databricks send reasoning among the content's parts."""
@@ -250,13 +259,12 @@ class ChatDecoder(Decoder):
         return [back] if back or self._reasoning_field else None
 
     def count(self, usage: Json) -> Tally | None:
-        self.tier = usage.get("service_tier") or self.tier
         return counts.openai_tally(usage, "prompt_tokens", "completion_tokens")
 
 
-def _was_filtered(choice: Json) -> bool:
-    verdicts = choice.get("content_filter_results")
-    return isinstance(verdicts, dict) and any(jsonio.dig(verdict, "filtered") for verdict in verdicts.values())
+def _is_only_text(delta: Json) -> bool:
+    """Many servers repeat the role, and the fields that are null, in each delta."""
+    return sum(map(bool, delta.values())) == bool(delta["content"]) + bool(delta.get("role"))
 
 
 def _failure(event: Json, choice: Json) -> Json | None:
