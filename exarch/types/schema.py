@@ -57,20 +57,6 @@ class Schema:
         raise NotImplementedError
 
     @property
-    def strict(self) -> bool:
-        """Whether vendors can enforce it: an object at the root, and every object closed with all fields required."""
-        return (
-            self.json.get("type") == "object"
-            and all(
-                node.get("additionalProperties") is False
-                and set(node.get("required", ())) == set(node.get("properties", ()))
-                for node in subschemas(self.json)
-                if node.get("type") == "object"
-            )
-            and not any(map(_beyond_strict, subschemas(self.json)))
-        )
-
-    @property
     def instruction(self) -> str:
         """The schema as a prompt, for a service that cannot enforce it."""
         return f"Reply with only a JSON value that matches this JSON Schema:\n{jsonio.encode(self.as_object).decode()}"
@@ -219,15 +205,6 @@ def _wrapped(schema: dict[str, Any]) -> dict[str, Any]:
         **shared,
         "additionalProperties": False,
     }
-
-
-def _beyond_strict(node: dict[str, Any]) -> bool:
-    untyped = not node.keys() & {"type", "$ref", "anyOf", "enum", "const"}
-    return (
-        untyped
-        or bool(node.keys() & {"oneOf", "allOf", "not", "prefixItems", "uniqueItems"})
-        or ("$ref" in node and len(node) > 1)
-    )
 
 
 def subschemas(schema: Any) -> Iterator[dict[str, Any]]:

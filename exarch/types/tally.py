@@ -27,7 +27,3 @@ class Tally:
     """Details of the usage that may have rates of their own. With any, only a stated cost is known."""
     model: str | None = None
     """The model that the reply says served it."""
-
-    @property
-    def list_price(self) -> bool:
-        return not (self.tier or self.not_understood)

@@ -9,7 +9,7 @@ import struct
 import sys
 import threading
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import exarch
@@ -206,6 +206,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, answer, request):
         body, kind = answer.body, "text/event-stream"
         if isinstance(body, Turn) and request.method == "POST":
+            body = replace(body, host=self.server.host)
             body = body if (top := request.top_logprobs) is None else body.with_logprobs(top)
             body = body if request.streamed else whole(request.protocol, body)
         if isinstance(body, dict):

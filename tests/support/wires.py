@@ -23,6 +23,8 @@ class Turn:
     call_ids: list[str] | None = None
     logprobs: list[dict[str, float]] | None = None
     """For each piece of text, the likeliest tokens at its place, itself among them."""
+    host: str | None = None
+    """The service on Chat Completions whose way of streaming reasoning it has."""
 
     def call_id(self, index):
         return self.call_ids[index] if self.call_ids else f"call_{index}"
@@ -87,6 +89,18 @@ def _priced(usage, turn):
     return usage if turn.cost is None else {**usage, "cost": turn.cost}
 
 
+def _reasoning_content(piece):
+    return {"reasoning_content": piece}
+
+
+_REASONING_DELTAS = {
+    **dict.fromkeys(("openai", "azure"), lambda piece: {}),
+    **dict.fromkeys(("groq", "cerebras", "ollama", "vllm"), lambda piece: {"reasoning": piece}),
+    "mistral": lambda piece: {"content": [{"type": "thinking", "thinking": [{"type": "text", "text": piece}]}]},
+    "openrouter": lambda piece: {"reasoning": piece, "reasoning_details": [{"type": "reasoning.text", "text": piece}]},
+}
+
+
 def _chat(turn, model):
     head = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": model}
 
@@ -95,7 +109,7 @@ def _chat(turn, model):
         return {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish, **logprobs}]}
 
     yield chunk({"role": "assistant", "content": ""})
-    yield from (chunk({"reasoning_content": piece}) for piece in pieces(turn.reasoning))
+    yield from map(chunk, map(_REASONING_DELTAS.get(turn.host, _reasoning_content), pieces(turn.reasoning)))
     for piece, tokens in zip(pieces(turn.text), _tokens(turn), strict=True):
         yield chunk({"content": piece}, tokens=tokens)
     for index, (name, arguments) in enumerate(turn.calls):

@@ -237,8 +237,8 @@ class ChatDecoder(Decoder):
         ]
 
     def amend(self, message: Message) -> None:
-        if self._tags.closer and self._tags.closer in "".join(each.token for each in self.logprobs):
-            self.logprobs = logprobs.after_tag(self.logprobs, self._tags.closer)
+        if self.logprobs:
+            self.logprobs = logprobs.from_answer_on(self.logprobs, "".join(self.said), self._tags.closer)
         if self._reasoning_field == "reasoning_content":
             message["reasoning_content"] = "".join(self.thought)
 

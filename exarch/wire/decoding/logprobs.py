@@ -26,12 +26,17 @@ def from_gemini(result: Json) -> list[TokenLogprob]:
     ]
 
 
-def after_tag(tokens: list[TokenLogprob], tag: str) -> list[TokenLogprob]:
-    """The tokens of the answer that follows a closing tag."""
+def from_answer_on(tokens: list[TokenLogprob], answer: str, closing_tag: str) -> list[TokenLogprob]:
+    """Without the tokens of what was taken off the answer's start, such as reasoning between tags or a code fence."""
     texts = [each.token for each in tokens]
     whole = "".join(texts)
-    start = len(whole) - len(whole.partition(tag)[2].lstrip())
-    return [token for token, end in zip(tokens, accumulate(map(len, texts)), strict=True) if end > start]
+    if whole.endswith(answer):
+        start = len(whole) - len(answer)
+    elif closing_tag and closing_tag in whole:  # tokens with part of a character do not spell the answer
+        start = len(whole) - len(whole.partition(closing_tag)[2].lstrip())
+    else:
+        return tokens
+    return [token for token, end in zip(tokens, accumulate(map(len, texts)), strict=True) if end > start or not start]
 
 
 def _token(entry: Json, others: Iterable[Json], field: str, missing: float) -> TokenLogprob:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import ClassVar
 
 from exarch._util import jsonio
@@ -125,23 +126,16 @@ class ResponsesDecoder(Decoder):
 
     def _read_texts(self) -> None:
         """Take from the finished items what came in no delta."""
-        messages = self._of_type("message")
-        parts = [part for item in messages if not _is_commentary(item) for part in item.get("content") or ()]
+        parts = _parts(item for item in self._of_type("message") if not _is_commentary(item))
         self.refused = any(part.get("type") == "refusal" for part in parts)
-        self._text = _text_of(parts)
-        said = "".join(self.said)
-        if not self._text.startswith(said) and said == _text_of(
-            [part for item in messages for part in item.get("content") or ()]
-        ):
-            self.said[:], self.logprobs, said = [self._text], [], self._text  # a phase that was named only at the end
-        if not self.thought:
-            thoughts = [
-                part.get("text") or ""
-                for _, item in self._items
-                if item.get("type") == "reasoning" or _is_commentary(item)
-                for part in item.get("summary") or item.get("content") or ()
-            ]
-            self.think("\n\n".join(thoughts))
+        self._text, said = _text_of(parts), "".join(self.said)
+        unheard = [] if self.thought else self._of_type("reasoning")
+        # Some servers name a message's phase only once its text has been sent.
+        if mistaken := not self._text.startswith(said) and said == _text_of(_parts(self._of_type("message"))):
+            self.said[:], self.logprobs, said = [self._text], [], self._text
+        if mistaken or not self.thought:
+            unheard += filter(_is_commentary, self._of_type("message"))
+        self.think("\n\n".join(part.get("text") or "" for part in _parts(unheard)))
         if self._text.startswith(said):
             self.say(self._text[len(said) :])
         if not self.logprobs:
@@ -206,6 +200,10 @@ class ResponsesDecoder(Decoder):
 
 def _is_commentary(item: Json) -> bool:
     return item.get("phase") == "commentary"
+
+
+def _parts(items: Iterable[Json]) -> list[Json]:
+    return [part for item in items for part in item.get("summary") or item.get("content") or ()]
 
 
 def _text_of(parts: list[Json]) -> str:
