@@ -99,6 +99,8 @@ class Attempt:
 
     def _count(self, *, may_be_billed: bool) -> None:
         binding, decoder = self._binding, self.decoder
+        if heard := self._request.heard:
+            heard.usage = decoder.usage
         tally = decoder.tally()
         if tally and binding.target.declared and binding.used_all_room(self._request, tally):
             decoder.suspect_length()
