@@ -7,7 +7,7 @@ import socket
 import threading
 from typing import Any
 
-from urllib3 import connectionpool  # vcrpy replaces the classes in urllib3.connection, but not their names here
+from urllib3 import HTTPResponse, connectionpool
 
 from exarch.transport.cancellation import Interrupter
 
@@ -17,13 +17,22 @@ class _Sending(threading.local):
 
     interrupter: Interrupter
     is_written: bool
-    body: http.client.HTTPResponse | None
 
 
 sending = _Sending()
 
 
+class _Opened(HTTPResponse):
+    """Gives the connection back to its pool. The response itself is `inner`."""
+
+    def __init__(self, inner: http.client.HTTPResponse) -> None:
+        super().__init__(status=inner.status, preload_content=False)
+        self.inner = inner
+
+
 class _Connection(connectionpool.HTTPConnection):  # type: ignore[name-defined,misc]
+    """Its base is taken from `connectionpool`, where vcrpy leaves it alone."""
+
     def _new_conn(self) -> socket.socket:
         """The one private name of urllib3 that exarch uses. Its own SOCKS support overrides it in the same way."""
         return sending.interrupter.dial(self.host, self.port, self.timeout)
@@ -33,13 +42,13 @@ class _Connection(connectionpool.HTTPConnection):  # type: ignore[name-defined,m
             self.connect()
         interrupter = sending.interrupter
         interrupter.hold(self.sock)
-        self.timeout = interrupter.send_timeout  # or a large upload would have only as long as connecting does
+        self.timeout = interrupter.send_timeout  # for the upload, and then for the response's headers
         super().request(*arguments, **options)
         sending.is_written = True
 
-    def response_class(self, *arguments: Any, **options: Any) -> http.client.HTTPResponse:
-        sending.body = body = http.client.HTTPResponse(*arguments, **options)
-        return body
+    def getresponse(self) -> _Opened:
+        """urllib3's own would copy the headers twice and wrap each read, which is a tenth of a short call."""
+        return _Opened(super(connectionpool.HTTPConnection, self).getresponse())
 
 
 class _SecureConnection(_Connection, connectionpool.HTTPSConnection):  # type: ignore[name-defined,misc]

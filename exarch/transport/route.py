@@ -62,9 +62,8 @@ class Route(Transport):
         sending.is_written = False
         try:
             raw = self._adapter.send(prepared, True, (timeouts.connect, timeouts.header), proxies=self._proxies)
-            body, sending.body = sending.body, None
             interrupter.set_timeout(timeouts.read)
-            return _Streamed(raw, body, interrupter)
+            return _Streamed(raw, interrupter)
         except BaseException as error:
             request.never_left = not sending.is_written
             interrupter.cut()
@@ -95,14 +94,14 @@ def _prepared(request: HttpRequest) -> requests.PreparedRequest:
 class _Streamed(HttpResponse):
     __slots__ = ("_body", "_interrupter", "_raw", "_read")
 
-    def __init__(self, raw: Any, body: Any, interrupter: Interrupter) -> None:
-        super().__init__(raw.status, raw.headers)
+    def __init__(self, raw: Any, interrupter: Interrupter) -> None:
+        self._raw, self._body, self._interrupter = raw, raw.inner, interrupter
+        self.status, self.headers = raw.status, {name.lower(): value for name, value in raw.inner.getheaders()}
         self.headers.pop("set-cookie", None)
-        self._raw, self._body, self._interrupter = raw, body, interrupter
-        # urllib3 only passes on what http.client has read, at four times the cost, unless there is more to do.
-        self._read = body.read1
-        if "content-encoding" in self.headers:
-            self._read = urllib3.HTTPResponse(body, raw.headers, preload_content=False, decode_content=True).read1
+        self._read = raw.inner.read1
+        if coding := self.headers.get("content-encoding"):  # none is asked for
+            headers = {"content-encoding": coding}
+            self._read = urllib3.HTTPResponse(raw.inner, headers, preload_content=False, decode_content=True).read1
 
     def read(self) -> bytes:
         try:
@@ -124,6 +123,7 @@ class _Streamed(HttpResponse):
         if self._interrupter.sock:
             self._interrupter.cut()  # closing alone tells the server nothing while a forked child has the socket too
             self._interrupter.release()
+            self._body.close()
             self._raw.close()
             self._raw.release_conn()
 
