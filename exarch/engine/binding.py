@@ -14,7 +14,6 @@ from exarch.catalog.listed import Listed
 from exarch.catalog.pricer import Pricer
 from exarch.engine.holdings import Holdings
 from exarch.errors import ProviderError
-from exarch.faults.fault import Response
 from exarch.rations.gate import Gate
 from exarch.rations.meters import read_meter
 from exarch.transport.base import HttpRequest, Recipient
@@ -72,12 +71,21 @@ class Binding:
         headers = auth.sign(method, url, headers, body if isinstance(body, bytes) else None)
         return HttpRequest(method, url, headers, body, self.timeouts, cancel, auth.redact, self.recipient.service)
 
-    def judge(self, fault: Response, sent: object = None, cancel: Cancel | None = None) -> ProviderError:
+    def judge(
+        self,
+        status: int | None,
+        headers: Mapping[str, str],
+        body: object,
+        sent: object = None,
+        cancel: Cancel | None = None,
+    ) -> ProviderError:
         """The typed error for what the service answered to the body `sent`."""
+        from exarch.faults.fault import Response
         from exarch.faults.verdict import verdict
         from exarch.wire.typed_errors import meaning_of
 
         interpret = partial(meaning_of, self.target, cancel or Cancel())
+        fault = Response(status, headers, body)
         return verdict(fault, self.site, self.clock.now(), sent if isinstance(sent, bytes) else b"", interpret)
 
     def gate(self, auth: Auth) -> Gate:

@@ -14,7 +14,7 @@ from exarch._util.text import span
 from exarch.engine.attempt import Attempt
 from exarch.engine.binding import Binding
 from exarch.engine.deadline import Deadline
-from exarch.errors import CancelledError, ExarchError, ProviderError, TransientError, TruncatedError
+from exarch.errors import ApiError, CancelledError, ExarchError, ProviderError, TransientError, TruncatedError
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Audience, Playback
 from exarch.types.deltas import Delta, Retry
@@ -39,13 +39,15 @@ class Completion:
     def play(self) -> Playback:
         binding = self._binding
         started_at, began = binding.clock.now(), time.perf_counter()
-        if seconds := binding.timeouts.deadline:
-            self._deadline = Deadline(seconds, self._cancel)
-            self._cancel = self._deadline.cancel
         self._attempt = self._new_attempt()
         failure: ExarchError | None = None
         try:
-            failure = yield from self._attempt.run(again=False)
+            self._cancel.check()
+            built = binding.build(self._request, self._cancel)
+            if seconds := binding.timeouts.deadline:  # only now, since a first build may have had to load litellm
+                self._deadline = Deadline(seconds, self._cancel)
+                self._cancel = self._deadline.cancel
+            failure = yield from self._attempt.run(built, self._cancel, again=False)
             if failure and self._may_retry(failure):
                 failure = yield from self._retried(failure)
         except ExarchError as error:
@@ -85,11 +87,11 @@ class Completion:
                 if attempt.retry_state.attempt_number == 1:
                     raise failure
                 yield self._retry
-                if next_failure := (yield from self._attempt.run(again=True)):
+                if next_failure := (yield from self._attempt.run(self._built, self._cancel, again=True)):
                     raise next_failure
 
     def _new_attempt(self) -> Attempt:
-        return Attempt(self._binding, self._request, self._asked, self._cancel, self._audience is not Audience.NOBODY)
+        return Attempt(self._binding, self._request, self._asked, self._audience is not Audience.NOBODY)
 
     def _may_retry(self, error: BaseException) -> bool:
         return isinstance(error, ProviderError) and error.retryable and self._attempt.sent and not self._was_read()
@@ -101,7 +103,7 @@ class Completion:
     def _give_up_attempt(self, wait: float, error: ProviderError) -> None:
         failed, self._attempt = self._attempt, self._new_attempt()
         self._lost += failed.spent
-        self._retry = Retry(error, failed.spent or None)
+        self._built, self._retry = failed.built, Retry(error, failed.spent or None)
         error.usage = self._lost
         log.info("Retrying in %s. %s", span(wait), error.summary)
         failed.gate.tell_wait(wait, error.summary)
@@ -117,7 +119,7 @@ class Completion:
         cut_short = CutShort("stalled", cause.summary if cause else str(error), cause)
         reply = Reply.partial("".join(decoder.said), "".join(decoder.thought), self._attempt.spent, cut_short)
         reply.id, reply.model = decoder.id, decoder.model
-        if getattr(error, "filtered", False):
+        if isinstance(error, ApiError) and error.filtered:
             reply.stop_reason, reply.cut_short = StopReason.refusal, replace(cut_short, kind="filtered")
         return reply
 

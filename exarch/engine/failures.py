@@ -10,8 +10,6 @@ from exarch._util import jsonio
 from exarch.engine.binding import Binding
 from exarch.engine.events import BrokenOff, Malformed
 from exarch.errors import ApiError, ProviderError
-from exarch.faults.fault import Fault
-from exarch.faults.verdict import verdict
 from exarch.transport.base import HttpRequest, HttpResponse
 from exarch.wire.decoder import ErrorFrame
 
@@ -28,16 +26,18 @@ def error_text(response: HttpResponse, request: HttpRequest) -> str:
 
 def refusal(binding: Binding, request: HttpRequest, response: HttpResponse, text: str) -> ProviderError:
     """For a response whose status is not a success."""
-    fault = Fault.Response(response.status, redacted_headers(response.headers, request), jsonio.decode_or_text(text))
-    return binding.judge(fault, request.body, request.cancel)
+    headers = redacted_headers(response.headers, request)
+    return binding.judge(response.status, headers, jsonio.decode_or_text(text), request.body, request.cancel)
 
 
 def explain(binding: Binding, request: HttpRequest, headers: Mapping[str, str], error: Exception) -> ProviderError:
     """For a connection or a stream that failed."""
+    from exarch.faults.fault import Fault
+    from exarch.faults.verdict import verdict
+
     site, headers = binding.site, redacted_headers(headers, request)
     if isinstance(error, ErrorFrame):
-        fault = Fault.Response(None, headers, _redacted(error.args[0], request))
-        return binding.judge(fault, request.body, request.cancel)
+        return binding.judge(None, headers, _redacted(error.args[0], request), request.body, request.cancel)
     if isinstance(error, BrokenOff):
         return verdict(Fault.Transport("broken", str(error) or "the stream ended before the reply did"), site, 0)
     if not isinstance(error, Malformed):

@@ -10,7 +10,6 @@ from exarch.engine.binding import Binding
 from exarch.engine.completion import Completion
 from exarch.engine.side_requests import SideResponse, side_request
 from exarch.errors import ApiError, ProviderError
-from exarch.faults.fault import Fault
 from exarch.rations.allowance import Allowance
 from exarch.rations.rations import Ration
 from exarch.types.cancel import Cancel
@@ -87,4 +86,4 @@ class Link(Binding):
     def error_from(self, status: int | None, body: Any, sent: bytes | None = None) -> ProviderError:
         """The error in a Batch API's result. Given the body that was `sent`, an echo of it decides nothing."""
         text = self.auth(Cancel()).redact(jsonio.encode(body).decode())
-        return self.judge(Fault.Response(status, {}, jsonio.decode_or_text(text)), sent)
+        return self.judge(status, {}, jsonio.decode_or_text(text), sent)

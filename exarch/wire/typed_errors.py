@@ -18,8 +18,7 @@ def meaning_of(target: Target, cancel: Cancel, complaint: Complaint) -> Meaning 
     """Its rate limits, timeouts and statuses are passed over: it guesses those from words, against the real status."""
     if not (complaint.text or complaint.names):
         return None
-    with loader.meanwhile():
-        pass
+    loader.load(cancel)
     from litellm import exceptions
     from litellm.litellm_core_utils.exception_mapping_utils import exception_type
     from litellm.llms.base_llm.chat.transformation import BaseLLMException
