@@ -49,7 +49,8 @@ class Completion:
                 self._cancel = self._deadline.cancel
             failure = yield from self._attempt.run(built, self._cancel, again=False)
             if failure and self._may_retry(failure):
-                failure = yield from self._retried(failure)
+                yield from self._retried(failure)
+                failure = None
         except ExarchError as error:
             failure = error
         finally:

@@ -25,7 +25,8 @@ class Link(Binding):
     ) -> Playback:
         """`lent_tokens` is a spend cap's limit on the output. It is sent, but is no part of what was asked."""
         if request.spend_limit:
-            return request.spend_limit.play(self, request, cancel, audience)
+            capped: Playback = request.spend_limit.play(self, request, cancel, audience)
+            return capped
         return Completion(self, request, cancel or Cancel(), audience, lent_tokens).play()
 
     @property

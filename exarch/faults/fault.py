@@ -60,7 +60,7 @@ class Fault:
         return Terminal(type(error).__name__)
 
     @staticmethod
-    def of_connection(error: BaseException) -> Transport:
+    def of_connection(error: BaseException) -> Leaf:
         """What a transport's own exception means, whatever else the program was handling when it was raised."""
         chain = _chain(error, contexts=False)
         return _transport(chain) or Transport("broken", _words(chain[-1]))

@@ -75,7 +75,7 @@ def load(path: Path) -> Cassette:
         setting = json.loads(first[1]["body"]["string"])
         if (version := setting["version"]) > VERSION:
             raise ConfigError(f"{path} has format version {version}, from a newer exarch. Upgrade exarch to replay it.")
-        return Cassette(setting, [_exchange(*pair, version) for pair in pairs], version)
+        return Cassette(setting, [_exchange(request, response, version) for request, response in pairs], version)
     except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError):
         raise ConfigError(f"{path} is damaged, or is not exarch's cassette. Delete it to record again.") from None
 

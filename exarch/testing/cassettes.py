@@ -40,7 +40,7 @@ def use_cassette(
             yield
         if keep():
             exchanges = scrubbed(recorder.exchanges(), recorder.redact, {each.model for each in recorder.recipients})
-            used = {each.service for each in (*exchanges, *recorder.recipients) if each.service}
+            used = {each.service for each in recorder.recipients} | {each.service or "" for each in exchanges}
             save(path, Cassette(setting.describe(began, used), exchanges))
         return
     if not path.exists():

@@ -48,7 +48,7 @@ class _Connection(connectionpool.HTTPConnection):  # type: ignore[name-defined,m
 
     def getresponse(self) -> _Opened:
         """urllib3's own would copy the headers twice and wrap each read, which is a tenth of a short call."""
-        return _Opened(super(connectionpool.HTTPConnection, self).getresponse())
+        return _Opened(super(connectionpool.HTTPConnection, self).getresponse())  # type: ignore[attr-defined,misc]
 
 
 class _SecureConnection(_Connection, connectionpool.HTTPSConnection):  # type: ignore[name-defined,misc]
