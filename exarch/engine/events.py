@@ -18,7 +18,7 @@ from exarch.types.cancel import Cancel
 from exarch.types.deltas import Delta, Say
 from exarch.types.settings import Timeouts
 from exarch.wire.decoder import MISSHAPEN, Decoder, ErrorFrame
-from exarch.wire.events import SurrogateMender
+from exarch.wire.decoding.surrogates import SurrogateMender
 
 _SURELY_NOT_ENDLESS = 8 * 1024 * 1024
 # After the terminal event: the wait for usage that is still due, and for the body's end, which frees the connection.

@@ -7,6 +7,9 @@ import pytest
 
 import exarch
 from exarch import ApiError, ContextOverflowError, RefusedError, TransientError
+from exarch.faults import phrases
+from exarch.faults.complaint import Complaint
+from exarch.wire.typed_errors import meaning_of
 from tests.support.asking import ONCE, raised
 from tests.support.clock import FastClock
 from tests.support.vendor import KEY, Answer, failure
@@ -24,62 +27,72 @@ def fail(vendor):
     return complete
 
 
-@pytest.mark.parametrize(
-    ("message", "sent", "limit"),
-    [
-        ("maximum context length is 8,192 tokens. However, your messages resulted in 9,000 tokens.", 9000, 8192),
-        ("The input (9000 tokens) is longer than the model's context length (8192 tokens).", 9000, 8192),
-        ("Input length 9000 exceeds the maximum allowed input length of 8192 tokens.", 9000, 8192),
-        ("Input length (9000 tokens) exceeds the maximum allowed length (8192 tokens).", 9000, 8192),
-        ("Requested tokens (9000) exceed context window of 8192", 9000, 8192),
-        ("request (9000 tokens) exceeds the available context size (8192 tokens), try increasing it", 9000, 8192),
-        ("prompt token count of 9000 exceeds the limit of 8192", 9000, 8192),
-        ("Your request exceeded model token limit: 8192 (requested: 9000)", 9000, 8192),
-        ("Prompt contains 9000 tokens, too large for model with 8192 maximum context length", 9000, 8192),
-        ("Please reduce the length of the messages. Current length is 9000 while limit is 8192", 9000, 8192),
-        ("The prompt is too long: 9000, model maximum context length: 8192", 9000, 8192),
-        ("The decoder prompt (length 9000) is longer than the maximum model length of 8192.", 9000, 8192),
-        ("Input prompt (9000 tokens) is too long and exceeds limit of 8192", 9000, 8192),
-        ("number of input tokens (9000) has exceeded max_prompt_tokens (8192) limit", 9000, 8192),
-        ("Input tokens exceed the configured limit of 8192 tokens. Your messages resulted in 9000 tokens.", 9000, 8192),
-        ("the input token count is 9000 but model only supports up to 8192.", 9000, 8192),
-        ("too many tokens: total number of tokens in the prompt cannot exceed 8192 - received 9000.", 9000, 8192),
-        ("Input validation error: `inputs` must have less than 8192 tokens. Given: 9000", 9000, 8192),
-        ("`inputs` tokens + `max_new_tokens` must be <= 8192. Given: 9000 `inputs` tokens", 9000, 8192),
-        ("The input token count exceeds the maximum number of tokens allowed 8192.", None, 8192),
-        ("Request body too large for acme model. Max size: 8192 tokens.", None, 8192),
-        ("prompt too long; exceeded max context length by 808 tokens", None, None),
-        ("tokens in request more than max tokens allowed", None, None),
-        ("Total tokens of image and text exceed max message tokens.", None, None),
-        ("invalid params, context window exceeds limit (2013)", None, None),
-        ("Input is too long for requested model.", None, None),
-        ("Context size has been exceeded.", None, None),
-        ("The conversation does not fit in the context.", None, None),
-        ("Prompt exceeds max length", None, None),
-        ("Prompt 超长", None, None),
-        ("超出最大上下文长度", None, None),
-        ("The prompt is too large.", None, None),
-        ("Prompt has 9000 tokens, but the context size is 8192 tokens", 9000, 8192),
-        ("Cannot truncate prompt with n_keep (9000) >= n_ctx (8192)", 9000, 8192),
-        ("Too many input tokens. Max input tokens: 8192, request input token count: 9000", 9000, 8192),
-        ("The maximum context length of acme is 8192. Your request will take 9000 tokens.", 9000, 8192),
-        (
-            "Context length is 8192. It resulted in 9000 tokens (7000 in the messages, 2000 in the functions)",
-            9000,
-            8192,
-        ),
-        (
-            "Context length is 8192. You requested 9500 tokens (8000 of text, 1000 of tools, 500 in the output)",
-            9000,
-            8192,
-        ),
-        ("The maximum context length is 128k tokens.", None, None),
-        ("max_tokens must be at least 1, got -808.", None, None),
-    ],
-)
+OVERFLOWS = [
+    ("maximum context length is 8,192 tokens. However, your messages resulted in 9,000 tokens.", 9000, 8192),
+    ("The input (9000 tokens) is longer than the model's context length (8192 tokens).", 9000, 8192),
+    ("Input length 9000 exceeds the maximum allowed input length of 8192 tokens.", 9000, 8192),
+    ("Input length (9000 tokens) exceeds the maximum allowed length (8192 tokens).", 9000, 8192),
+    ("Requested tokens (9000) exceed context window of 8192", 9000, 8192),
+    ("request (9000 tokens) exceeds the available context size (8192 tokens), try increasing it", 9000, 8192),
+    ("prompt token count of 9000 exceeds the limit of 8192", 9000, 8192),
+    ("Your request exceeded model token limit: 8192 (requested: 9000)", 9000, 8192),
+    ("Prompt contains 9000 tokens, too large for model with 8192 maximum context length", 9000, 8192),
+    ("Please reduce the length of the messages. Current length is 9000 while limit is 8192", 9000, 8192),
+    ("The prompt is too long: 9000, model maximum context length: 8192", 9000, 8192),
+    ("The decoder prompt (length 9000) is longer than the maximum model length of 8192.", 9000, 8192),
+    ("Input prompt (9000 tokens) is too long and exceeds limit of 8192", 9000, 8192),
+    ("number of input tokens (9000) has exceeded max_prompt_tokens (8192) limit", 9000, 8192),
+    ("Input tokens exceed the configured limit of 8192 tokens. Your messages resulted in 9000 tokens.", 9000, 8192),
+    ("the input token count is 9000 but model only supports up to 8192.", 9000, 8192),
+    ("too many tokens: total number of tokens in the prompt cannot exceed 8192 - received 9000.", 9000, 8192),
+    ("Input validation error: `inputs` must have less than 8192 tokens. Given: 9000", 9000, 8192),
+    ("`inputs` tokens + `max_new_tokens` must be <= 8192. Given: 9000 `inputs` tokens", 9000, 8192),
+    ("The input token count exceeds the maximum number of tokens allowed 8192.", None, 8192),
+    ("Request body too large for acme model. Max size: 8192 tokens.", None, 8192),
+    ("prompt too long; exceeded max context length by 808 tokens", None, None),
+    ("tokens in request more than max tokens allowed", None, None),
+    ("Total tokens of image and text exceed max message tokens.", None, None),
+    ("invalid params, context window exceeds limit (2013)", None, None),
+    ("Input is too long for requested model.", None, None),
+    ("Context size has been exceeded.", None, None),
+    ("The conversation does not fit in the context.", None, None),
+    ("Prompt exceeds max length", None, None),
+    ("Prompt 超长", None, None),
+    ("超出最大上下文长度", None, None),
+    ("The prompt is too large.", None, None),
+    ("Prompt has 9000 tokens, but the context size is 8192 tokens", 9000, 8192),
+    ("Cannot truncate prompt with n_keep (9000) >= n_ctx (8192)", 9000, 8192),
+    ("Too many input tokens. Max input tokens: 8192, request input token count: 9000", 9000, 8192),
+    ("The maximum context length of acme is 8192. Your request will take 9000 tokens.", 9000, 8192),
+    (
+        "Context length is 8192. It resulted in 9000 tokens (7000 in the messages, 2000 in the functions)",
+        9000,
+        8192,
+    ),
+    (
+        "Context length is 8192. You requested 9500 tokens (8000 of text, 1000 of tools, 500 in the output)",
+        9000,
+        8192,
+    ),
+    ("The maximum context length is 128k tokens.", None, None),
+    ("Range of input length should be [1, 8192]", None, 8192),
+    ("too many tokens: size limit exceeded by 808 tokens. The limit for this model is 8192 tokens.", None, 8192),
+    ("Please reduce the length of the messages or completion.", None, None),
+    ("max_tokens must be at least 1, got -808.", None, None),
+]
+
+
+@pytest.mark.parametrize(("message", "sent", "limit"), OVERFLOWS)
 def test_overflow(fail, message, sent, limit):
     error = fail(failure(400, message), ContextOverflowError)
     assert (error.sent, error.limit) == (sent, limit)
+
+
+def test_each_of_our_wordings_is_needed_for_something_that_litellm_misses(provider):
+    target = provider.backend.links[0].target
+    complaints = [Complaint.read({"message": message}) for message, *_ in OVERFLOWS]
+    missed = [each.text for each in complaints if meaning_of(target, exarch.Cancel(), each) != "overflow"]
+    assert [phrase for phrase in phrases.OVERFLOW if not any(phrases.any_in(text, (phrase,)) for text in missed)] == []
 
 
 TOO_LONG = "prompt is too long: 9000 tokens > 8192 maximum"
