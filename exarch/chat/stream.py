@@ -92,18 +92,18 @@ def _kept(playback: Playback, outcome: list[Reply[Any] | Exception]) -> Generato
         raise
 
 
-def interruptible(playback: Playback) -> Playback:
+def interruptible(playback: Generator[Any, None, T]) -> Generator[Any, None, T]:
     """For a caller who reads it piece by piece, and so may await between the pieces."""
     return _interruptible(playback) if is_ctrl_c_deferred() else playback
 
 
-def _interruptible(playback: Playback) -> Playback:
+def _interruptible(playback: Generator[Any, None, T]) -> Generator[Any, None, T]:
     with closing(playback):
         while True:
             with ctrl_c_raises():
                 try:
                     delta = next(playback)
                 except StopIteration as end:
-                    reply: Reply[Any] = end.value
-                    return reply
+                    result: T = end.value
+                    return result
             yield delta

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from exarch._util.text import one_line
+from exarch.chat.resuming import resume
 from exarch.errors import ExarchError, InvalidReplyError, TruncatedError
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Audience, Playback, Player
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from exarch.chat.tools import Toolbox
 
 MAX_STEPS = 25
-MOST_RESUMES = 10
-"""How often one reply that its service paused is taken up again."""
 MOST_EMPTY_REPLIES = 3
 _WINDOW_RAN_OUT = ("model_context_window_exceeded", "model_length")
 
@@ -69,8 +68,6 @@ class Turn:
         self._may_repair = audience is not Audience.READER
         self._tool_steps = self._empty_replies = 0
         self._replies: list[Reply[Any]] = []
-        self._paused: list[Reply[Any]] = []
-        """The pieces so far of the reply that is being resumed."""
         self.steps: list[Message] = []
         self.usage = NOTHING_SPENT
 
@@ -81,6 +78,9 @@ class Turn:
                 spent = UNREPORTED  # if it is interrupted or abandoned, the service never says
                 try:
                     reply = yield from self._player.play(request, self._cancel, self._audience)
+                    if reply.cut_short:
+                        spent += reply.usage
+                        reply = yield from resume(self._player, request, reply, self._cancel, self._audience)
                     spent = reply.usage
                 except ExarchError as error:
                     spent = error.usage
@@ -88,11 +88,7 @@ class Turn:
                 finally:
                     self.usage = spent if self.usage is NOTHING_SPENT else self.usage + spent
                 self._replies.append(reply)
-                if reply.cut_short and (resumed := self._resumed(reply)):
-                    request = resumed
-                    continue
-                if self._paused:
-                    reply = self._replies[-1] = self._joined(reply)
+                self.steps += reply.steps
                 if reply.cut_short and not self._is_as_long_as_asked(reply):
                     raise TruncatedError.of(reply, reply.cut_short)
                 if reply.tool_calls:
@@ -117,38 +113,6 @@ class Turn:
             return request
         shared = None if self._tool_steps else request.shared  # a loop reads what its last step cached
         return replace(request, transcript=[*request.transcript, *self.steps], shared=shared)
-
-    def _resumed(self, reply: Reply[Any]) -> Request | None:
-        """The request for the rest of a reply, if its service has only paused it."""
-        if len(self._paused) >= MOST_RESUMES or not (reply.continuation or reply.raw_stop_reason == "pause_turn"):
-            return None
-        self._paused.append(reply)
-        if not reply.continuation:
-            self.steps.append(reply.message)
-            return self._next_request()
-        request = self._next_request()
-        options = request.options or {}
-        extra = {**(options.get("extra_body") or {}), "continuationToken": reply.continuation}
-        return replace(request, options={**options, "extra_body": extra})
-
-    def _joined(self, last: Reply[Any]) -> Reply[Any]:
-        """One reply from the pieces of a paused one."""
-        pieces, self._paused = [*self._paused, last], []
-        message = last.message
-        if continued := [piece for piece in pieces[:-1] if piece.continuation and piece.text]:
-            start = "".join(piece.text for piece in continued)
-            if last.tool_calls:  # its signatures hold only for the message as it came
-                self.steps.append({"role": "assistant", "content": start})
-            else:
-                message = {"role": "assistant", "content": start + last.text}
-        return replace(
-            last,
-            message=message,
-            text="".join(piece.text for piece in pieces),
-            reasoning="".join(piece.reasoning for piece in pieces),
-            citations=list(dict.fromkeys(source for piece in pieces for source in piece.citations)),
-            logprobs=last.logprobs and [token for piece in pieces for token in piece.logprobs or ()],
-        )
 
     def _is_as_long_as_asked(self, reply: Reply[Any]) -> bool:
         options = self._request.options or {}
@@ -221,9 +185,6 @@ class Turn:
 
     def _explain(self, error: ExarchError) -> None:
         error.usage, error.messages = self.usage, self.steps
-        if self._paused:
-            error.reply = error.reply or replace(self._paused[-1], text="")
-            error.reply.text = "".join(piece.text for piece in self._paused) + error.reply.text
         if self._replies and not (error.reply and error.reply.text):
             error.reply = self._replies[-1]  # it was paid for
         if error.reply:
