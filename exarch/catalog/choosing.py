@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import logging
 import time
 from collections.abc import Iterable
@@ -165,6 +164,8 @@ def options(names: Iterable[str]) -> str:
 
 
 def _near(typed: str, names: Iterable[str]) -> str:
+    import difflib
+
     listed, folded = {name.casefold(): name for name in names}, typed.casefold()[:200]
     bare = folded.rpartition("/")[2].partition(":")[0] or folded
     containing = sorted((name for name in listed if bare in name), key=len)

@@ -25,9 +25,11 @@ def test_the_table_shows_each_layer_and_says_where_keys_are_kept(home):
     shown = run("providers", env=env)
     lines = [line.split() for line in shown.stdout.splitlines()]
     assert ["openai", "environment", "OPENAI_API_KEY", "…1111", "…2222"] in lines
-    assert ["anthropic", "none", "ANTHROPIC_API_KEY"] in lines
+    assert len(lines) == 2 and "providers --all" in shown.stderr
+    every = [line.split() for line in run("providers", "--all").stdout.splitlines()]
+    assert ["anthropic", "none", "ANTHROPIC_API_KEY"] in every and ["deepinfra", "none", "DEEPINFRA_API_KEY"] in every
     assert f"unencrypted in {home / 'keys.json'}" in shown.stderr
-    entry = json.loads(run("providers", "--json", env=env).stdout)[1]
+    entry = json.loads(run("providers", "--json", env=env).stdout)[0]
     assert entry.items() >= {"id": "openai", "source": "environment", "last_four": "1111", "shadowed": "2222"}.items()
 
 
