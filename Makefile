@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-embedded test-system cassettes matrix
+.PHONY: demo test lint test-embedded test-system test-servers cassettes matrix
 
 demo: $(VENV)/with-embedded
 	$(BIN)/exarch ask --provider embedded --max-tokens 300 "Why is the sky blue?" < /dev/null
@@ -22,6 +22,10 @@ test-embedded: $(VENV)/with-test $(VENV)/with-embedded
 # Needs dbus and gnome-keyring, and installs the project afresh.
 test-system: $(VENV)/with-test $(VENV)/with-lint
 	$(BIN)/pytest -q -m "secret_service or packaging or typing"
+
+test-servers: $(VENV)/with-test $(VENV)/with-embedded
+	PYTHON=$(PYTHON) .ci/install-servers
+	$(BIN)/pytest -q -m servers
 
 cassettes: $(VENV)/with-test $(VENV)/with-embedded
 	$(BIN)/pytest -q tests/embedded/test_recorded.py --exarch-record=all

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from exarch.accounts.store import credential_files
     from exarch.accounts.wallet import Wallet
     from exarch.api import ask, connect, limits, login, logout, models, providers
+    from exarch.batch.outputs.loading import load
     from exarch.batch.outputs.run import Run
     from exarch.bureau import Bureau
     from exarch.chat.conversation import Chat
@@ -48,14 +49,15 @@ __all__ = [
     "ExarchError", "Fault", "HttpRequest", "HttpResponse", "InputError", "InvalidReplyError", "Price", "Provider",
     "ProviderError", "RefusedError", "Reply", "Request", "Retry", "RetryPolicy", "Roles", "Run", "Say", "StopReason",
     "Think", "Timeouts", "ToolCall", "TransientError", "Transport", "TruncatedError", "Tuning", "Usage", "Wallet",
-    "__version__", "ask", "completion", "connect", "credential_files", "humanize_tokens", "limits", "login", "logout",
-    "models", "providers",
+    "__version__", "ask", "completion", "connect", "credential_files", "humanize_tokens", "limits", "load", "login",
+    "logout", "models", "providers",
 ]  # fmt: skip
 
 _HOMES = {
     "accounts.store": "credential_files",
     "accounts.wallet": "Wallet",
     "api": "ask connect limits login logout models providers",
+    "batch.outputs.loading": "load",
     "batch.outputs.run": "Run",
     "bureau": "Bureau",
     "types.cancel": "Cancel",

@@ -9,18 +9,16 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from exarch._util.clock import Clock
-from exarch.accounts.entries import Entries, entries
 from exarch.accounts.identity import Account
 from exarch.accounts.service import OAuth
 from exarch.accounts.table import AD_HOC
 from exarch.catalog.choosing import model_of
 from exarch.catalog.listing import Listing
-from exarch.catalog.rows import ModelRows, UpstreamRows
 from exarch.catalog.via import Via, require_router, upstream_rows
 from exarch.engine.holdings import Holdings
 from exarch.errors import ConfigError
-from exarch.rations.survey import Survey, survey
 from exarch.selection import given_secrets, project_default
+from exarch.selection.recent import Recent
 from exarch.selection.resolving import checked, resolve
 from exarch.selection.selection import Selection
 from exarch.types.app import EXARCH, App
@@ -30,10 +28,13 @@ from exarch.types.price import Price
 from exarch.types.settings import Effort, RetryPolicy, Timeouts, Tuning
 
 if TYPE_CHECKING:
+    from exarch.accounts.entries import Entries
     from exarch.accounts.oauth.sign_in import SignIn
+    from exarch.catalog.rows import ModelRows, UpstreamRows
     from exarch.engine.link import Link
     from exarch.engine.wrappers.backend import Backend
     from exarch.provider import Provider
+    from exarch.rations.survey import Survey
     from exarch.transport.base import Transport
 
 Fallbacks: TypeAlias = "str | Provider | Iterable[str | Provider] | None"
@@ -45,6 +46,10 @@ class Bureau:
 
     def __init__(self, holdings: Holdings | None, stand_in: Provider | None = None) -> None:
         self._holdings, self._stand_in = holdings, stand_in
+
+    @functools.cached_property
+    def _recent(self) -> Recent[Provider]:
+        return Recent(self.holdings.catalog, lambda provider: provider.backend.links[0].account.service)
 
     @classmethod
     def open(
@@ -116,11 +121,18 @@ class Bureau:
             self.build, tuning=tuning, retry=retry, timeouts=timeouts, url=url, protocol=protocol, key=key,
             headers=headers, price=price, cancel=cancel,
         )  # fmt: skip
-        if url is not None:
-            provider = build(Choice(AD_HOC, model or "", upstreams))
-        else:
+
+        def afresh() -> Provider:
+            if url is not None:
+                return build(Choice(AD_HOC, model or "", upstreams))
             opening = project_default.opening(holdings.catalog, holdings.app, model, account, upstreams, cancel)
-            provider = project_default.open_on(holdings.catalog, opening, build)
+            return project_default.open_on(holdings.catalog, opening, build)
+
+        # With no model, the choice is whatever the project remembers just now.
+        chosen = model or url or project_default.opening(holdings.catalog, holdings.app, None, account, upstreams)
+        given = tuple(headers.items()) if isinstance(headers, Mapping) else headers
+        arguments = (chosen, account, upstreams, tuning, url, protocol, key, retry, timeouts, given, price)
+        provider = self._recent.get(arguments, afresh, uses_accounts=url is None).__copy__()
         if not (fallback or cache):
             return provider
 
@@ -191,6 +203,10 @@ class Bureau:
         )
         link_class, provider_class = _live_classes()
         link = link_class(holdings, account, listed, target, retry or _RETRY, timeouts or _TIMEOUTS)
+        if account.service.name == "ollama" or ":" in target.model:
+            from exarch.engine.ollama import with_ollama_window
+
+            return provider_class(with_ollama_window(link), selection, _reconnect)
         return provider_class(link, selection, _reconnect)
 
     def available(self) -> list[Account]:
@@ -199,6 +215,8 @@ class Bureau:
 
     def providers(self, *, all: bool = False) -> Entries:
         """The accounts, with where each one's credential comes from. `all` adds every other service."""
+        from exarch.accounts.entries import entries
+
         return entries(self.holdings.store, every=all)
 
     def listing(self, account: str | None = None, *, fresh: bool = False) -> Listing:
@@ -230,6 +248,8 @@ class Bureau:
 
     def limits(self, *, forget: bool = False) -> Survey:
         """What is left of each account, read now. `forget` first drops the holds, for a limit that has been raised."""
+        from exarch.rations.survey import survey
+
         if forget:
             self.holdings.rations.forget()
         return survey(self.holdings.store, self.holdings.rations, self.available())

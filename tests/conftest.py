@@ -28,6 +28,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("EXARCH_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("EXARCH_OFFLINE", "1")
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential")
     monkeypatch.setenv("NO_GCE_CHECK", "true")
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     (tmp_path / "home").mkdir()

@@ -10,6 +10,7 @@ from exarch import Bureau, Choice, ConfigError
 from exarch.accounts.identity import Account
 from exarch.accounts.table import BUILT_IN, EMBEDDED_SERVICE
 from exarch.catalog.listed import Listed
+from exarch.catalog.pricer import Pricer
 from exarch.selection.resolving import target_for
 from exarch.types.tally import Tally
 from tests.support.vendor import KEY
@@ -104,4 +105,4 @@ def test_a_plan_is_sent_the_effort_alone():
 
 
 def test_the_embedded_model_is_free(bureau):
-    assert bureau.holdings.catalog.usage(EMBEDDED_SERVICE, Listed("m"), Tally(10, 5)).cost == 0
+    assert Pricer(bureau.holdings.catalog, Account.of(EMBEDDED_SERVICE), Listed("m")).usage(Tally(10, 5)).cost == 0

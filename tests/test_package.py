@@ -15,7 +15,7 @@ NAMES = """
 ApiError App Bureau Cancel CancelledError Chat Choice ConfigError ContextOverflowError ExarchError Fault HttpRequest
 HttpResponse InputError InvalidReplyError Price Provider ProviderError RefusedError Reply Request Retry RetryPolicy
 Roles Run Say StopReason Think Timeouts ToolCall TransientError Transport TruncatedError Tuning Usage Wallet __version__
-ask completion connect credential_files humanize_tokens limits login logout models providers
+ask completion connect credential_files humanize_tokens limits load login logout models providers
 """
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from html import escape
 from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
 
 if TYPE_CHECKING:
@@ -12,6 +11,12 @@ if TYPE_CHECKING:
 
 # MathJax would run a model's TeX, and pair up the dollar signs in prices.
 _NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
+
+
+def escape(text: str) -> str:
+    import html  # its table of entities is a hundredth of a short script's life
+
+    return html.escape(text)
 
 
 @cache

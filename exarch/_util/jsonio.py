@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import json
-from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from pydantic_core import PydanticSerializationError, from_json, to_json
+from pydantic_core import PydanticSerializationError, ValidationError, from_json, to_json
 
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter, ValidationError
+from exarch._util.validators import validator_for
 
 T = TypeVar("T")
 
@@ -40,20 +38,12 @@ def dig(value: Any, *path: str) -> Any:
     return value
 
 
-@cache
-def _adapter(shape: Any) -> TypeAdapter[Any]:
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(shape)
-
-
 def parse(shape: type[T], data: Any) -> T:
     """Validate bytes of JSON, or a decoded value, as `shape`. The ValueError never quotes the data."""
-    from pydantic import ValidationError
-
-    adapter: TypeAdapter[T] = _adapter(shape)  # type: ignore[arg-type]
+    validator = validator_for(shape)
     try:
-        return adapter.validate_json(data) if isinstance(data, bytes) else adapter.validate_python(data)
+        value: T = validator.validate_json(data) if isinstance(data, bytes) else validator.validate_python(data)
+        return value
     except ValidationError as error:
         complaint = complaints(error)
     raise ValueError(complaint)

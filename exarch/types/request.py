@@ -64,6 +64,8 @@ class Heard:
     id: str | None = None
     model: str | None = None
     headers: Mapping[str, str] | None = None
+    usage: Mapping[str, Any] | None = None
+    """The vendor's own counts, as it sent them."""
 
 
 class SpendLimit(Protocol):

@@ -51,8 +51,8 @@ def _run(step):
 if __name__ == "__main__":
     from exarch.wire import loader
 
-    with loader.meanwhile():  # the only way in that keeps litellm off the network
-        steps = json.load(sys.stdin)
+    loader.load()  # the only way in that keeps litellm off the network
+    steps = json.load(sys.stdin)
     for module in _USED_BY_MOST:
         importlib.import_module(module)
     print(json.dumps([_run(step) for step in steps]))
