@@ -46,6 +46,11 @@ def provider(cloud, choice, bureau):
     return bureau.connect(**choice)
 
 
+def adding(choice, *pairs):
+    """gpt-4o does not reason, and Gemini signs its calls only in a turn that does."""
+    return Turn("Adding.", "" if choice["model"] == "old" else "Hmm.", [("add", {"a": a, "b": b}) for a, b in pairs])
+
+
 def add(a: int, b: int):
     """Add two numbers."""
     return a + b
@@ -60,10 +65,8 @@ def test_an_answer_comes_with_its_cost_and_window(provider, cloud, choice):
     assert "Be brief." in cloud.last.text
 
 
-def test_a_tool_loop_and_a_later_turn_without_tools(provider, cloud):
-    cloud.answer(
-        Turn("Adding.", reasoning="Hmm.", calls=[("add", {"a": 1, "b": 2}), ("add", {"a": 40, "b": 2})]), "Done."
-    )
+def test_a_tool_loop_and_a_later_turn_without_tools(provider, cloud, choice):
+    cloud.answer(adding(choice, (1, 2), (40, 2)), "Done.")
     reply = provider.ask("Add them", tools=[add])
     assert (reply.text, "42" in cloud.last.text) == ("Done.", True)
     history = [{"role": "user", "content": "Add them"}, *reply.messages, {"role": "user", "content": "Thanks"}]
@@ -120,7 +123,7 @@ def test_a_cassette_holds_no_secret_and_replays_with_no_set_up(cloud, choice, tm
         reply = exarch.ask("Add them", tools=[add], **choice)
         return reply.text, reply.usage
 
-    cloud.answer(Turn(calls=[("add", {"a": 1, "b": 2})]), "Trois, voilà.")
+    cloud.answer(adding(choice, (1, 2)), "Trois, voilà.")
     with use_cassette(cassette := tmp_path / "test.yaml"):
         recorded = program()
     assert not [secret for secret in SECRETS if secret in cassette.read_text()]

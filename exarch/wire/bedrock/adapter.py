@@ -43,6 +43,8 @@ class BedrockAdapter(LitellmAdapter):
         tools, output_format = self._fit_schemas(prompt)
         if self._caches:
             mark_shared_start(prompt)
+        for place, thinking in prompt.thinking_blocks.items() if self._is_claude else ():
+            prompt.natives[place] = transcript.with_thinking(prompt.messages[place], thinking)
         turns, asked = prompt.turns(), dict(prompt.options)
         params = self._params(prompt, tools)
 

@@ -9,6 +9,7 @@ from exarch._util import jsonio
 from exarch.wire.adapter import Json
 from exarch.wire.anthropic.marks import place_marks
 from exarch.wire.litellm_adapter import blocks_by_turn
+from exarch.wire.prompt import parts_of
 
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -31,6 +32,22 @@ def correct(body: Json, turns: list[tuple[Json, list[Json] | None]], *, keeps_ow
     # litellm names each by its bytes, at the cost of reading them all.
     for number, document in enumerate(_documents(messages), 1):
         document["name"] = f"Document {number}"
+
+
+def with_thinking(turn: Json, thinking: list[Json]) -> list[Json]:
+    """A turn's own blocks, from the Anthropic-shaped thinking that programs written for litellm send back."""
+    reasoning = [
+        {"reasoningText": {"text": block["thinking"], "signature": block["signature"]}}
+        if block["type"] == "thinking"
+        else {"redactedContent": block["data"]}
+        for block in thinking
+    ]
+    texts = [{"text": part["text"]} for part in parts_of(turn)]
+    return [
+        *({"reasoningContent": each} for each in reasoning),
+        *texts,
+        *({"toolUse": {}} for _ in turn.get("tool_calls", ())),
+    ]
 
 
 def _replayed(turn: Json, native: list[Json] | None, built: list[Json], keeps_own_tools: bool) -> list[Json]:

@@ -1,0 +1,97 @@
+import pytest
+
+import exarch
+from exarch.testing import use_cassette
+from tests.support.clouds.ollama import MODEL, Ollama
+from tests.support.samples import PNG, encoded
+from tests.support.vendor import failure
+from tests.support.wires import Turn
+
+LONG = "word " * 150
+
+
+@pytest.fixture
+def ollama():
+    with Ollama() as server:
+        yield server
+
+
+@pytest.fixture(params=["named", "declared", "openai", "openai-responses", "anthropic"])
+def provider(request, ollama, setenv, home, bureau):
+    if request.param == "named":
+        setenv(OLLAMA_HOST=ollama.origin)
+        return bureau.connect("small", account="ollama")
+    if request.param == "declared":
+        ollama.declare(home)
+        return bureau.connect("small")
+    return bureau.connect("small", url=ollama.url, protocol=request.param)
+
+
+def test_a_long_prompt_is_an_overflow(provider):
+    assert provider.ask("Hello").text == "Hello there."
+    with pytest.raises(exarch.ContextOverflowError, match="num_ctx") as raised:
+        provider.ask(LONG)
+    assert raised.value.limit == 100
+
+
+def test_the_window_is_not_another_callers(provider, ollama):
+    ollama.loaded_window = 9000
+    assert provider.window == 100
+
+
+@pytest.mark.parametrize("options", [{"num_ctx": 400}, {"extra_body": {"options": {"num_ctx": 400}}}])
+def test_the_caller_sets_the_window(provider, options):
+    assert provider.ask(LONG, options=options).text == "Hello there."
+    assert provider.window == 400
+
+
+def test_a_reply_that_pushed_out_its_prompt_is_an_overflow(provider, ollama):
+    ollama.default = Turn("On and on", usage=(90, 30))
+    with pytest.raises(exarch.ContextOverflowError) as raised:
+        provider.ask("Hello")
+    assert raised.value.reply.text == "On and on"
+
+
+def test_a_server_that_was_starting_is_still_found_out(ollama, bureau, monkeypatch):
+    provider, page = ollama.connect(model=MODEL, bureau=bureau), ollama.page
+    monkeypatch.setattr(ollama, "page", lambda request: page(request) if ollama.posts else failure(503))
+    with pytest.raises(exarch.ContextOverflowError):
+        provider.ask(LONG)
+
+
+def test_what_its_own_route_is_sent(ollama):
+    def add(a: int, b: int):
+        return a + b
+
+    ollama.answer(Turn(reasoning="Hmm.", calls=[("add", {"a": 40, "b": 2})]), "Done.")
+    ollama.connect(model=MODEL, max_tokens=9).ask(
+        "What is <think>this</think>?", PNG, tools=[add], options={"top_k": 3}
+    )
+    body = ollama.last.body
+    question, turn, result = body["messages"]
+    assert question == {"role": "user", "content": "What is <think>this</think>?", "images": [encoded(PNG)]}
+    assert (turn["thinking"], turn["tool_calls"][0]["function"]["arguments"]) == ("Hmm.", {"a": 40, "b": 2})
+    assert (result["tool_name"], result["content"]) == ("add", "42")
+    assert (body["options"], body["truncate"], body["shift"]) == ({"num_predict": 9, "top_k": 3}, False, False)
+
+
+def test_another_server_with_such_names_is_asked_once(vendor):
+    vendor.models = [{"id": MODEL}]
+    provider = vendor.connect(model=MODEL)
+    provider.ask("Hello"), provider.ask("Hello")
+    assert [each.path for each in vendor.gets + vendor.posts] == [
+        "/v1/models",
+        "/api/ps",
+        *["/v1/chat/completions"] * 2,
+    ]
+
+
+def test_a_cassette_replays_the_overflow(ollama, tmp_path):
+    for _ in range(2):
+        before = len(ollama.posts + ollama.gets)
+        with use_cassette(tmp_path / "test.yaml"):
+            provider = ollama.connect(model=MODEL)
+            assert provider.ask("Hello").text == "Hello there."
+            with pytest.raises(exarch.ContextOverflowError):
+                provider.ask(LONG)
+    assert len(ollama.posts + ollama.gets) == before
