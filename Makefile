@@ -20,8 +20,9 @@ test-embedded: $(VENV)/with-test $(VENV)/with-embedded
 	$(BIN)/pytest -q -m embedded
 
 # Needs dbus and gnome-keyring, and installs the project afresh.
-test-system: $(VENV)/with-test $(VENV)/with-lint
-	$(BIN)/pytest -q -m "secret_service or packaging or typing"
+test-system: $(VENV)/with-test $(VENV)/with-lint $(VENV)/clients/ready
+	EXARCH_CLIENTS_PYTHON=$(abspath $(VENV))/clients/bin/python \
+		$(BIN)/pytest -q -m "secret_service or packaging or typing or clients"
 
 test-servers: $(VENV)/with-test $(VENV)/with-embedded
 	PYTHON=$(PYTHON) .ci/install-servers
@@ -43,4 +44,10 @@ $(BIN)/uv:
 
 $(VENV)/with-%: setup.cfg pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[$*]" $(PIN)
+	@touch $@
+
+# Libraries that call litellm. They have an environment of their own, since they pin what exarch does not.
+$(VENV)/clients/ready: setup.cfg | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(VENV)/clients
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(VENV)/clients/bin/python --editable ".[clients]"
 	@touch $@

@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from functools import cache, partial
 
 from benchmarks.rig import report, sampler
-from benchmarks.rig.peers import SDKS, LiteLLM
+from benchmarks.rig.peers import SDKS, LiteLLM, set_tracing
 from benchmarks.rig.server import MODELS, child, serving
 from benchmarks.rig.work import GROUPS, WORK, check
 
@@ -46,6 +46,7 @@ def _work_for(pipe, name, wire, sites):
     while True:
         title, count, profile = pipe.recv()
         work = WORK[title]
+        set_tracing(work.traced)
         prepare = partial(work.task, count, client_for(work.tls, work.drop_in))
         if profile:
             pipe.send(sampler.profile(prepare))
@@ -120,7 +121,12 @@ def main():
     print(report.tables(results))
     if options.chart:
         report.chart(results, options.chart)
-    return int(any(report.missed(work, wire, costs) for work in chosen for wire, costs in results[work.name].items()))
+    short = [
+        (work, wire) for work in chosen for wire, costs in results[work.name].items() if report.missed(work, costs)
+    ]
+    for work, wire in short:
+        print(f"Under {work.target:g}x: {work.name}, on {wire}", file=sys.stderr)
+    return int(bool(short))
 
 
 if __name__ == "__main__":

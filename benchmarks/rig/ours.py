@@ -2,14 +2,14 @@
 
 import exarch
 from benchmarks.rig.peers import ChatShaped, Client, Heard
-from exarch import api
+from exarch.bureau import stand_ins
 
 STEPS = 1000
 
 
 def _share_bureau(site):
     """Have the top-level functions use the loopback server."""
-    api.stand_ins[:] = [exarch.Bureau.open(services=site.services)]
+    stand_ins[:] = [exarch.Bureau.open(services=site.services)]
 
 
 def _heard(reply):
@@ -22,6 +22,8 @@ class Exarch(Client):
         super().__init__(site, wire)
         _share_bureau(site)
         self._provider = exarch.connect(self.model, account=self.account)
+        self._with_fallback = exarch.connect(self.model, account=self.account, fallback=[self._provider])
+        self._with_cache = exarch.connect(self.model, account=self.account, cache=True)
 
     def reply(self, messages, tools=()):
         deltas = []
@@ -30,7 +32,16 @@ class Exarch(Client):
     def ask(self, prompt):
         return _heard(self._provider.ask(prompt))
 
-    ask_unstreamed = ask
+    ask_unstreamed = ask_traced = ask
+
+    def ask_with_fallback(self, prompt):
+        return _heard(self._with_fallback.ask(prompt))
+
+    def ask_with_cache(self, prompt):
+        return _heard(self._with_cache.ask(prompt))
+
+    def repeat_with_cache(self, _):
+        return Heard(self._with_cache.ask("Why is the sky blue?").text)
 
     def top_level_ask(self, prompt):
         return _heard(exarch.ask(prompt, model=self.model))
@@ -41,6 +52,8 @@ class Exarch(Client):
     def stream(self, prompt):
         with self._provider.stream(prompt) as stream:
             return Heard("".join(stream))
+
+    stream_traced = stream
 
     def submit(self, prompt):
         deltas = []

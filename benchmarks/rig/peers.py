@@ -2,9 +2,10 @@
 
 import base64
 import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, cached_property, partial
 
 from benchmarks.rig.server import KEY, MODELS
 
@@ -27,6 +28,21 @@ def _data_url(image):
 def _heard(said, thought, calls):
     parsed = [(call_id, name, json.loads("".join(parts))) for call_id, name, parts in calls]
     return Heard("".join(said), "".join(thought), parsed)
+
+
+@cache
+def _tracer_providers():
+    from opentelemetry import trace
+    from opentelemetry.sdk.trace import TracerProvider
+
+    return trace.NoOpTracerProvider(), TracerProvider()
+
+
+def set_tracing(on):
+    """Spans are recorded and then dropped. A process can set its provider only once, so the getter is replaced."""
+    if on or "opentelemetry.sdk.trace" in sys.modules:
+        provider = _tracer_providers()[on]
+        sys.modules["opentelemetry.trace"].get_tracer_provider = lambda: provider
 
 
 class Client:
@@ -66,7 +82,24 @@ class Client:
     def complete(self, prompt):
         return self.reply([self.user(prompt)])
 
-    ask = top_level_ask = stream = complete
+    ask = top_level_ask = stream = ask_with_fallback = ask_with_cache = repeat_with_cache = complete
+
+    def ask_traced(self, prompt):
+        asked = {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.provider.name": self.account,
+            "gen_ai.request.model": self.model,
+        }
+        with self._tracer.start_as_current_span(f"chat {self.model}", attributes=asked) as span:
+            heard = self.complete(prompt)
+            span.set_attributes({"gen_ai.usage.input_tokens": 10, "gen_ai.usage.output_tokens": 5})
+        return heard
+
+    stream_traced = ask_traced
+
+    @cached_property
+    def _tracer(self):
+        return _tracer_providers()[True].get_tracer("peer")
 
     def ask_unstreamed(self, prompt):
         return self.unstreamed([self.user(prompt)])

@@ -13,8 +13,8 @@ def ratio(costs):
     return costs[fastest_peer(costs)] / costs["exarch"]
 
 
-def missed(work, wire, costs):
-    return ratio(costs) < (work.target_on(wire) or 0)
+def missed(work, costs):
+    return ratio(costs) < (work.target or 0)
 
 
 def line(costs):
@@ -29,24 +29,23 @@ def _figure(number):
     return f"{number:,.0f}" if number >= 100 else f"{number:#.2g}".rstrip(".")
 
 
-def _cell(work, wire, costs):
+def _cell(work, costs):
     scale, peer = 1e6 if work.unit == "delta" else 1e3, fastest_peer(costs)
     times = f"{ratio(costs):.{2 if ratio(costs) < 2 else 1 if ratio(costs) < 10 else 0}f}x"
     mark = "†" if peer == "litellm" and not work.drop_in else ""
     figures = f"{_figure(costs['exarch'] * scale)} / {_figure(costs[peer] * scale)}{mark}"
-    return f"**{times} missed** ({figures})" if missed(work, wire, costs) else f"{times} ({figures})"
+    return f"{times} ({figures})"
 
 
 def _row(work, by_wire):
-    target = "/".join(f"{each:g}x" for each in (work.target, work.on_anthropic) if each) or "none"
     unit = "µs/delta" if work.unit == "delta" else "ms/call"
-    return [work.name, unit, target, *(_cell(work, wire, costs) for wire, costs in by_wire.items())]
+    return [work.name, unit, *(_cell(work, costs) for costs in by_wire.values())]
 
 
 def tables(results):
     wires = [WIRES[wire] for wire in next(iter(results.values()))]
     return "\n\n".join(
-        f"### {group}\n\n{table(['Work', 'Unit', 'Target', *wires], rows)}"
+        f"### {group}\n\n{table(['Work', 'Unit', *wires], rows)}"
         for group, works in GROUPS.items()
         if (rows := [_row(work, results[work.name]) for work in works if work.name in results])
     )
@@ -70,8 +69,6 @@ def chart(results, path):
             axes.scatter(
                 *zip(*points, strict=True), s=26, marker=marker, color=colour, alpha=0.85, label=name, zorder=3
             )
-    if targets := [(work.target, place) for place, work in placed if work.target]:
-        axes.scatter(*zip(*targets, strict=True), s=130, marker="|", color="black", label="Target", zorder=2)
     axes.set_xscale("log", base=2)
     axes.xaxis.set_major_formatter(lambda value, _: f"{value:g}x" if value >= 1 else f"1/{1 / value:g}")
     axes.axvspan(left := min(axes.get_xlim()[0], 0.8), 1, color="0.92", zorder=0)

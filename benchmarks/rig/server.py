@@ -17,7 +17,7 @@ from pathlib import Path
 import trustme
 
 from exarch.accounts.table import BUILT_IN
-from tests.support.wires import frames, pieces
+from tests.support.wires import frames, whole
 
 KEY = "sk-bench-0123456789abcdef"
 MODELS = {
@@ -114,22 +114,6 @@ def streamed(wire, events):
     """The head, one HTTP chunk for each event, and the end."""
     chunks = (b"%x\r\n%b\r\n" % (len(event), event) for event in events)
     return [head(wire, transfer_encoding="chunked"), *chunks, b"0\r\n\r\n"]
-
-
-def whole(wire, turn):
-    """A reply of text as one JSON document, for a peer that does not stream."""
-    text, (sent, made) = "".join(pieces(turn.text)), turn.usage
-    events = [json.loads(frame.partition(b"data: ")[2]) for frame in frames(wire, turn) if b"[DONE]" not in frame]
-    if wire == "openai":
-        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
-        return events[-1] | {"object": "chat.completion", "choices": [choice]}
-    if wire == "anthropic":
-        usage = {"input_tokens": sent, "output_tokens": made}
-        content = [{"type": "text", "text": text}]
-        return events[0]["message"] | {"content": content, "stop_reason": "end_turn", "usage": usage}
-    if wire == "gemini":
-        events[-1]["candidates"][0]["content"]["parts"] = [{"text": text}]
-    return events[-1].get("response", events[-1])
 
 
 def page(path):

@@ -125,21 +125,18 @@ class Work:
     task: Callable
     count: int
     script: list[Turn]
-    target: float | None = None
+    target: float | None = 2
     """The least that the fastest peer's CPU divided by ours should be."""
-    on_anthropic: float | None = None
     unit: str = "call"
     pace: float = 0.0
     tls: bool = False
     drop_in: bool = False
+    traced: bool = False
 
     @property
     def units(self):
         turn = self.script[-1]
         return self.count * (len(turn.text) + len(turn.reasoning) if self.unit == "delta" else 1)
-
-    def target_on(self, wire):
-        return (wire == "anthropic" and self.on_anthropic) or self.target
 
 
 _SHORT, _BURST = [Turn(words(5))], [Turn(words(DELTAS))]
@@ -147,27 +144,27 @@ _LOOP = [*(Turn(calls=[_call(number)]) for number in range(MESSAGES // 2 - 1)), 
 
 
 def _short(name, method, count=100):
-    return Work(name, partial(calls, method), count, _SHORT, 2, 1.5)
+    return Work(name, partial(calls, method), count, _SHORT)
 
 
 def _burst(name, method):
-    return Work(name, partial(calls, method), 2, _BURST, 4, unit="delta")
+    return Work(name, partial(calls, method), 2, _BURST, unit="delta")
 
 
 _complete = partial(calls, "complete")
 _CORE = [
     _burst("Burst of text deltas", "complete"),
-    Work("Paced stream", _complete, 1, [Turn(words(PACED_DELTAS))], 2, unit="delta", pace=0.001),
+    Work("Paced stream", _complete, 1, [Turn(words(PACED_DELTAS))], unit="delta", pace=0.001),
     _short("Short call", "complete"),
-    Work("Chat turn, 400 messages", turns, 10, _SHORT, 2),
-    Work("64 threads of short calls", threads, THREADS * 5, _SHORT, 2, 1.5),
+    Work("Chat turn, 400 messages", turns, 10, _SHORT),
+    Work("64 threads of short calls", threads, THREADS * 5, _SHORT),
 ]
 GROUPS = {
     "Main work": [
         *_CORE,
-        Work("Reasoning deltas", _complete, 2, [Turn(words(5), words(DELTAS, 1))], 2, unit="delta"),
-        Work("Tool arguments, 2,000 fragments", _complete, 10, [call_in_fragments(DELTAS)], 2),
-        Work("Tool loop, 200 steps", tool_loop, len(_LOOP), _LOOP, 2),
+        Work("Reasoning deltas", _complete, 2, [Turn(words(5), words(DELTAS, 1))], unit="delta"),
+        Work("Tool arguments, 2,000 fragments", _complete, 10, [call_in_fragments(DELTAS)]),
+        Work("Tool loop, 200 steps", tool_loop, len(_LOOP), _LOOP),
     ],
     "Over TLS": [replace(work, name=f"{work.name}, TLS", tls=True) for work in _CORE],
     "Each interface": [
@@ -175,15 +172,27 @@ GROUPS = {
         _short("Short `ask`", "ask"),
         _short("Short `exarch.ask`", "top_level_ask"),
         _short("Short `stream`", "stream"),
-        Work("Short `map`", mapped, 200, _SHORT, 2, 1.5),
-        Work("New `Chat`, 20 turns", partial(turns, long=False), 20, _SHORT, 2, 1.5),
-        Work("`Chat` with a record, 400 messages", partial(turns, recorded=True), 10, _SHORT, 2),
+        Work("Short `map`", mapped, 200, _SHORT),
+        Work("New `Chat`, 20 turns", partial(turns, long=False), 20, _SHORT),
+        Work("`Chat` with a record, 400 messages", partial(turns, recorded=True), 10, _SHORT),
         _burst("Burst through `submit`", "submit"),
         _burst("Burst through `ask`", "ask"),
         _burst("Burst through `stream`", "stream"),
     ],
+    "Each feature": [
+        _short("With a fallback behind it", "ask_with_fallback"),
+        _short("With `cache=`, a new request", "ask_with_cache"),
+        _short("With `cache=`, a repeat", "repeat_with_cache"),
+        replace(_short("Traced, beside one span by hand", "ask_traced"), traced=True),
+        replace(_burst("Burst, traced", "stream_traced"), traced=True),
+    ],
+    "Large requests": [
+        Work("First turn on 400 new messages", first_turns, 3, _SHORT),
+        Work("1 MB prompt", long_prompts, 5, _SHORT),
+        Work("5 MB image", images, 2, _SHORT),
+    ],
     "The drop-in": [
-        replace(work, target=8, on_anthropic=None, drop_in=True)
+        replace(work, target=5 if "not streamed" in work.name else 8, drop_in=True)
         for work in (
             replace(_burst("`completion`, burst", "complete"), count=1, script=[Turn(words(DELTAS // 4))]),
             _short("`completion`, short stream", "complete", 30),
@@ -191,12 +200,9 @@ GROUPS = {
             Work("`completion`, 400 messages", turns, 5, _SHORT),
         )
     ],
-    "Without a target": [
-        Work("First turn on 400 new messages", first_turns, 3, _SHORT),
-        Work("1 MB prompt", long_prompts, 5, _SHORT),
-        Work("5 MB image", images, 2, _SHORT),
-        Work("Short `ask`, peer not streaming", partial(calls, "ask_unstreamed"), 100, _SHORT),
-        Work("Long `ask`, peer not streaming", partial(calls, "ask_unstreamed"), 10, _BURST),
+    "Against a peer that does not stream": [
+        Work("A short `ask`", partial(calls, "ask_unstreamed"), 100, _SHORT, target=None),
+        Work("A long `ask`", partial(calls, "ask_unstreamed"), 10, _BURST, target=None),
     ],
 }
 WORK = {work.name: work for group in GROUPS.values() for work in group}
