@@ -20,6 +20,7 @@ from exarch.types.usage import NOTHING_SPENT
 from exarch.wire.adapter import WireRequest
 from exarch.wire.decoder import MISSHAPEN, ErrorFrame
 
+_MOMENT = 0.1
 _MAY_NAME_A_FIELD = (400, 403, 404, 422)
 _BEFORE_CONNECTING = ("refused", "dns", "certificate", "tls")
 
@@ -46,11 +47,12 @@ class Attempt:
         while True:
             cancel.check()
             self.built, decoder, auth = built, self.decoder, binding.auth(cancel)
-            gate = self.gate = binding.gate(auth)
+            self.gate, began = (gate := binding.gate(auth)), binding.clock.now()
             ticket = gate.admit(len(built.body), binding.site, binding.retry.rate_ceiling, cancel, again=again)
             sending, headers, failure, turned_down = None, {}, None, False
             try:
-                auth = binding.auth(cancel)  # a token may have expired at the gate
+                if binding.clock.now() - began > _MOMENT:  # a token may have expired at the gate
+                    auth = binding.auth(cancel)
                 sending = binding.signed(auth, "POST", binding.base_url + built.path, built.headers, built.body, cancel)
                 sending.asked, self.sent = self._asked, True
                 with binding.transport.send(sending) as response:

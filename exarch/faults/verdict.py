@@ -11,7 +11,7 @@ from exarch._util.clock import instant
 from exarch._util.loopback import is_loopback
 from exarch._util.text import one_line
 from exarch.errors import ApiError, Blocker, ContextOverflowError, Limit, ProviderError, RefusedError, TransientError
-from exarch.faults import phrases, reset
+from exarch.faults import phrases, refusal_end
 from exarch.faults.complaint import Complaint
 from exarch.faults.fault import Response, Terminal, Transport
 from exarch.faults.phrases import any_in
@@ -78,11 +78,11 @@ def _answered(fault: Response, complaint: Complaint, site: Site, now: float, int
         remedy = "The account has no credit or quota for this. Add some, or use another account."
         return ApiError(summary, blocker="billing", remedy=remedy, **facts)
     if limit := _refused_limit(complaint, status):
-        at = reset.resets_at(fault.headers, complaint, now)
+        at = refusal_end.resets_at(fault.headers, complaint, now)
         remedy = refusal_remedy(limit, at, site, now)
         return RefusedError(summary, limit=limit, resets_at=instant(at) if at else None, remedy=remedy, **facts)
     if status and (status >= 500 or status in _TRANSIENT):
-        at = reset.named_wait(fault.headers, now)
+        at = refusal_end.named_wait(fault.headers, now)
         remedy = "The service is in trouble. Try again later."
         return TransientError(summary, retry_at=instant(at) if at else None, remedy=remedy, **facts)
     meaning = _known_meaning(complaint, status, site) or (interpret(complaint) if status in _LEFT_OPEN else None)
