@@ -155,14 +155,14 @@ def _text(name: str, flags: dict[str, Any]) -> str | None:
 
 def _priced_providers(selected: Selected) -> dict[str | None, Provider]:
     """A dry run works with no account, asks nobody to pick one, and starts no local model."""
-    from exarch.selection.project_default import UnchosenError
+    from exarch.selection.project_default import remembered
 
     try:
         providers: dict[str | None, Provider] = dict(selected.roles().items())
-        if bureau().check(selected.model, account=selected.account, via=selected.via).account != "embedded":
-            providers[None] = selected.provider()
+        if selected.model or remembered(bureau().holdings.app):
+            choice = bureau().check(selected.model, account=selected.account, via=selected.via)
+            providers |= {} if choice.account == "embedded" else {None: selected.provider()}
     except ExarchError as error:
-        if selected.model and not isinstance(error, UnchosenError):
-            output.tell(f"The price is not known. {error}")
+        output.tell(f"The price is not known. {error}")
         return {}
     return providers

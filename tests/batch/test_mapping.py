@@ -30,9 +30,9 @@ LABEL = '{"label": "good", "count": 9007199254740993, "text": "inner", "day": "2
 
 
 def test_results_come_in_input_order_on_every_wire(any_provider, vendor):
-    vendor.default = lambda request: "first" if "Say a" in request.text else "second"
-    run = any_provider.map(iter("ab"), "Say {text}")
-    assert [(result.row, result.input, str(result)) for result in run] == [(0, "a", "first"), (1, "b", "second")]
+    vendor.default = lambda request: "first" if "alpha" in request.text else "second"
+    run = any_provider.map(iter(["alpha", "b"]), "Say {text}")
+    assert [(result.row, result.input, str(result)) for result in run] == [(0, "alpha", "first"), (1, "b", "second")]
     assert (run.usage.input, run.usage.output, run.failures, run.stopped) == (20, 10, [], None)
     assert isinstance(run, exarch.Run)
 

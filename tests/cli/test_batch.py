@@ -20,17 +20,17 @@ def command(vendor, home, tmp_path, monkeypatch):
 
 
 def test_a_cap_stops_it_a_failure_is_told_and_a_rerun_finishes(command, vendor, tmp_path):
-    vendor.default = failing({"2 b": failure(400, "No \x1b[31m.")}, priced(0.5))
-    capped = run(*command, "--max-cost", "1", "--json")
+    vendor.default = failing({"007 café": failure(400, "No \x1b[31m.")}, priced(0.5))
+    capped = run(*command, "--max-cost", "0.6", "--json")
     summary = json.loads(capped.stdout)
-    wanted = {"rows": 4, "done": 2, "failed": 1, "pending": 1, "stopped": "budget", "total_cost_usd": 1}
+    wanted = {"rows": 4, "done": 1, "failed": 1, "pending": 2, "stopped": "budget", "total_cost_usd": 0.5}
     assert (capped.returncode, {name: summary[name] for name in wanted}) == (3, wanted)
-    assert "Row 1: ApiError" in capped.stderr
+    assert "Row 0: ApiError" in capped.stderr
     assert "\x1b" not in capped.stderr
     rest = run(*command)
     assert (rest.returncode, rest.stdout) == (1, "")
     assert "3 of 4 rows done, 1 failed" in rest.stderr
-    assert prompts_sent(vendor) == ["007 café", "2 b", "3 c", "4 d", "2 b"]
+    assert prompts_sent(vendor) == ["007 café", "2 b", "3 c", "4 d", "007 café"]
     assert lines_of(tmp_path / "out.jsonl")[0]["input"] == {"ID": "007", "Text": "café"}
 
 

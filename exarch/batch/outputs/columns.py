@@ -24,7 +24,7 @@ Key = tuple[int, str]
 Cells = dict[str, Any]
 _RESERVED = ("text", "stop_reason", "input_tokens", "output_tokens", "cost", "error")
 """These keep their names beside a field of the same name. exarch's other columns give way."""
-_OWN = (*_RESERVED, "status", "served_model")
+_OWN = (*_RESERVED, "row_status", "served_model")
 _STATUS = {FAILED: "failed", PENDING: "pending", SKIPPED: "skipped", DONE: "done"}
 _PROBABILITY = ".p_"
 _CHUNK_ROWS, _CHUNK_BYTES = 2048, 8 * 1024 * 1024
@@ -127,7 +127,7 @@ class Columns:
         data = answers.source[index] if state in (PENDING, SKIPPED) else answers.results.line(index) or b""
         line, self._bytes_read = from_json(data), self._bytes_read + len(data)
         if state in (PENDING, SKIPPED):
-            own: Cells = dict.fromkeys(_OWN) | {"status": _STATUS[state]}
+            own: Cells = dict.fromkeys(_OWN) | {"row_status": _STATUS[state]}
             if state == PENDING and not self._for_export:
                 own["error"] = f"CancelledError: {NOT_RUN}"
             return line, {}, own
@@ -144,7 +144,7 @@ class Columns:
             "output_tokens": usage.get("output") if known else None,
             "cost": usage.get("cost"),
             "error": problem,
-            "status": "failed" if problem else "done",
+            "row_status": "failed" if problem else "done",
             "served_model": line.get("served_model"),
         }
         fields = value if isinstance(value, dict) else {} if value is None else {"value": value}
@@ -204,7 +204,7 @@ def _summed(samples: tuple[Cells, ...]) -> Cells:
     for name in _OWN[1:]:
         if name in ("input_tokens", "output_tokens", "cost"):
             own[name] = None if None in each(name) else sum(each(name))
-        elif name == "status":
+        elif name == "row_status":
             own[name] = min(each(name), key=list(_STATUS.values()).index)
         else:
             own[name] = "; ".join(dict.fromkeys(filter(None, each(name)))) or None

@@ -62,7 +62,7 @@ class Description:
             "options": {name: value for name, value in (plan.shared.options or {}).items() if not _is_secret(name)},
             "versions": _versions(),
         }
-        self._job = {
+        self._job: dict[str, Any] = {
             "version": VERSION,
             "model": self._run.get("model"),
             "template": plan.template,

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from exarch.batch.inputs.plan import Plan
 from exarch.batch.overnight.pricing import overnight_cost
+from exarch.batch.run.local import links_of
+from exarch.types.completer import Completer
 from exarch.types.tally import Tally
 from exarch.types.usage import Usage, dollars, humanize_tokens
 
@@ -30,7 +31,7 @@ class InputEstimate:
         )
 
 
-def estimate_input(plan: Plan, providers: Mapping[str | None, Any]) -> InputEstimate:
+def estimate_input(plan: Plan, providers: Mapping[str | None, Completer]) -> InputEstimate:
     """A role that has no provider has no price."""
     sizes, requests = Counter[str | None](), Counter[str | None]()
     for role, size, blank in zip(plan.roles, plan.sizes, plan.blank, strict=True):
@@ -39,8 +40,8 @@ def estimate_input(plan: Plan, providers: Mapping[str | None, Any]) -> InputEsti
     tokens, costs, overnight = 0, list[float | None](), list[float | None]()
     for role, count in (+requests).items():
         usual = round(sizes[role] / count / _BYTES_PER_TOKEN) + _FRAMING_TOKENS  # rates go by one prompt's length
-        links = providers[role].backend.links if role in providers else ()
-        usage = links[0].usage(Tally(usual, 0)) if links else Usage(usual)
+        links = links_of(providers[role]) if role in providers else ()
+        usage = links[0].pricer.usage(Tally(usual, 0)) if links else Usage(usual)
         at_batch_rates = overnight_cost(providers[role], usage) if links else None
         tokens += usual * count
         costs.append(None if usage.cost is None else usage.cost * count)

@@ -74,7 +74,7 @@ def test_a_sheet_comes_back_as_it_was_with_its_labels(provider, vendor, survey, 
     assert [row[:5] for row in [header, *rows]] == cells_of(survey)[1:]
     assert header[5:11] == ["value.mood", "place.town", "place.mood", "tags", "link", "reply.text"]
     assert rows[0][5:10] == ["glad", "Ely", "glad", '["glad"]', "https://example.org/"]
-    assert [row[header.index("status")] for row in rows] == ["done", None, "skipped", "failed"]
+    assert [row[header.index("row_status")] for row in rows] == ["done", None, "skipped", "failed"]
     assert [row[header.index("line")] for row in rows] == [3, None, 5, 6]
     sheet = openpyxl.load_workbook(coded).active
     assert [sheet[cell].number_format for cell in ("A2", "C2", "C5", "D2")] == [
@@ -173,9 +173,9 @@ def test_a_frames_cells_are_plain_values(provider, vendor):
 
 def test_the_join_works_whatever_the_inputs_columns_are_called(provider, vendor):
     vendor.default = json.dumps(LABEL)
-    frame = pandas.DataFrame({"text": ["a"], "mood": ["mine"], "cost": [3], "status": ["open"]}, index=["x"])
+    frame = pandas.DataFrame({"text": ["a"], "mood": ["mine"], "cost": [3], "row_status": ["open"]}, index=["x"])
     joined = frame.join(provider.map(frame, "{text}", schema=Label).to_pandas()).loc["x"]
-    assert joined[["text", "mood", "value.mood", "reply.text", "reply.status"]].tolist() == [
+    assert joined[["text", "mood", "value.mood", "reply.text", "reply.row_status"]].tolist() == [
         *("a", "mine", "glad", json.dumps(LABEL), "done")
     ]
 

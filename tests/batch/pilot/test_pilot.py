@@ -27,7 +27,7 @@ class Label(BaseModel):
 def test_a_sample_counts_towards_the_job_and_never_shrinks_its_output(provider, vendor, tmp_path):
     vendor.default, out = priced(0.5), tmp_path / "out.jsonl"
     pilot = provider.map([*ROWS, ""], sample=5, out=out, concurrency=4)
-    assert (pilot.done, pilot.pending, pilot.stopped) == (5, 35, None)
+    assert (pilot.done, pilot.pending, pilot.stopped) == (5, 36, None)
     assert sorted(prompts_sent(vendor)) != ROWS[:5]
     estimate = pilot.projection
     assert (estimate.rows, estimate.measured, estimate.cost, estimate.input_tokens) == (40, 5, 20, 400)

@@ -1,0 +1,4 @@
+"""Parquet."""
+
+from __future__ import annotations
+
