@@ -41,7 +41,10 @@ def test_from_stdin_to_stdout_with_a_schema_a_system_prompt_and_roles(command, v
     roles = ["--role", "big=large", "--role", f"small={MODEL}", "--role-column", "who"]
     done = run("batch", "--schema", '{"type": "object"}', "-s", "Be brief.", "--limit", 2, *roles, stdin=rows)
     assert done.returncode == 0, done.stderr
-    assert [json.loads(line)["value"] for line in done.stdout.splitlines()] == [{"by": "large"}, {"by": MODEL}]
+    assert {line["row"]: line["value"]["by"] for line in map(json.loads, done.stdout.splitlines())} == {
+        0: "large",
+        1: MODEL,
+    }
     assert "Be brief." in vendor.last.text
 
 
