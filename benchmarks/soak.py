@@ -1,6 +1,6 @@
-"""Many calls on many threads, amid faults, cancels, key changes and token refreshes.
+"""Many calls on many threads of several processes, amid faults, cancels, key changes and token refreshes.
 
-    python -m benchmarks.soak [--calls N] [--threads N] [--seed N]
+    python -m benchmarks.soak [--calls N] [--processes N] [--threads N] [--seed N]
 
 Every reply has a text and counts of its own, so one that is wrong, doubled or another call's is noticed. The exit
 status is 1 for any such reply, a stale or misdirected key, a call that hangs, or a growth in memory, threads or file
@@ -8,6 +8,7 @@ descriptors.
 """
 
 import argparse
+import asyncio
 import faulthandler
 import itertools
 import logging
@@ -21,19 +22,21 @@ import time
 import traceback
 from collections import Counter
 from concurrent import futures
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
 
 import psutil
 
 import exarch
-from benchmarks.rig.faulty import PLAN, key_for, prompt_for, serve, turn_for
+from benchmarks.rig.faulty import KEYED, PLAN, key_for, prompt_for, serve, turn_for
 from benchmarks.rig.report import table
-from benchmarks.rig.server import MODELS, Site, child
-from exarch import api
-from exarch._util.clock import Clock
-from tests.support.clock import FastClock
+from benchmarks.rig.server import Site, child
+from exarch.bureau import stand_ins
 from tests.support.issuer import sign_in
 
 RETRY = exarch.RetryPolicy(transient_ceiling=0.02, rate_ceiling=5)
+ONCE = exarch.RetryPolicy(transient_attempts=1, rate_attempts=1, rate_ceiling=5)
 LONGEST_CALL = 60.0
 CHANGE_EVERY = 2.0
 SAMPLES, WARMING = 10, 3
@@ -42,39 +45,47 @@ VAULTED = "gemini"
 """Its key is changed in the vault, and the others' in the environment."""
 
 
-class SkippingClock(FastClock):
-    sleep = Clock.sleep
-
-
 class Soak:
-    def __init__(self, site, server):
-        self.server, self.clock, self.generation = server, SkippingClock(), 0
+    """One process's providers. The first process also has the `server`, and is the one that changes credentials."""
+
+    def __init__(self, site, issuer, server=None):
+        self.server, self.generation, self.cache = server, 0, Path(site.home, "replies")
+        site.enter()
+        for name in [name for name in os.environ if name.startswith(("AWS_", "AZURE_", "GOOGLE_", "VERTEX"))]:
+            del os.environ[name]
         del os.environ[f"{VAULTED.upper()}_API_KEY"]
-        self.bureau = exarch.Bureau.open(services=site.services | {"issuer": server.recv()}, clock=self.clock)
-        api.stand_ins.append(self.bureau)
+        os.environ.update(AWS_REGION="us-east-1", AWS_SECRET_ACCESS_KEY="invented", AWS_EC2_METADATA_DISABLED="true")
+        addresses = {account: f"{site.origin}/{account}/v1" for account, _ in KEYED}
+        self.bureau = exarch.Bureau.open(services=site.services | addresses | {"issuer": issuer})
+        stand_ins.append(self.bureau)
         self.change_keys()
-        sign_in(self.bureau)
-        self.choices = [*MODELS.values(), PLAN]
+        if server:
+            sign_in(self.bureau)
+        self.choices = [*KEYED, PLAN]
         self.providers = [self.connect(*choice) for choice in self.choices]
         self.to_cancel = queue.SimpleQueue()
         threading.Thread(target=self._cancel, daemon=True).start()
 
-    def connect(self, account, model):
-        return self.bureau.connect(model, account=account, retry=RETRY)
+    def connect(self, account, model, **options):
+        return self.bureau.connect(model, account=account, **{"retry": RETRY, **options})
 
     def change_keys(self):
-        for account, _ in MODELS.values():
-            if account == VAULTED:
+        for (account, _), variable in KEYED.items():
+            if account != VAULTED:
+                os.environ[variable] = key_for(account, self.generation + 1)
+            elif self.server:
                 exarch.Wallet().set_key(account, key_for(account, self.generation + 1))
-            else:
-                os.environ[f"{account.upper()}_API_KEY"] = key_for(account, self.generation + 1)
         self.generation += 1
 
     def disturb(self):
         """New keys, and in turn a token that has expired and one that the service refuses."""
+        if not self.server:
+            return
         self.change_keys()
         if self.generation % 2:
-            self.clock.skip(3600)
+            with self.bureau.holdings.store.logins.file.changing() as ledger:
+                for login in ledger.logins.values():
+                    ledger.logins[login.id] = replace(login, tokens=replace(login.tokens, expires_at=0))
         else:
             self.server.send("revoke")
 
@@ -98,13 +109,15 @@ class Caller:
         self.turn, self.heard = turn_for(number), []
         self.text = "".join(self.turn.text)
         ways = (self.complete, self.ask, self.stream, self.submit, self.chat, self.reconnect, self.drop_in)
-        cancels = (self.cancel_in_callback, self.cancel_from_afar, self.cancel_future, self.leave_stream)
+        ways += (self.fall_back, self.cached, self.awaited)
+        hanging = (self.cancel_from_afar, self.cancel_task)
+        cancels = (*hanging, self.cancel_in_callback, self.cancel_future, self.leave_stream)
         way = self.random.choice(cancels if self.random.random() < 0.06 else ways)
         self.began = time.monotonic()
         try:
-            outcome = way(prompt_for(number, self.soak.generation, hang=way == self.cancel_from_afar))
+            outcome = way(prompt_for(number, self.soak.generation, hang=way in hanging))
         except (exarch.ProviderError, exarch.CancelledError) as error:
-            expected = error.__class__ is not exarch.ApiError or error.status == 401
+            expected = not isinstance(error, exarch.ApiError) or error.status == 401
             assert expected and self.text.startswith(error.reply.text if error.reply else ""), repr(error)
             outcome = type(error).__name__
         assert self.text.startswith("".join(self.heard)), self.heard
@@ -159,11 +172,31 @@ class Caller:
         return self.whole(reply)
 
     def drop_in(self, prompt):
-        model = "/".join(self.random.choice(list(MODELS.values())))
+        model = "/".join(self.random.choice(list(KEYED)))
         for chunk in exarch.completion(model, _request(prompt).transcript, stream=True, num_retries=0):
             self.heard.append(chunk.choices[0].delta.content or "")
         assert "".join(self.heard) == self.text
         return "whole"
+
+    def fall_back(self, prompt):
+        first = self.soak.connect(*self.random.choice(self.soak.choices), retry=ONCE, fallback=[self.provider])
+        return self.whole(first.ask(prompt))
+
+    def cached(self, prompt):
+        provider = self.soak.connect(*self.random.choice(self.soak.choices), cache=self.soak.cache)
+        first, again = provider.ask(prompt), provider.ask(prompt)
+        assert not first.cached and again.text == self.text and not (again.cached and again.usage), again
+        self.whole(first)
+        return "whole, then cached" if again.cached else "whole, then asked again"
+
+    def awaited(self, prompt):
+        return self.whole(asyncio.run(self.provider.ask_async(prompt)))
+
+    def cancel_task(self, prompt):
+        with suppress(TimeoutError):
+            reply = asyncio.run(asyncio.wait_for(self.provider.ask_async(prompt), self.random.uniform(0, 0.1)))
+            raise AssertionError(f"a reply that never ended was returned: {reply!r}")
+        return "task cancelled"
 
     def cancel_in_callback(self, prompt):
         cancel = exarch.Cancel()
@@ -195,15 +228,18 @@ def _sample():
     return process.memory_info().rss / 2**20, process.num_threads(), process.num_fds()
 
 
-def run(soak, options):
-    """The samples, the outcomes and the problems."""
-    numbers, samples, problems = itertools.count(), [], []
-    callers = [Caller(soak, f"{options.seed} {index}") for index in range(options.threads)]
+def run(soak, options, place):
+    """This process's samples, outcomes and problems."""
+    before, samples, problems = _sample(), [], []
+    share, made = options.calls // options.processes, itertools.count(1)
+    count = options.threads // options.processes
+    callers = [Caller(soak, f"{options.seed} {place} {index}") for index in range(count)]
 
     def work(caller):
-        while (number := next(numbers)) < options.calls:
-            if (number + 1) % max(options.calls // SAMPLES, 1) == 0:
-                samples.append((number + 1, *_sample()))
+        while (done := next(made)) <= share:
+            if done % max(share // SAMPLES, 1) == 0:
+                samples.append((done, *_sample()))
+            number = place * share + done
             try:
                 caller.call(number)
             except Exception:
@@ -219,7 +255,15 @@ def run(soak, options):
             if any(time.monotonic() - (caller.began or float("inf")) > LONGEST_CALL for caller in callers):
                 faulthandler.dump_traceback()
                 sys.exit(f"A call has taken more than {LONGEST_CALL:g} s.")
-    return samples, sum((caller.outcomes for caller in callers), Counter()), problems
+    time.sleep(3)  # for idle threads to leave
+    problems += growth(before, samples, after := _sample(), count)
+    rows = [("before", *before), *samples, ("after", *after)]
+    return rows, sum((caller.outcomes for caller in callers), Counter()), problems
+
+
+def _run_beside(pipe, site, issuer, options, place):
+    logging.getLogger("exarch").setLevel(logging.ERROR)
+    pipe.send(run(Soak(site, issuer), options, place))
 
 
 def growth(before, samples, after, threads):
@@ -234,27 +278,33 @@ def growth(before, samples, after, threads):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--calls", type=int, default=100_000)
-    parser.add_argument("--threads", type=int, default=64)
+    parser.add_argument("--processes", type=int, default=4)
+    parser.add_argument("--threads", type=int, default=64, help="in all")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     logging.getLogger("exarch").setLevel(logging.ERROR)
-    with tempfile.TemporaryDirectory() as home, child(serve, options.seed) as server:
-        site = Site(server.recv(), home)
-        site.enter()
-        soak = Soak(site, server)
-        before, began = _sample(), time.monotonic()
-        samples, outcomes, problems = run(soak, options)
+    with tempfile.TemporaryDirectory() as home, child(serve, options.seed) as server, ExitStack() as stack:
+        site, issuer = Site(server.recv(), home), server.recv()
+        soak, began = Soak(site, issuer, server), time.monotonic()
+        places = range(1, options.processes)
+        others = [stack.enter_context(child(_run_beside, site, issuer, options, place)) for place in places]
+        rows, outcomes, problems = run(soak, options, 0)
+        for _, more_outcomes, more_problems in (other.recv() for other in others):
+            outcomes += more_outcomes
+            problems += more_problems
         seconds = time.monotonic() - began
-        time.sleep(3)  # for idle threads to leave
-        after = _sample()
         server.send("report")
         injected, complaints = server.recv()
-    rows = [("before", *before), *samples, ("after", *after)]
-    print(table(["Calls", "MB", "Threads", "Descriptors"], [[str(n), *(f"{x:.0f}" for x in xs)] for n, *xs in rows]))
+    print(
+        table(
+            ["Calls in the first process", "MB", "Threads", "Descriptors"],
+            [[str(n), *(f"{x:.0f}" for x in xs)] for n, *xs in rows],
+        )
+    )
     print(f"\n{options.calls:,} calls in {seconds:.0f} s, with {soak.generation - 1} changes of each key.")
     for title, counts in (("Outcomes", outcomes), ("At the server", injected)):
         print(f"{title}: {', '.join(f'{name} {count:,}' for name, count in counts.most_common())}.")
-    problems += [*complaints, *growth(before, samples, after, options.threads)]
+    problems += complaints
     print(*problems[:10], f"{len(problems)} problems.", sep="\n")
     return int(bool(problems))
 

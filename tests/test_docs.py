@@ -9,6 +9,7 @@ from pathlib import Path
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from opentelemetry import trace
 
 import exarch
 from exarch.transport.default import DefaultTransport
@@ -64,6 +65,10 @@ def everywhere(vendor, monkeypatch, tmp_path):
 
     for service in ("ANTHROPIC", "OPENAI", "DEEPSEEK", "OPENROUTER"):
         monkeypatch.setenv(f"{service}_API_KEY", KEY)
+    # A real tracer provider would outlive the test.
+    monkeypatch.setattr(
+        trace, "set_tracer_provider", lambda own: monkeypatch.setattr(trace, "get_tracer_provider", lambda: own)
+    )
     monkeypatch.chdir(tmp_path)
     upstreams = [{"tag": tag, "context_length": 200_000} for tag in ("anthropic", "google-vertex")]
     vendor.default, vendor.pages = any_answer, {"/models": listing, "/endpoints": {"data": {"endpoints": upstreams}}}
