@@ -100,7 +100,8 @@ class CredentialStore:
     def available(self, among: Iterable[Account] | None = None, *, wait: bool = True) -> list[Account]:
         """The accounts that have a credential and need not be named. Without `wait`, no credential manager is asked."""
         accounts = self.known() if among is None else among
-        return [each for each in accounts if not each.service.named_only and self.has_credential(each, wait=wait)]
+        found = (each for each in accounts if not each.service.named_only and self.has_credential(each, wait=wait))
+        return [each for each in found if not self._header_trouble(each)]
 
     def has_credential(self, account: Account, *, wait: bool = True) -> bool:
         service = account.service
@@ -125,6 +126,8 @@ class CredentialStore:
         for service in services:
             if service.moved_by and not service.url:
                 found.append(f"{service.name} cannot be used, since {service.moved_by} holds no address.")
+            elif trouble := self._header_trouble(Account.of(service)):
+                found.append(trouble)
             elif service.variables and self._saved_elsewhere(service):
                 found.append(
                     f"The key saved for {service.name} {self._elsewhere(service)}. {service.how_to_give_key()}"
@@ -160,12 +163,27 @@ class CredentialStore:
         """What signs a request now, or a ConfigError that says how to get it. A stale login is refreshed."""
         service = account.service
         auth = self._credential(account, cancel, protocol or service.protocol)
-        extra = account.headers
+        extra = self._extra_headers(account)
+        return WithHeaders(auth, extra) if extra else auth
+
+    def _extra_headers(self, account: Account) -> headers.Headers:
+        """Those of the vendor's variables, the declaration and the caller. A later one outranks an earlier."""
+        service, extra = account.service, account.headers
         if service.headers:
             extra = (*headers.filled_in(service.headers, self.environment), *extra)
-        if service.header_variables and not account.given:
-            extra = (*headers.from_variables(service.header_variables, self.environment), *extra)
-        return WithHeaders(auth, extra) if extra else auth
+        # An organisation's variable belongs with the key in the environment, and a gateway's with the gateway.
+        applies = service.header_variables and (service.moved_by or not account.given)
+        if applies and (found := headers.from_variables(service.header_variables, self.environment)):
+            self.directory.check_unchanged(service)
+            extra = (*found, *extra)
+        return extra
+
+    def _header_trouble(self, account: Account) -> str | None:
+        try:
+            self._extra_headers(account)
+        except ConfigError as error:
+            return f"{account.id} cannot be used. {error}"
+        return None
 
     def _credential(self, account: Account, cancel: Cancel, protocol: Protocol) -> Auth:
         service = account.service

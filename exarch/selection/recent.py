@@ -34,15 +34,15 @@ class Recent(Generic[T]):
         """What `connect()` would give now. It may be shared, so it must not be changed."""
         catalog, now = self._catalog, self._catalog.clock.now()
         try:
-            kept = self._kept[arguments]
-        except TypeError:  # `connect` says what is wrong
-            return connect()
-        except KeyError:
-            # Most scripts connect once, and should not pay for a second time.
+            seen = arguments in self._kept
+        except TypeError:  # `connect` says what is wrong with it
+            seen, arguments = False, ()
+        if not seen:  # most scripts connect once, and should not pay for a second time
             if len(self._kept) >= _MOST_KEPT:
                 self._kept = {}
             self._kept[arguments] = None
             return connect()
+        kept = self._kept.get(arguments)
         if kept and kept.since <= now < kept.until and kept.state == self._state(kept.variables, uses_accounts):
             return kept.result  # type: ignore[return-value]
         variables = self._variables(uses_accounts)

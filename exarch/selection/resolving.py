@@ -6,10 +6,12 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from exarch._util.jsonio import dig
 from exarch.accounts.endpoints import endpoint
 from exarch.accounts.headers import checked_headers
 from exarch.accounts.identity import Account
-from exarch.accounts.service import Billing, Key, Keyless, Protocol, checked_protocol
+from exarch.accounts.model_table import table_entry
+from exarch.accounts.service import Billing, Key, Keyless, Protocol, Service, checked_protocol
 from exarch.accounts.store import INERT
 from exarch.accounts.table import AD_HOC
 from exarch.catalog.catalog import Catalog
@@ -129,7 +131,7 @@ def target_for(
     account: Account, listed: Listed, protocol: Protocol | None, tuning: Tuning, via: tuple[str, ...] | None
 ) -> Target:
     service = account.service
-    protocol = protocol or listed.protocol or service.protocol
+    protocol = protocol or listed.protocol or _usual_protocol(service, listed.id)
     if service.shares_a_plan:
         tuning = _effort_alone(tuning)
     if listed.parameters:  # a router drops what the model does not take, without a word
@@ -154,6 +156,13 @@ def target_for(
         family=listed.family,
         place=service.place,
     )
+
+
+def _usual_protocol(service: Service, model: str) -> Protocol:
+    """A gateway in OpenAI's place is asked in Chat Completions, unless the model has no such route."""
+    if service.moved_by and service.name == "openai" and dig(table_entry(model), "mode") == "responses":
+        return "openai-responses"
+    return service.protocol
 
 
 def _effort_alone(tuning: Tuning) -> Tuning:

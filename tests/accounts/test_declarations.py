@@ -124,3 +124,25 @@ def test_any_address_is_refused_or_made_safe(text):
         return
     assert url.isascii() and url.isprintable() and not set(url) & set(" ?#") and not url.endswith("/")
     assert checked_url(url) == url
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[services.lab]\nurl = "http://h"\nprice = 0.2', "a price reads { input"),
+        ('[services.lab]\nurl = "http://h"\nprice = { input = 0.2 }', "needs both rates"),
+        ('[services.lab]\nurl = "http://h"\nprice = { input = "$0.20", output = 1 }', "as plain numbers"),
+        ('[services.lab]\nurl = "http://h"\nprice = { input = -1, output = 1 }', "dollars per million tokens"),
+        ('[services.lab]\nurl = "http://h"\nprice = { prompt = 1, output = 1 }', "'prompt', which is unknown"),
+        ("[prices.openai]\ngpt-4.1 = { input = 1, output = 2 }", "A name with a dot needs quotes"),
+        ("[prices.opnai]\nm = { input = 1, output = 2 }", "names no account"),
+        ("[prices]\ninput = 1", "under their account's heading"),
+        ('[services.lab]\nurl = "http://h"\nheaders = "X: y"', "headers takes"),
+        ('[services.lab]\nurl = "http://h"\nheaders = { X = "$5" }', "Write $$ for a dollar sign"),
+    ],
+)
+def test_a_slip_in_a_price_or_a_header_is_named(home, text, cause):
+    (home / "config.toml").write_text(text)
+    with pytest.raises(exarch.ConfigError) as raised:
+        exarch.providers()
+    assert cause in str(raised.value) and "config.toml" in str(raised.value)

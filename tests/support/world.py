@@ -4,12 +4,15 @@ Test modules import it and then load it as a plugin, too late for pytest to rewr
 """
 
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 
 import exarch
+from exarch.accounts.hosts import service_for_prefix
 from exarch.accounts.service import Key
 from exarch.accounts.table import BUILT_IN
+from exarch.transport.network import Network
 from tests.support import command, launcher
 from tests.support.vendor import KEY, Vendor
 
@@ -26,7 +29,7 @@ class World:
 
     def add(self, name, *models, key=KEY):
         vendor = self._vendors[name] = self._serving(models)
-        auth = next(service.auth for service in BUILT_IN if service.name == name)
+        auth = service_for_prefix(name).auth
         if key and isinstance(auth, Key):
             self._monkeypatch.setenv(auth.variables[0], key)
         return vendor
@@ -51,7 +54,7 @@ class World:
 
     @property
     def addresses(self):
-        names = ("issuer", *(service.name for service in BUILT_IN))
+        names = ("issuer", *(service.name for service in BUILT_IN), *self._vendors)
         return {name: self._vendors.get(name, self._unused).url for name in names}
 
     @property
@@ -64,6 +67,31 @@ class World:
 
     def run(self, *arguments, **variables):
         return command.run(*arguments, program=launcher.PROGRAM, env=self.environment | variables)
+
+
+class Everywhere(Network):
+    """Leads every address to one loopback server, and notes where each request was meant to go."""
+
+    def __init__(self, vendor):
+        super().__init__()
+        self._vendor, self.sent = vendor, []
+
+    def bound_to(self, recipient):
+        return self
+
+    def send(self, request):
+        self.sent.append(request)
+        return super().send(replace(request, url=f"{self._vendor.origin}/{request.url.partition('://')[2]}"))
+
+    def urls(self, method):
+        return [request.url.partition("?")[0] for request in self.sent if request.method == method]
+
+
+@pytest.fixture
+def everywhere(vendor, monkeypatch, tmp_path):
+    """A transport for a bureau whose services keep their real addresses."""
+    monkeypatch.chdir(tmp_path)
+    return Everywhere(vendor)
 
 
 @pytest.fixture
