@@ -5,10 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from exarch._util import display
-from exarch.errors import ProviderError
 from exarch.types.request import Message
 from exarch.types.usage import Usage
 
@@ -33,13 +32,25 @@ class StopReason(StrEnum):
     other = "other"
 
 
+class Failure(Protocol):
+    """A ProviderError, which in turn holds a Reply."""
+
+    summary: str
+    status: int | None
+    headers: dict[str, str]
+    body: Any
+    retryable: bool
+    connection: tuple[str, str] | None
+    request_id: str | None
+
+
 @dataclass(frozen=True, slots=True)
 class CutShort:
     """Why a reply is not whole."""
 
     kind: CutKind
     detail: str
-    cause: ProviderError | None = field(default=None, compare=False)
+    cause: Failure | None = field(default=None, compare=False)
 
     @property
     def remedy(self) -> str:

@@ -115,7 +115,7 @@ def tool_span(call: ToolCall) -> Iterator[None]:
             _last_call.set(parent)  # the tool may have called a model itself
 
 
-def _fail(span: trace.Span, error: BaseException) -> None:
+def _fail(span: trace.Span, error: object) -> None:
     """An error's message may quote the prompt, so only its type is given."""
     span.set_attribute("error.type", "CancelledError" if isinstance(error, GeneratorExit) else type(error).__name__)
     span.set_status(trace.StatusCode.ERROR)
