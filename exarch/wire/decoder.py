@@ -26,8 +26,11 @@ UNFINISHED: Ending = (StopReason.other, "unfinished")
 MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError)
 """What reading an event of the wrong shape can raise."""
 _STOPPED_TO_CALL = ("tool_calls", "function_call", "tool_use")
-LONGEST_TEXT, LARGEST_STREAM = 32 * 1024**2, 256 * 1024**2
-"""Several times what a million tokens of output come to, in characters, and about that much in events' bytes."""
+# Past any of these a reply is taken to be endless. The first two leave room for a million tokens of output.
+LONGEST_TEXT = 32 * 1024**2
+LARGEST_STREAM = 256 * 1024**2
+MOST_OTHER_PIECES = 500_000
+"""Calls and blocks take much more memory than their bytes do."""
 
 
 class ErrorFrame(Exception):
@@ -101,6 +104,8 @@ class Decoder(ABC):
         self._measured = (len(self.said), len(self.thought), length)
         if length > LONGEST_TEXT:
             return f"its text is longer than {LONGEST_TEXT >> 20} million characters"
+        if self.other_pieces > MOST_OTHER_PIECES:
+            return f"its calls and blocks come in more than {MOST_OTHER_PIECES:,} pieces"
         return f"it is larger than {LARGEST_STREAM >> 20} MB" if stream_size > LARGEST_STREAM else None
 
     def identify(self, reply_id: object, model: object) -> None:

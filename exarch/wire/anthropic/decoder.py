@@ -16,12 +16,13 @@ _KNOWN = {
     **counts.STATED_COST,
     **dict.fromkeys(_COUNTS, True),
     **counts.fields("service_tier speed iterations prompt_tokens completion_tokens total_tokens cached_tokens"),
-    "cache_creation": counts.fields("ephemeral_5m_input_tokens"),
+    **counts.ANTHROPICS_DETAILS,
     "output_tokens_details": counts.fields("thinking_tokens reasoning_tokens"),
     "prompt_tokens_details": counts.fields("cached_tokens"),
     "server_tool_use": counts.fields("web_search_requests web_fetch_requests tool_search_requests"),
-    "inference_geo": {"global", "not_available"},
 }
+# An advisor or a fallback is another model, with rates of its own.
+_KNOWN_IN_A_STEP = _KNOWN | {"type": {"message", "compaction"}, "model": True}
 
 
 class _Block:
@@ -220,8 +221,8 @@ class AnthropicDecoder(Decoder):
         uncached, output, read, written = [sum([step.get(name) or 0 for step in own]) for name in _COUNTS]
         tally = Tally(uncached + read + written, output, read, written)
         tally.not_understood = counts.not_understood(usage, _KNOWN)
-        if steps and any(step.get("type") not in ("message", "compaction") for step in steps):
-            tally.not_understood += ("iterations",)  # an advisor or a fallback is another model, with its own rates
+        if steps and any(counts.not_understood(step, _KNOWN_IN_A_STEP) for step in steps):
+            tally.not_understood += ("iterations",)
         tally.searches = jsonio.dig(usage, "server_tool_use", "web_search_requests") or 0
         tally.tier = counts.tier(usage.get("speed")) or counts.tier(usage.get("service_tier"))
         return tally

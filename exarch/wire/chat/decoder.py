@@ -77,6 +77,7 @@ class ChatDecoder(Decoder):
             return
         if (model := event.get("model")) != self.model or not self.id:
             self.identify(event.get("id"), model)
+            self._tags.expect(self.model or "")
         ended_at = self.progress if self.finished else None
         choices = event.get("choices")
         choice: Json = choices[0] if choices else {}

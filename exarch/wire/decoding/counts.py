@@ -24,6 +24,11 @@ def fields(names: str) -> dict[str, Any]:
 
 STATED_COST = fields("cost cost_details is_byok estimated_cost cost_in_usd_ticks")
 """What gateways add to the report of any wire."""
+ANTHROPICS_DETAILS = {
+    "cache_creation": fields("ephemeral_5m_input_tokens"),
+    "inference_geo": {"global", "not_available"},
+}
+"""Gateways pass these on to other wires."""
 
 _INPUT_DETAILS = {
     **fields("cached_tokens cache_write_tokens cache_creation_tokens cache_creation_input_tokens"),
@@ -40,7 +45,7 @@ _OPENAI = {
     **fields("cache_read_input_tokens cache_creation_input_tokens"),
     **dict.fromkeys(("prompt_tokens_details", "prompt_token_details", "input_tokens_details"), _INPUT_DETAILS),
     **dict.fromkeys(("completion_tokens_details", "output_tokens_details"), _OUTPUT_DETAILS),
-    "cache_creation": fields("ephemeral_5m_input_tokens"),
+    **ANTHROPICS_DETAILS,
 }
 _PERPLEXITYS = frozenset({"citation_tokens", "num_search_queries", "search_context_size"})
 

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-_OPENERS = ("<think>", "<thought>", "<reasoning>")
-CLOSERS = tuple(f"</{opener[1:]}" for opener in _OPENERS)
+_OPENERS = ("<think>", "<thought>")
 
 
 class ThinkTags:
     """Sorts a reply's text into reasoning and answer, however it is cut into pieces."""
 
-    __slots__ = ("_held", "_inside", "closer", "passed")
+    __slots__ = ("_held", "_inside", "_openers", "closer", "passed")
 
     def __init__(self) -> None:
         self.passed = False
         """The answer has begun, so all further text is part of it."""
         self.closer = ""
         """The closing tag, if the text opened with one."""
+        self._openers: tuple[str, ...] = _OPENERS
         self._inside = False
         self._held = ""
         """What may yet turn out to be a tag."""
+
+    def expect(self, model: str) -> None:
+        """Bedrock tags gpt-oss's reasoning in a way that, from any other model, is what a prompt asked for."""
+        self._openers = (*_OPENERS, "<reasoning>") if "gpt-oss" in model else _OPENERS
 
     def split(self, piece: str) -> tuple[str, str]:
         """The reasoning and the answer that this piece adds."""
@@ -27,10 +31,10 @@ class ThinkTags:
         text, self._held, thought = self._held + piece, "", ""
         if not self.closer:
             start = text.lstrip()
-            if start.startswith(_OPENERS):
+            if start.startswith(self._openers):
                 name, _, text = start[1:].partition(">")
                 self.closer, self._inside = f"</{name}>", True
-            elif len(text) < 256 and any(opener.startswith(start) for opener in _OPENERS):
+            elif start[:1] in "<" and len(text) < 256 and any(opener.startswith(start) for opener in self._openers):
                 self._held = text
                 return "", ""
             else:

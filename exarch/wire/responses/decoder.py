@@ -54,8 +54,9 @@ class ResponsesDecoder(Decoder):
             self.think(event["delta"])
         elif kind in ("response.function_call_arguments.delta", "response.function_call_arguments.done"):
             self.began_a_call = True
-            self._argument_events.append(event)
-            self.other_pieces += bool(event.get("delta"))
+            if event.get("delta") or event.get("arguments"):
+                self._argument_events.append(event)
+                self.other_pieces += 1
         elif self._commenting and kind.startswith("response.output_text."):
             self.think(event.get("delta"))
         elif kind == "response.output_text.done" and len(self.said) == self._said_whole:
@@ -72,6 +73,7 @@ class ResponsesDecoder(Decoder):
             self.think("\n\n" if self.thought else "")
         elif kind == "response.output_item.done":
             self._items.append((event.get("output_index") or 0, event["item"]))
+            self.other_pieces += 1
         elif kind in _TERMINAL and not event["response"].get("error"):
             self._finish(kind, event["response"])
         elif kind in ("error", "response.error", "response.failed", *_TERMINAL) or event.get("error"):

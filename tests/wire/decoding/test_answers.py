@@ -55,6 +55,14 @@ def test_reasoning_in_a_field_and_in_tags_is_kept_once(hear, events, reasoning):
     assert (reply.reasoning, reply.text) == (reasoning, "Yes")
 
 
+@pytest.mark.parametrize(
+    ("model", "text"), [("openai.gpt-oss-20b-1:0", "Yes"), ("gpt-5.4", "<reasoning>Hm</reasoning>Yes")]
+)
+def test_a_reasoning_tag_is_text_unless_gpt_oss_wrote_it(vendor, provider, model, text):
+    vendor.answer(Turn("<reasoning>Hm</reasoning>Yes", model=model))
+    assert provider.ask("Put your reasoning in tags.").text == text
+
+
 def test_tagged_reasoning_goes_back_only_with_its_calls(vendor, provider):
     vendor.answer(Turn("<think>Add.</think>Wait", calls=[("add", {"a": 1})]), "<think>Done.</think>42")
     chat = provider.chat(tools=[add])
@@ -193,3 +201,9 @@ def test_an_endless_reply_is_refused(vendor, provider, kind):
         provider.complete(HELLO)
     assert len(vendor.posts) == caught.value.usage.unreported == 1
     assert len(getattr(caught.value.reply, kind)) < 1.1 * decoder.LONGEST_TEXT
+
+
+def test_an_endless_call_is_refused(vendor, provider, monkeypatch):
+    monkeypatch.setattr(decoder, "MOST_OTHER_PIECES", 100)
+    vendor.answer(Answer(repeat(frame(chat(tool_calls=[{"index": 0, "function": {"arguments": "x" * 60_000}}])))))
+    assert "more than 100 pieces" in raised(provider).summary

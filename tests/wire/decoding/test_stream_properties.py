@@ -35,7 +35,7 @@ JUNK = st.sampled_from([None, True, -1, 1.5, 10**400, "", "x", [], [None], [[]],
 @pytest.fixture
 def replay(any_provider):
     def read(chunks, shortcut=True):
-        link = any_provider._backend
+        link = any_provider.backend
         decoder = link.decoder()
         if not shortcut:
             decoder.shortcut = lambda event: None
