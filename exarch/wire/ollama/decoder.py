@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar
 
+from exarch.types.request import Message
 from exarch.types.tally import Tally
 from exarch.wire.decoder import LENGTH, WHOLE, Decoder, Ending, ErrorFrame, Json
 from exarch.wire.decoding.logprobs import from_openai
@@ -39,6 +40,10 @@ class OllamaDecoder(Decoder):
 
     def blocks(self, *, whole: bool) -> None:
         return None
+
+    def amend(self, message: Message) -> None:
+        if self.thought:
+            message["reasoning_content"] = "".join(self.thought)
 
     def count(self, usage: Json) -> Tally:
         return Tally(usage["prompt_eval_count"], usage["eval_count"])

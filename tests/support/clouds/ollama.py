@@ -19,7 +19,7 @@ class Ollama(StandIn):
     def page(self, request):
         if request.path == "/api/ps":
             return {"models": [{"name": MODEL, "context_length": self.loaded_window}] if self.loaded_window else []}
-        return {"data": [{"id": MODEL, "owned_by": "library"}]} if request.path == "/v1/models" else failure(404)
+        return {"data": [{"id": MODEL, "owned_by": "library"}]} if "/v1/models" in request.path else failure(404)
 
     def refusal(self, request):
         if request.method == "GET":
