@@ -43,4 +43,6 @@ def _token(entry: Json, others: Iterable[Json], field: str, missing: float) -> T
     top = sorted((_token(other, (), field, missing) for other in others), key=attrgetter("logprob"), reverse=True)
     logprob = entry.get(field)
     # Rounding can put a certain token just above zero.
-    return TokenLogprob(str(entry.get("token") or ""), missing if logprob is None else min(logprob, 0.0), tuple(top))
+    return TokenLogprob(
+        str(entry.get("token") or ""), missing if logprob is None else min(float(logprob), 0.0), tuple(top)
+    )
