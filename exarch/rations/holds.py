@@ -9,6 +9,7 @@ from exarch._util.clock import instant
 from exarch._util.threads import Guarded
 from exarch.errors import Limit, RefusedError
 from exarch.faults.site import Site, refusal_remedy
+from exarch.rations.level import figure
 from exarch.rations.ramp import RAMP_SECONDS
 
 CLOCK_NOISE = 2.0
@@ -76,8 +77,9 @@ class Scope(Guarded):
         hold = None
         if theirs:
             until, limit, named, cause, their_offset = theirs
-            refusal = cause and RefusedError(cause[0], status=cause[1])
-            hold = _following(Hold(float(until), limit, named, refusal), offset - their_offset)
+            refusal = RefusedError(str(cause[0]), status=cause[1]) if cause else None
+            kept = Hold(figure(until), "rate" if limit == "rate" else "allowance", bool(named), refusal)
+            hold = _following(kept, offset - their_offset)
         with self._lock:
             ours = self.hold
             if ours and hold and ours.until == hold.until:

@@ -27,6 +27,13 @@ _WINDOWS = {
 }
 
 
+def figure(stored: Any) -> float:
+    """A count or an instant from the shared file, which must not break a later call."""
+    if not 0 <= (number := float(stored)) < 1e16:
+        raise ValueError(number)
+    return number
+
+
 @dataclass(slots=True)
 class Level:
     bucket: Bucket
@@ -47,7 +54,10 @@ class Level:
 
     @classmethod
     def from_json(cls, data: list[Any]) -> Level:
-        return cls(Bucket(*data[0]), *data[1:])
+        (name, limit, remaining, resets_at, rounding), read_at, even, surcharge = data
+        limit, resets_at = (None if each is None else figure(each) for each in (limit, resets_at))
+        bucket = Bucket(str(name), limit, figure(remaining), resets_at, figure(rounding))
+        return cls(bucket, figure(read_at), bool(even), figure(surcharge))
 
     @property
     def limit(self) -> float:

@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 from exarch.faults.reset import Bucket
-from exarch.rations.level import SLOWEST_PACE, Level
+from exarch.rations.level import SLOWEST_PACE, Level, figure
 from exarch.types.usage import Usage
 
 POLL = 0.005
@@ -56,7 +56,7 @@ class Estimate:
 
     def calibrate(self, size: int, usage: Usage) -> None:
         weight = _SMOOTHING if self.calibrated else 1
-        self.tokens_per_byte += weight * ((usage.input - usage.cache_read) / size - self.tokens_per_byte)
+        self.tokens_per_byte += weight * (max(usage.input - usage.cache_read, 0) / size - self.tokens_per_byte)
         self.output_tokens += weight * (usage.output - self.output_tokens)
         self.calibrated, self.caching = True, bool(usage.cache_read or usage.cache_write)
 
@@ -180,18 +180,22 @@ class Pace:
 
     def merge(self, theirs: dict[str, Any]) -> None:
         """Take in what another process knows. Of two readings, the later stands."""
-        earlier, later = self._uncounted, dict(theirs["uncounted"])
-        if theirs["as_of"] >= self.reading.as_of:
-            levels = map(Level.from_json, theirs["levels"])
-            self.reading = Reading({level.bucket.name: level for level in levels}, theirs["as_of"])
-            self.is_tight = theirs["is_tight"]
+        levels, as_of = [*map(Level.from_json, theirs["levels"])], figure(theirs["as_of"])
+        later, unanswered = (
+            {figure(at): int(figure(size)) for at, size in theirs[name]} for name in ("uncounted", "unanswered")
+        )
+        per_byte, output, calibrated, caching = theirs["estimate"]
+        earlier = self._uncounted
+        if as_of >= self.reading.as_of:
+            self.reading = Reading({level.bucket.name: level for level in levels}, as_of)
+            self.is_tight = bool(theirs["is_tight"])
         else:
             earlier, later = later, earlier
         self._uncounted = later | _after(earlier, self.reading.as_of)
-        self.unanswered = dict(theirs["unanswered"]) | self._own_sizes()
-        self._last_sent = max(self._last_sent, theirs["last_sent"])
-        if (estimate := Estimate(*theirs["estimate"])).calibrated:
-            self.estimate = estimate
+        self.unanswered = unanswered | self._own_sizes()
+        self._last_sent = max(self._last_sent, figure(theirs["last_sent"]))
+        if calibrated:
+            self.estimate = Estimate(figure(per_byte), figure(output), True, bool(caching))
 
     def after_fork(self) -> None:
         self._own, self.unanswered = {}, {}

@@ -87,7 +87,9 @@ class Entry:
         for model, state, written_at in connection.execute(query, (self._account, self._model)).fetchall():
             if state != self._seen.get(model):
                 self._seen[model] = state
-                with suppress(LookupError, TypeError, ValueError, AttributeError):  # it is written over soon
+                with suppress(
+                    LookupError, TypeError, ValueError, AttributeError, OverflowError
+                ):  # it is written over soon
                     if model == _WHOLE_ACCOUNT:
                         member.take_account(jsonio.decode_or_text(state))
                     else:

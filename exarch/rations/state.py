@@ -11,6 +11,7 @@ from exarch._util.clock import Clock
 from exarch.errors import RefusedError
 from exarch.faults.reset import Bucket
 from exarch.rations.holds import CLOCK_NOISE, Hold, Scope
+from exarch.rations.level import figure
 from exarch.rations.pace import POLL, Pace, Ticket
 from exarch.rations.ramp import Ramp
 from exarch.types.usage import Usage
@@ -137,5 +138,6 @@ class LimitState:
         if self._offset >= state["clock_offset"] - CLOCK_NOISE:
             self.pace.merge(state["pace"])
             if age < _RAMP_REMEMBERED:
-                self._unnamed_refusals = int(state["unnamed_refusals"])
-                self._ramp.merge(Ramp(*state["ramp"]))
+                self._unnamed_refusals = int(figure(state["unnamed_refusals"]))
+                heard, first_sent, hold_ended, accepted = map(figure, state["ramp"])
+                self._ramp.merge(Ramp(bool(heard), first_sent, hold_ended, int(accepted)))

@@ -18,8 +18,10 @@ import pytest
 import exarch
 from exarch.testing import scripted, use_cassette
 from tests.rations.test_holds import refusal, slow_down, spent
+from tests.rations.test_pace import stating
 from tests.support.command import python
 from tests.support.vendor import KEY, MODEL, Answer, Vendor
+from tests.support.wires import Turn
 from tests.support.world import HELLO
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork, modes and signals")
@@ -129,6 +131,15 @@ def test_a_damaged_entry_is_passed_over(provider, store, another, state):
     provider.complete(HELLO)
     with closing(sqlite3.connect(store)) as connection, connection:
         connection.execute("UPDATE limits SET state = ?", (state,))
+    assert another().complete(HELLO).text
+
+
+@pytest.mark.parametrize("place", ["$.pace.estimate[0]", "$.pace.levels[0][0][2]", "$.pace.last_sent", "$.ramp[1]"])
+def test_a_mistyped_figure_is_passed_over(vendor, provider, store, another, place):
+    vendor.default = Answer(Turn("Hi"), headers=stating("tokens", 9000, 4000, 1))
+    provider.complete(HELLO)
+    with closing(sqlite3.connect(store)) as connection, connection:
+        connection.execute("UPDATE limits SET state = json_replace(CAST(state AS TEXT), ?, '#')", (place,))
     assert another().complete(HELLO).text
 
 
