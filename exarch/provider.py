@@ -50,7 +50,7 @@ class Provider(Asking):
         self, backend: Backend, selection: Selection, reconnect: Callable[[Selection], Backend] | None = None
     ) -> None:
         """An unpickled copy gets its backend from `reconnect`. Without one, the backend itself is pickled."""
-        self.backend = self._backend = backend
+        self.backend = backend
         self.selection, self._reconnect = selection, reconnect
         self.narrowed: int | None = None
         """The smallest limit that the service has stated."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import json
 import os
 import re
@@ -53,6 +52,7 @@ def _piece(part: Part) -> str | dict[str, Any]:
 
 def _attachment(data: bytes, name: str | None) -> str | dict[str, Any]:
     import filetype
+    import pybase64
 
     called = name or "The attachment"
     if len(data) > LARGEST_ATTACHMENT:
@@ -61,7 +61,7 @@ def _attachment(data: bytes, name: str | None) -> str | dict[str, Any]:
         raise InputError(f"{called} is empty. Leave it out.")
     kind = filetype.guess_mime(data) if _BINARY_START.search(data[:512]) else None
     if kind and (kind == _PDF or kind.startswith("image/")):
-        url = f"data:{kind};base64,{base64.b64encode(data).decode()}"
+        url = f"data:{kind};base64,{pybase64.b64encode_as_string(data)}"
         if kind == _PDF:
             return {"type": "file", "file": {"filename": name or "attachment.pdf", "file_data": url}}
         return {"type": "image_url", "image_url": {"url": url}}

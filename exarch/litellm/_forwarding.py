@@ -11,13 +11,19 @@ from types import ModuleType
 from typing import Any
 
 import litellm
+import litellm.cost_calculator  # libraries reach it through litellm itself, after a call
 
 _PACKAGE = __name__.rpartition(".")[0]
 
 
 class _Forwarding(ModuleType):
     def __getattr__(self, name: str) -> Any:
-        return getattr(litellm, name)
+        try:
+            return getattr(litellm, name)
+        except AttributeError:
+            if name.startswith("__") or not find_spec(f"litellm.{name}"):
+                raise
+        return import_module(f"litellm.{name}")  # a program may count on its `completion` having imported it
 
     def __setattr__(self, name: str, value: object) -> None:
         if self._is_own(name):

@@ -66,7 +66,7 @@ def response_of(
 
 
 def _usage(usage: Usage, heard: Sequence[Heard]) -> Any:
-    counts = (jsonio.dig(getattr(each, "usage", None), *path) for each in heard for path in _REASONING_COUNTS)
+    counts = (jsonio.dig(each.usage, *path) for each in heard for path in _REASONING_COUNTS)
     reasoning = [count for count in counts if type(count) is int]
     theirs = TheirUsage(
         usage.input,
