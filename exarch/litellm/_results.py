@@ -9,7 +9,14 @@ from functools import lru_cache
 from typing import Any
 
 from litellm.litellm_core_utils.core_helpers import process_response_headers
-from litellm.types.utils import Choices, Delta, ModelResponse, ModelResponseStream, StreamingChoices
+from litellm.types.utils import (
+    Choices,
+    CompletionTokensDetailsWrapper,
+    Delta,
+    ModelResponse,
+    ModelResponseStream,
+    StreamingChoices,
+)
 from litellm.types.utils import Usage as TheirUsage
 
 from exarch._util import jsonio
@@ -31,6 +38,8 @@ _REASONING_COUNTS = (
     ("output_tokens_details", "thinking_tokens"),
     ("thoughtsTokenCount",),
 )
+_BLANK_USAGE = TheirUsage(prompt_tokens_details={"cached_tokens": 0, "cache_write_tokens": 0})
+"""Copying litellm's objects costs a fraction of constructing them."""
 _IN_THE_LAST_DELTA = ("tool_calls", "function_call", "thinking_blocks", "annotations")
 
 
@@ -66,21 +75,19 @@ def response_of(
 
 
 def _usage(usage: Usage, heard: Sequence[Heard]) -> Any:
-    counts = (jsonio.dig(each.usage, *path) for each in heard for path in _REASONING_COUNTS)
-    reasoning = [count for count in counts if type(count) is int]
-    theirs = TheirUsage(
-        usage.input,
-        usage.output,
-        usage.input + usage.output,
-        prompt_tokens_details={"cached_tokens": usage.cache_read, "cache_write_tokens": usage.cache_write},
-        completion_tokens_details={"reasoning_tokens": sum(reasoning)} if reasoning else None,
-        cache_read_input_tokens=usage.cache_read,
-        cache_creation_input_tokens=usage.cache_write,
-    )
+    theirs, details = copy(_BLANK_USAGE), copy(_BLANK_USAGE.prompt_tokens_details)
     theirs.cost = usage.cost
     if usage.unreported and not usage.input:
-        theirs.prompt_tokens = theirs.completion_tokens = theirs.total_tokens = theirs.prompt_tokens_details = None
-        theirs.cache_read_input_tokens = theirs.cache_creation_input_tokens = None
+        vars(theirs).update(prompt_tokens=None, completion_tokens=None, total_tokens=None, prompt_tokens_details=None)
+        return theirs
+    written = usage.cache_write
+    vars(details).update(cached_tokens=usage.cache_read, cache_write_tokens=written, cache_creation_tokens=written)
+    vars(theirs).update(prompt_tokens=usage.input, completion_tokens=usage.output, prompt_tokens_details=details)
+    theirs.total_tokens = usage.input + usage.output
+    theirs.cache_read_input_tokens, theirs.cache_creation_input_tokens = usage.cache_read, written
+    counts = (jsonio.dig(each.usage, *path) for each in heard for path in _REASONING_COUNTS)
+    if reasoning := [count for count in counts if type(count) is int]:
+        theirs.completion_tokens_details = CompletionTokensDetailsWrapper(reasoning_tokens=sum(reasoning))
     return theirs
 
 
@@ -93,7 +100,6 @@ class Chunks:
         self.id, self._opened = self._first.id, set[int]()
 
     def of_text(self, field: str, text: str, index: int) -> Any:
-        """Copying litellm's objects costs a fraction of constructing them."""
         if index not in self._opened:
             return self._of(index, {field: text})
         blank_choice, blank_delta = _blanks(field, index)

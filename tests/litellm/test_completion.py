@@ -14,7 +14,7 @@ from exarch import completion
 from exarch.testing import scripted, using
 from tests.support.command import python
 from tests.support.vendor import KEY, MODEL, Answer, failure, stall
-from tests.support.wires import Turn
+from tests.support.wires import Turn, frames
 
 HI = [{"role": "user", "content": "Hi"}]
 TOOLS = [
@@ -220,6 +220,14 @@ def test_unknown_usage_stays_unknown_everywhere(vendor):
     assert (response._hidden_params["response_cost"], heard) == (None, [None, None])
     with warnings.catch_warnings(action="error"):
         assert json.loads(response.model_dump_json())["usage"]["total_tokens"] is None
+
+
+def test_cached_and_reasoning_tokens_are_where_litellm_puts_them(vendor):
+    details = b'"prompt_tokens_details":{"cached_tokens":4},"completion_tokens_details":{"reasoning_tokens":3},"total'
+    vendor.answer(b"".join(frames("openai", Turn("Hi"))).replace(b'"total', details))
+    usage = completion(f"deepseek/{MODEL}", HI).model_dump()["usage"]
+    assert (usage["prompt_tokens_details"]["cached_tokens"], usage["cache_read_input_tokens"]) == (4, 4)
+    assert (usage["completion_tokens_details"]["reasoning_tokens"], usage["total_tokens"]) == (3, 15)
 
 
 def test_a_known_cost_is_exarchs_and_counts_against_the_budget(vendor):
