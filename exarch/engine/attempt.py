@@ -22,6 +22,7 @@ from exarch.wire.decoder import MISSHAPEN, ErrorFrame
 
 _MOMENT = 0.1
 _MAY_NAME_A_FIELD = (400, 403, 404, 422)
+_GATEWAY_TIMEOUTS = (504, 524)  # the service behind it had the request, and may have gone on working
 _BEFORE_CONNECTING = ("refused", "dns", "certificate", "tls")
 
 
@@ -58,7 +59,8 @@ class Attempt:
                 with binding.transport.send(sending) as response:
                     headers = response.headers
                     self.request_id = (stated := request_id_in(headers)) and auth.redact(stated)
-                    if turned_down := response.status >= 300:
+                    if failed := response.status >= 300:
+                        turned_down = response.status not in _GATEWAY_TIMEOUTS
                         text = failures.error_text(response, sending)
                     else:
                         gate.accepted(ticket, headers)
@@ -67,7 +69,7 @@ class Attempt:
                             response, framer, decoder, cancel, binding.timeouts, heard=self._listened_to
                         )
                         yield from self._noted(deltas, request.heard, sending, headers) if request.heard else deltas
-                if turned_down:
+                if failed:
                     if self._dropped_a_field(response.status, text):
                         built = binding.build(request, cancel)
                         continue

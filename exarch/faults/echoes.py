@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from exarch._util.jsonio import decode_or_text
@@ -21,6 +22,7 @@ _SET_OFF = (
 """The ways in which a message quotes something."""
 _UNMISTAKABLE = 6
 """So many words in a row are not shared with the request by chance."""
+_MOST_QUOTES = 100
 _MOST_COMPARED = 1024 * 1024 * 1024
 """Characters searched for one error. What is left of a long message about a long request stands as it is."""
 _PROTOCOL_FIELDS = ("model", "role", "type", "data", "signature", "encrypted_content", "file_data", "url", "bytes")
@@ -60,7 +62,8 @@ class Echoes:
 
     def _spans(self, message: str) -> Iterator[tuple[int, int]]:
         for pattern in _SET_OFF:
-            yield from (quoted.span(1) for quoted in re.finditer(pattern, message) if self.holds(quoted[1]))
+            quotes = islice(re.finditer(pattern, message), _MOST_QUOTES)
+            yield from (quoted.span(1) for quoted in quotes if self.holds(quoted[1]))
         words = list(re.finditer(_WORD, message))
         is_opening = True  # a message opens with the vendor's own words, even if the prompt asks what they mean
         for index, first in enumerate(words):

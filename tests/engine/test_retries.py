@@ -131,8 +131,15 @@ def test_a_request_that_was_turned_down_costs_nothing(any_provider, vendor):
 
 @pytest.mark.parametrize(
     "broken",
-    [Answer(b""), Answer(b"", then="reset"), Answer(then="silence"), Answer(b"<html>"), Answer(b"data: {oops\n\n")],
-    ids=["empty", "reset", "no headers", "a page", "not JSON"],
+    [
+        Answer(b""),
+        Answer(b"", then="reset"),
+        Answer(then="silence"),
+        Answer(b"<html>"),
+        Answer(b"data: {oops\n\n"),
+        failure(504),
+    ],
+    ids=["empty", "reset", "no headers", "a page", "not JSON", "a gateway gave up"],
 )
 def test_a_request_that_was_sent_and_not_turned_down_is_an_unreported_turn(vendor, bureau, protocol, broken):
     provider = vendor.answer(broken).connect(protocol, bureau=bureau, retry=ONCE, timeouts=Timeouts(header=0.5))

@@ -72,6 +72,12 @@ def test_nor_does_its_json(vendor, provider, body):
     assert raised(provider, ApiError, asking('Explain {"code": "insufficient_quota"}')).blocker is None
 
 
+@given(st.text("ab '\"`:=({[]}).\\n余", max_size=60), st.text("ab '\":\\n余", max_size=30) | st.binary(max_size=20))
+def test_any_message_about_any_request_gets_a_verdict(message, sent):
+    sent = sent if isinstance(sent, bytes) else json.dumps({"input": sent}).encode()
+    assert type(verdict(exarch.Fault.Response(400, {}, {"message": message}), SITE, 0, sent)) is ApiError
+
+
 def test_nor_does_it_name_a_wait(vendor, bureau):
     vendor.answer(failure(429, "Too busy for 'try again in 3 hours'"))
     provider = vendor.connect(bureau=bureau, retry=ONCE)
