@@ -16,7 +16,7 @@ from exarch.accounts.per_key import PerKey
 from exarch.accounts.service import Service
 from exarch.accounts.store import CredentialStore
 from exarch.catalog import sources
-from exarch.catalog.listed import Listed
+from exarch.catalog.listed import Listed, without_routing_suffix
 from exarch.catalog.listing_cache import Fetch, ListingCache
 
 FRESH_FOR = 86400.0
@@ -38,6 +38,7 @@ class Catalog:
         return self._listing(account, "models", partial(sources.fetch_models, self.store, account))
 
     def upstreams(self, account: Account, model: str) -> ListingCache:
+        model = without_routing_suffix(model)
         fetch = partial(sources.fetch_upstreams, self.store, account, model)
         return self._listing(account, f"upstreams of {model}", fetch)
 

@@ -12,7 +12,7 @@ from exarch.accounts.identity import Account
 from exarch.accounts.service import Service
 from exarch.accounts.store import CredentialStore
 from exarch.catalog.catalog import Catalog, table_name
-from exarch.catalog.listed import Listed, Models
+from exarch.catalog.listed import Listed, Models, without_routing_suffix
 from exarch.catalog.listing import Listing
 from exarch.catalog.sources import cloud_catalog
 from exarch.errors import ConfigError, ProviderError
@@ -26,8 +26,6 @@ _NO_ACCOUNT = (
 )
 NAME_THE_ACCOUNT = "--provider, or account= in code"
 _MOST_OPTIONS = 12
-# A router takes these after a model's name without listing them. They change who serves it, and so the price.
-_ROUTING_SUFFIXES = ("nitro", "floor", "online", "exacto")
 
 
 def require_accounts(store: CredentialStore) -> list[Account]:
@@ -100,11 +98,6 @@ def _look_up(account: Account, models: Models, model: str) -> Listed | None:
         return found
     base = models.by_id.get(without_routing_suffix(model))
     return base and Listed(model, base.context_window, base.max_output, parameters=base.parameters)
-
-
-def without_routing_suffix(model: str) -> str:
-    base, _, suffix = model.rpartition(":")
-    return base if suffix in _ROUTING_SUFFIXES else model
 
 
 def _named(store: CredentialStore, account: Account) -> str:

@@ -10,6 +10,13 @@ from exarch.accounts.service import Protocol
 from exarch.catalog.price import PriceList
 
 _VERSION_SUFFIX = re.compile(r"(?::latest|-\d{8}|-\d{4}-\d\d-\d\d)$")
+# A router takes these after a model's name without listing them. They change who serves it, and so the price.
+_ROUTING_SUFFIXES = ("nitro", "floor", "online", "exacto")
+
+
+def without_routing_suffix(model: str) -> str:
+    base, _, suffix = model.rpartition(":")
+    return base if suffix in _ROUTING_SUFFIXES else model
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from exarch._util.clock import instant
@@ -70,8 +70,8 @@ class PriceList:
         for override in self.overrides:
             if override.holds(prompt, now):
                 rates = rates | override.rates
-        whole = 0 <= rates.get("input", -1) + rates.get("output", -1) < math.inf and "input" in rates
-        return rates if whole and "output" in rates and not any(rate < 0 for rate in rates.values()) else None
+        whole = math.isfinite(rates.get("input", UNKNOWN) + rates.get("output", UNKNOWN))
+        return rates if whole and not any(rate < 0 for rate in rates.values()) else None
 
     def reachable(self, prompt: int) -> list[Rates]:
         """All that may apply, at any hour, to a prompt of up to this length."""
@@ -84,7 +84,7 @@ class PriceList:
             scaled = {name: rate if name in ("search", "request") else rate * factor for name, rate in rates.items()}
             return scaled | dict.fromkeys(unknown, UNKNOWN)
 
-        overrides = tuple(Override(**vars(each) | {"rates": scale(each.rates)}) for each in self.overrides)
+        overrides = tuple(replace(each, rates=scale(each.rates)) for each in self.overrides)
         return PriceList(scale(self.rates), overrides, self.quoted_at)
 
 

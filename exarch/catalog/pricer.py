@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from contextlib import suppress
 from typing import NamedTuple
 
 from exarch.accounts.identity import Account
+from exarch.accounts.lookup import side_requests_allowed
 from exarch.accounts.service import Billing
 from exarch.catalog.catalog import Catalog, table_name
 from exarch.catalog.deepseek_prices import deepseek_price
@@ -13,6 +15,8 @@ from exarch.catalog.listed import Listed
 from exarch.catalog.price import PriceList, Rates, bill
 from exarch.catalog.sources import cloud_catalog
 from exarch.catalog.table_prices import table_price
+from exarch.errors import ProviderError
+from exarch.types.cancel import Cancel
 from exarch.types.tally import Tally
 from exarch.types.usage import Usage
 
@@ -38,6 +42,7 @@ class Pricer:
     def __init__(self, catalog: Catalog, account: Account, listed: Listed, *, routed: bool = False) -> None:
         """Each upstream has its own price, so a model that is `routed` through chosen ones has no list price."""
         self._catalog, self._service, self._listed, self._routed = catalog, account.service, listed, routed
+        self._account = account
         self._flat = account.service.billing is not Billing.METERED
         stated = account.price or catalog.store.directory.config().price(account.service.name, listed.id)
         self._stated = PriceList.stated(stated) if stated else _FREE if account.service.pricing.free else None
@@ -62,11 +67,14 @@ class Pricer:
         """For any prompt up to this length, at any hour, until a batch sent now has ended. None if it is unknown."""
         if self._flat:
             return WorstRates(0.0, 0.0, 0.0)
-        if not self._stated:
-            self._catalog.prime_prices(self._service, self._listed.id, wait=_CATALOG_PATIENCE)
-        if self.rates(prompt, tier, served) is None:
+        prices = self._possible_prices(tier, served)
+        now = self._catalog.clock.now()
+        if not (prices and all(price and price.at(prompt, now) for price in prices)):
             return None
-        reachable = list(self._reachable(prompt, tier, served))
+        reachable = [rates for price in prices if price for rates in price.reachable(prompt)]
+        if tier and any(math.isnan(rates.get("cache_write", 0)) for rates in reachable):
+            standard = self.rates(prompt, None, served) or {}
+            reachable.append({"cache_write": standard.get("cache_write", 0)})
 
         def dearest(*names: str) -> float:
             return max((rates[name] for rates in reachable for name in names if rates.get(name, -1) >= 0), default=0.0)
@@ -75,13 +83,25 @@ class Pricer:
             dearest("input", "cache_read", "cache_write"), dearest("output", "reasoning"), dearest("request")
         )
 
-    def _reachable(self, prompt: int, tier: str | None, served: str | None) -> Iterator[Rates]:
-        now = self._catalog.clock.now()
+    def _possible_prices(self, tier: str | None, served: str | None) -> list[PriceList | None]:
+        service, model, now = self._service, self._listed.id, self._catalog.clock.now()
+        if self._stated:
+            return [self._price(now, tier, served)]
+        if service.pricing.deepseek_card and not tier:
+            return [deepseek_price(model, None)]
+        self._catalog.prime_prices(service, model, wait=_CATALOG_PATIENCE)
         prices = [self._price(at, tier, served) for at in (now, now + _LONGEST_BATCH)]
-        if self._service.pricing.deepseek_card and not self._stated:
-            prices.append(deepseek_price(self._listed.id, None))
-        for price in filter(None, prices):
-            yield from price.reachable(prompt)
+        if service.routes and not tier and not model.endswith(":online"):
+            return [*(prices if all(prices) else ()), *self._upstream_prices()]
+        return prices
+
+    def _upstream_prices(self) -> list[PriceList]:
+        """A router lists one price for a model, but bills that of whichever upstream served."""
+        upstreams = self._catalog.upstreams(self._account, self._listed.id)
+        if side_requests_allowed(self._catalog.store.transport):
+            with suppress(ProviderError):
+                upstreams.find(lambda _: True, Cancel(), needed=False)
+        return [each.price for each in upstreams.models.by_id.values() if each.price] if upstreams.models else []
 
     def _price(self, now: float, tier: str | None, served: str | None) -> PriceList | None:
         if not self._stated and (price := self._listed_price(now, tier, served)):

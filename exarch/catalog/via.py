@@ -7,9 +7,8 @@ from collections.abc import Iterable
 
 from exarch.accounts.identity import Account
 from exarch.catalog.catalog import Catalog
-from exarch.catalog.choosing import without_routing_suffix
 from exarch.catalog.listed import Listed, Models
-from exarch.catalog.listing_cache import LONG_PATIENCE, ListingCache
+from exarch.catalog.listing_cache import LONG_PATIENCE
 from exarch.catalog.rows import UpstreamRow, UpstreamRows, per_million
 from exarch.errors import ConfigError
 from exarch.types.cancel import Cancel
@@ -36,7 +35,7 @@ class Via(tuple[str, ...]):
 
 def window_via(catalog: Catalog, account: Account, model: Listed, via: Via, cancel: Cancel) -> int | None:
     """Check `via` against the model's upstreams, and give the least window that they hold."""
-    upstreams = _upstreams(catalog, account, model).find(
+    upstreams = catalog.upstreams(account, model.id).find(
         lambda got: all(_matching(got, tag) for tag in via), cancel, needed=True
     )
     if unknown := [tag for tag in via if not _matching(upstreams, tag)]:
@@ -48,7 +47,7 @@ def window_via(catalog: Catalog, account: Account, model: Listed, via: Via, canc
 
 def upstream_rows(catalog: Catalog, account: Account, model: Listed, *, fresh: bool) -> UpstreamRows:
     rows, now = UpstreamRows(), catalog.clock.now()
-    for each in _upstreams(catalog, account, model).fetch(LONG_PATIENCE, Cancel(), fresh=fresh).by_id.values():
+    for each in catalog.upstreams(account, model.id).fetch(LONG_PATIENCE, Cancel(), fresh=fresh).by_id.values():
         rates = each.price.at(0, now) if each.price else None
         rows.append(UpstreamRow(each.id, each.context_window or model.context_window, *per_million(rates)))
     return rows
@@ -57,10 +56,6 @@ def upstream_rows(catalog: Catalog, account: Account, model: Listed, *, fresh: b
 def require_router(catalog: Catalog, account: Account) -> None:
     if not account.service.routes:
         raise ConfigError(f"{catalog.store.label(account)} serves its models itself, so it takes no via. Leave it out.")
-
-
-def _upstreams(catalog: Catalog, account: Account, model: Listed) -> ListingCache:
-    return catalog.upstreams(account, without_routing_suffix(model.id))
 
 
 def _matching(upstreams: Models, tag: str) -> list[Listed]:

@@ -53,7 +53,7 @@ class SearchList:
 
     def _pick(self, event: KeyPressEvent) -> None:
         if self._matches:
-            event.app.exit(self._matches[self._at])
+            event.app.exit(result=self._matches[self._at])
 
     def _shown(self) -> StyleAndTextTuples:
         lines: StyleAndTextTuples = [

@@ -105,7 +105,7 @@ def account_named(store: CredentialStore, wanted: str) -> Account:
                 service = cloud_accounts(service.cloud).locate(service, store.environment)
             if not isinstance(service.auth, OAuth):
                 return Account.of(service)
-        elif wanted not in (login.id for login in store.logins.registrations()):
+        elif all(login.id != wanted for login in store.logins.registrations()):
             raise
     raise ConfigError(f"{wanted} is not signed in. Run `exarch login {wanted}`.")
 

@@ -14,7 +14,7 @@ from exarch.catalog.router_prices import router_price
 from exarch.types.tally import Tally
 from tests.support.vendor import Answer, failure
 from tests.support.wires import Turn, frame, frames
-from tests.support.world import HELLO, priced
+from tests.support.world import HELLO, endpoints, priced
 
 pytest_plugins = ["tests.support.world"]
 M = 1_000_000
@@ -167,6 +167,18 @@ def test_the_worst_rates(world, table, clock, service, model, prompt, dollars):
 def test_the_worst_rates_wait_for_the_catalog(world, table):
     world.prices(priced("openai/new", request="0.01"))
     assert pricer(world, "openai", "new").worst(1) == pytest.approx((2 / M, 10 / M, 0.01))
+
+
+@pytest.mark.parametrize(("via", "dollars"), [(None, (1, 9)), ("one", (1, 4))])
+def test_a_routers_worst_rates_are_those_of_its_dearest_upstream(world, via, dollars):
+    world.go_online()
+    world.add("openrouter", priced("a/m", "0.0000005", "0.000009")).pages["/endpoints"] = endpoints(("one", 1000))
+    worst = world.open().connect("a/m", via=via).backend.links[0].pricer.worst(1)
+    assert (worst.input * M, worst.output * M) == pytest.approx(dollars)
+
+
+def test_a_tiers_unknown_cache_write_is_bounded_by_the_standard_one(world, table):
+    assert pricer(world, "openai", "in-tiers").worst(1, "batch")[:2] == pytest.approx((2.5 / M, 6 / M))
 
 
 def test_a_stated_price_prices_any_endpoint_and_outranks_the_table(world, table, vendor):
