@@ -14,6 +14,8 @@ from exarch.types.secret import Secret
 _SAYS_WHO_PAYS = re.compile("auth|key|token|secret|organization|project", re.IGNORECASE)
 _KEY_HEADERS = {"anthropic": "x-api-key", "gemini": "x-goog-api-key"}
 ANTHROPIC_VERSION = {"anthropic-version": "2023-06-01"}
+INERT = Secret("none")
+"""What a keyless server is sent, since some insist on the header."""
 
 
 class Auth(ABC):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from exarch._util import jsonio
@@ -13,8 +12,9 @@ from exarch.accounts.auth import Anonymous, Auth
 from exarch.accounts.identity import Account
 from exarch.accounts.store import CredentialStore
 from exarch.errors import ApiError, ProviderError
+from exarch.faults.fault import Fault
+from exarch.faults.site import Site
 from exarch.transport.base import HttpRequest, Transport
-from exarch.transport.default import DEFAULT_TRANSPORT
 from exarch.types.cancel import Cancel
 from exarch.types.settings import Timeouts
 
@@ -23,7 +23,7 @@ TIMEOUTS = Timeouts(connect=5, header=10, read=10)
 _LONGEST = 30.0
 
 
-def side_requests_allowed(transport: Transport = DEFAULT_TRANSPORT) -> bool:
+def side_requests_allowed(transport: Transport) -> bool:
     """Prices and meters are fetched unasked, so not when offline, nor into somebody's cassette."""
     return os.environ.get("EXARCH_OFFLINE", "").lower() in ("", "0", "false", "no") and transport.recording is None
 
@@ -51,10 +51,7 @@ def get_json(
 def _get(
     store: CredentialStore, account: Account, path: str, headers: Mapping[str, str], auth: Auth, cancel: Cancel
 ) -> Any:
-    from exarch.faults.fault import Fault
-    from exarch.faults.verdict import verdict
-
-    service, site = account.service, replace(store.site(account), model=None)
+    service, site = account.service, store.site(account)
     url = service.url + path if path.startswith("/") else path
     signed = auth.sign("GET", url, headers, None)
     request = HttpRequest("GET", url, signed, None, TIMEOUTS, cancel, redact=auth.redact, service=service.name)
@@ -63,7 +60,7 @@ def _get(
             data = response.read_up_to(LARGEST, _LONGEST)
     except OSError as error:
         cancel.check()
-        raise verdict(Fault.of_connection(error), site, time.time()) from None
+        raise _judged(Fault.of_connection(error), site) from None
     cancel.check()
     if len(data) > LARGEST:
         raise ApiError(site.summary(message=f"the response to {path} is larger than {LARGEST >> 20} MB"))
@@ -71,4 +68,10 @@ def _get(
     if response.status == 200 and isinstance(body, dict | list) and not jsonio.dig(body, "error"):
         return body
     body = jsonio.decode_or_text(auth.redact(data.decode(errors="replace")))
-    raise verdict(Fault.Response(response.status, auth.redact_headers(response.headers), body), site, time.time())
+    raise _judged(Fault.Response(response.status, auth.redact_headers(response.headers), body), site)
+
+
+def _judged(fault: Any, site: Site) -> ProviderError:
+    from exarch.faults.verdict import verdict  # a call that goes well does not pay for it
+
+    return verdict(fault, site, time.time())

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -12,12 +11,12 @@ from exarch._util import files
 from exarch._util.clock import Clock
 from exarch.accounts import headers
 from exarch.accounts.address import checked_url
-from exarch.accounts.auth import Anonymous, Auth, KeyAuth, LoginAuth, WithHeaders
+from exarch.accounts.auth import INERT, Anonymous, Auth, KeyAuth, LoginAuth, WithHeaders
 from exarch.accounts.directory import Directory, config_path
 from exarch.accounts.endpoints import cloud_accounts
 from exarch.accounts.identity import Account, label
 from exarch.accounts.keychain import Keychain, keys_path
-from exarch.accounts.manager import ManagerError
+from exarch.accounts.keys import Keys
 from exarch.accounts.oauth.logins import Logins
 from exarch.accounts.oauth.tokens import tokens_path
 from exarch.accounts.service import Key, OAuth, Protocol, Service
@@ -29,10 +28,6 @@ from exarch.transport.default import DEFAULT_TRANSPORT
 from exarch.types.app import EXARCH, App
 from exarch.types.cancel import Cancel
 from exarch.types.secret import Secret
-
-INERT = Secret("none")
-"""What a keyless server is sent, since some insist on the header."""
-_MOST_PAIRS = 64
 
 
 def credential_files(*apps: App) -> list[Path]:
@@ -57,13 +52,11 @@ class CredentialStore:
         self.config_path = config_path(app)
         self.directory = directory = Directory(self.config_path, addresses, os.environ)
         self._keyed = [service for service in directory.first.values() if not isinstance(service.auth, OAuth)]
-        self.logins = Logins(
-            next(row for row in directory.first.values() if isinstance(row.auth, OAuth)), issuer, clock
-        )
+        self.logins = Logins(directory.first["chatgpt"], issuer, clock)
         self.keychain = Keychain(app)
-        # So that a key is not hashed again for every request.
-        self._key_in, self._key_auth = lru_cache(maxsize=32)(Secret.read), lru_cache(maxsize=32)(KeyAuth)
-        self._paired: set[tuple[str, str]] = set()
+        self._keys = Keys(directory, self.keychain, transport)
+        self.from_environment = self._keys.from_environment
+        self._key_auth = lru_cache(maxsize=32)(KeyAuth)
         if scrub:
             directory.environment = dict(os.environ)
             self._sweep()
@@ -104,65 +97,22 @@ class CredentialStore:
         return [each for each in found if not self._header_trouble(each)]
 
     def has_credential(self, account: Account, *, wait: bool = True) -> bool:
-        service = account.service
-        if account.given or not isinstance(service.auth, Key):
-            return True
-        with suppress(ManagerError):
-            return bool(service.url and (self.from_environment(service) or self._saved(service, wait=wait)))
-        return False
-
-    def _saved(self, service: Service, *, wait: bool = True) -> Secret | None:
-        return None if self.transport.replays else self.keychain.read(service, wait=wait)
+        needs_key = isinstance(account.service.auth, Key) and not account.given
+        return not needs_key or self._keys.has_key(account.service, wait=wait)
 
     def troubles(self) -> list[str]:
-        """Why keys that were given are not in force, so that their accounts do not go missing without a word."""
-        services = [account.service for account in self.known()]
-        variables = dict.fromkeys(variable for service in services for variable in service.variables)
-        found = [
-            f"{variable} is ignored, since it holds a control or non-ASCII character."
-            for variable in variables
-            if (text := self.environment.get(variable, "").strip()) and not self._key_in(text)
-        ]
-        for service in services:
-            if service.moved_by and not service.url:
-                found.append(f"{service.name} cannot be used, since {service.moved_by} holds no address.")
-            elif trouble := self._header_trouble(Account.of(service)):
-                found.append(trouble)
-            elif service.variables and self._saved_elsewhere(service):
-                found.append(
-                    f"The key saved for {service.name} {self._elsewhere(service)}. {service.how_to_give_key()}"
-                )
-        return [*found, *filter(None, [self.keychain.trouble()])]
-
-    def _saved_elsewhere(self, service: Service) -> bool:
-        """Whether `service` has no key, although one was saved under its name."""
-        if service.declared:
-            return self.keychain.saved_elsewhere(service) and not self.from_environment(service)
-        if not service.moved_by or self.has_credential(Account.of(service)):
-            return False
-        rows = (*self._keyed, *self.directory.later())
-        return any(self.has_credential(Account.of(row)) for row in rows if row.name == service.name)
-
-    @staticmethod
-    def _elsewhere(service: Service) -> str:
-        return "was for another address" + (f" than the one in {service.moved_by}" if service.moved_by else "")
+        """Why accounts that were set up are not in force, so that none goes missing without a word."""
+        accounts = self.known()
+        about_keys = self._keys.troubles([account.service for account in accounts])
+        return [*about_keys, *filter(None, map(self._header_trouble, accounts))]
 
     def router(self) -> Service:
         """The routing service at its own address, whose public listing is the catalog of prices."""
         return next(service for service in self._keyed if service.routes)
 
-    def from_environment(self, service: Service) -> tuple[str, Secret] | None:
-        """The variable that holds this service's key, and the key."""
-        environment = self.directory.environment
-        for variable in service.variables:
-            if (text := environment.get(variable)) and (key := self._key_in(text)):
-                return variable, key
-        return None
-
     def auth(self, account: Account, cancel: Cancel, protocol: Protocol | None = None) -> Auth:
         """What signs a request now, or a ConfigError that says how to get it. A stale login is refreshed."""
-        service = account.service
-        auth = self._credential(account, cancel, protocol or service.protocol)
+        auth = self._credential(account, cancel, protocol or account.service.protocol)
         extra = self._extra_headers(account)
         return WithHeaders(auth, extra) if extra else auth
 
@@ -190,7 +140,7 @@ class CredentialStore:
         if isinstance(service.auth, OAuth):
             token = self.logins.access_token(account, cancel)
             return LoginAuth(token, partial(self.logins.access_token, account))
-        variable, key = (None, account.given) if account.given else self._key(service)
+        variable, key = (None, account.given) if account.given else self._keys.in_force(service)
         if service.cloud:
             key = key or (INERT if service.declared else None)
             auth: Auth = cloud_accounts(service.cloud).auth(service, key, self.environment, protocol, cancel)
@@ -200,37 +150,7 @@ class CredentialStore:
 
     def key_of(self, account: Account) -> Secret | None:
         """The key in force. None for a login, and for a cloud or a local server that goes without."""
-        return account.given or self._key(account.service)[1]
-
-    def _key(self, service: Service) -> tuple[str | None, Secret | None]:
-        """The key in force, if the service needs one, and the variable that it came from."""
-        found = self.from_environment(service)
-        if found and not service.declared:
-            self._check_once(service, found[1])
-        else:
-            self.directory.check_unchanged(service)
-        if found or not isinstance(service.auth, Key):
-            return found or (None, None)
-        if (key := self._saved(service)) or service.auth.optional:
-            # A replay must not set a cloud's own library looking for credentials.
-            return None, key or (INERT if self.transport.replays else None)
-        raise ConfigError(f"{service.name} has no key{self._why_no_key(service)}. {service.how_to_give_key()}")
-
-    def _check_once(self, service: Service, key: Secret) -> None:
-        """A key that was once this address's stays so, whatever becomes of the address's variable."""
-        if (pair := (service.url, key.fingerprint)) not in self._paired:
-            self.directory.check_unchanged(service)
-            self._paired = {*self._paired, pair} if len(self._paired) < _MOST_PAIRS else {pair}
-
-    def _why_no_key(self, service: Service) -> str:
-        for variable in service.variables:
-            if variable in self.environment:
-                return f": {variable} is blank, or holds a control or non-ASCII character"
-        return f": the saved one {self._elsewhere(service)}" if self._saved_elsewhere(service) else ""
-
-    def secret(self, account: Account, cancel: Cancel) -> Secret:
-        """The key or token that is sent now."""
-        return next(iter(self._credential(account, cancel, account.service.protocol).secrets), INERT)
+        return account.given or self._keys.in_force(account.service)[1]
 
     def fingerprint(self, account: Account) -> str:
         """That of its credential, without refreshing a login."""

@@ -49,10 +49,9 @@ def account_serving(catalog: Catalog, model: str, cancel: Cancel) -> Account:
     if not by_variable and (accounts := store.available(foremost)) != listing.accounts:
         found = _serving(listing := Listing(catalog, accounts).wait(cancel), model)
     if not found:
-        groups = (listing.accounts, store.available(store.later()))
-        if not any(groups):
+        if not ((later := store.available(store.later())) or listing.accounts):
             raise ConfigError(no_account(store))
-        listing, found = _searched_widely(catalog, groups, model, began, cancel)
+        listing, found = _searched_widely(catalog, listing.accounts, later, model, began, cancel)
     if len(found) > 1:
         options = "; ".join(_named(store, account) for account in found)
         raise ConfigError(f"Several accounts list {model!r}: {options}. Choose one with {NAME_THE_ACCOUNT}.")
@@ -67,17 +66,19 @@ def account_serving(catalog: Catalog, model: str, cancel: Cancel) -> Account:
 
 
 def _searched_widely(
-    catalog: Catalog, groups: tuple[list[Account], list[Account]], model: str, began: float, cancel: Cancel
+    catalog: Catalog, foremost: list[Account], later: list[Account], model: str, began: float, cancel: Cancel
 ) -> tuple[Listing, list[Account]]:
-    """Those of the first group that serve `model`: by cached listings, fresh ones, or litellm's table."""
-    accounts = [*groups[0], *groups[1]]
+    """Those that serve `model`, which no cached listing of the `foremost` has."""
+    accounts = [*foremost, *later]
+    if _serving(Listing(catalog, accounts).wait(cancel), model, later):
+        # The user's own server may have been restarted with this model, and their prompt should then go there.
+        stale = [each for each in foremost if each.service.custom and not catalog.models(each).fetched_since(0)]
+    else:
+        stale = [each for each in accounts if not catalog.models(each).fetched_since(began)]
+    Listing(catalog, stale, fresh=True).wait(cancel, for_all=True)
     listing = Listing(catalog, accounts).wait(cancel)
-    if not (found := _serving(listing, model, groups[1])):
-        stale = [account for account in accounts if not catalog.models(account).fetched_since(began)]
-        Listing(catalog, stale, fresh=True).wait(cancel, for_all=True)
-        listing = Listing(catalog, accounts).wait(cancel)
-        found = _serving(listing, model, groups[0]) or _serving(listing, model, groups[1])
-    return listing, found or [account for account in accounts if _may_serve_unlisted(account.service, model)]
+    found = _serving(listing, model, foremost) or _serving(listing, model, later)
+    return listing, found or [each for each in accounts if _may_serve_unlisted(each.service, model)]
 
 
 def _may_serve_unlisted(service: Service, model: str) -> bool:

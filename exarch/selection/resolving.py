@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from exarch._util.jsonio import dig
+from exarch.accounts.auth import INERT
 from exarch.accounts.endpoints import endpoint
 from exarch.accounts.headers import checked_headers
 from exarch.accounts.identity import Account
 from exarch.accounts.model_table import table_entry
 from exarch.accounts.service import Billing, Key, Keyless, Protocol, Service, checked_protocol
-from exarch.accounts.store import INERT
 from exarch.accounts.table import AD_HOC
 from exarch.catalog.catalog import Catalog
 from exarch.catalog.choosing import model_of, only_model

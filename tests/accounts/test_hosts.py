@@ -250,3 +250,20 @@ def test_the_derived_rows_are_litellms():
     tool = Path(__file__).parents[2] / "tools" / "derive_hosts.py"
     derived = subprocess.run([sys.executable, tool, "--print"], check=True, capture_output=True, text=True)
     assert derived.stdout == DERIVED.read_text(), "Run tools/derive_hosts.py."
+
+
+def test_the_manual_has_every_service_and_each_named_ones_variables():
+    page = (Path(__file__).parents[2] / "docs" / "services.md").read_text("utf-8")
+    words = [row.name for row in (*BUILT_IN, *later_services())]
+    words += [name for row in (*BUILT_IN, *NAMED) if not row.cloud for name in (*row.variables, *row.setting_variables)]
+    assert [word for word in words if f"`{word}`" not in page] == []
+
+
+def test_ones_own_server_is_asked_again_before_a_later_host_gets_its_model(world):
+    lab = world.declare("lab", "before")
+    world.add("groq", "loaded-since", "only-here")
+    assert world.open().check("before").account == "lab"
+    lab.models = [{"id": "loaded-since"}]
+    bureau = world.open()
+    assert [bureau.check(model).account for model in ("loaded-since", "only-here")] == ["lab", "groq"]
+    assert len(lab.gets) == 2
