@@ -8,6 +8,7 @@ import logging
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from concurrent import futures
 from contextlib import contextmanager
@@ -31,6 +32,8 @@ def load(cancel: Cancel | None = None, module: str = "litellm") -> None:
 
     That happens on a thread, so that neither `cancel` nor Ctrl-C can leave it half imported.
     """
+    # pydantic says this of litellm's types. litellm's own filter for it is lost where filters are reset, as in pytest.
+    warnings.filterwarnings("ignore", ".*`ReadOnly` qualifier", UserWarning)
     with _starting:
         if module not in _loads:
             # Both set warning filters as they load, and on two threads each can undo the other's.
@@ -39,12 +42,6 @@ def load(cancel: Cancel | None = None, module: str = "litellm") -> None:
     if not (loading := _loads[module]).done():
         (cancel or Cancel()).result(loading)
     loading.result()
-
-
-@contextmanager
-def meanwhile() -> Iterator[None]:
-    load()
-    yield
 
 
 def has_own_settings() -> bool:

@@ -1,10 +1,14 @@
-"""Generated transcripts, with every kind of message and of awkward text."""
+"""Generated transcripts, with every kind of message and of awkward text, and targets to build them for."""
 
 import json
+from dataclasses import replace
 
 from hypothesis import strategies as st
 
+from exarch.accounts import dialects
+from exarch.types.settings import Tuning
 from exarch.wire import native
+from exarch.wire.target import Target
 from tests.support.asking import IMAGE, PDF, call, result
 
 ORIGIN = "here"
@@ -26,6 +30,28 @@ _PARTS = st.lists(
     min_size=1,
     max_size=3,
 )
+
+
+def _target(protocol, model, adapter=None, dialect=dialects.OPENAI):
+    return Target(protocol, model, Tuning(effort="low"), dialect, ORIGIN, adapter=adapter)
+
+
+WIRES = {
+    "chat": _target("openai", "some-model"),
+    "responses": _target("openai-responses", "gpt-6-luna", "openai"),
+    "anthropic": _target("anthropic", "claude-sonnet-5-5", "anthropic"),
+    "gemini": _target("gemini", "gemini-3.8-flash", "gemini"),
+}
+TARGETS = WIRES | {
+    "claude with a budget": _target("anthropic", "claude-haiku-4-5", "anthropic"),
+    "mistral": _target("openai", "mistral-large-latest", "mistral", dialects.MISTRAL),
+    "deepseek": _target("openai", "deepseek-flash", "deepseek", dialects.DEEPSEEK),
+    "moonshot": _target("openai", "kimi-k3", "moonshot", dialects.MOONSHOT),
+    "openrouter": _target("openai", "anthropic/claude-sonnet-5.5", "openrouter", dialects.OPENROUTER),
+    "fireworks": _target("openai", "glm-5", "fireworks_ai", dialects.FIREWORKS),
+    "gpt on chat": _target("openai", "gpt-6-luna", "openai"),
+    "plan": replace(_target("openai-responses", "gpt-6-luna"), shares_a_plan=True),
+}
 
 
 def native_blocks(protocol, message, thought):

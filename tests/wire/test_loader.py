@@ -56,3 +56,33 @@ def test_it_fetches_nothing_prints_nothing_and_leaves_the_environment_alone(vend
     assert done.stderr == ""
     assert json.loads(done.stdout) == {"idle": True, "strays": [], "changed": [], "noisy": [], "collecting": True}
     assert {path.name for path in tmp_path.iterdir()} == {".env", "home"}
+
+
+CANCELLED = """
+import sys, threading, exarch
+
+class Stall:
+    # The import waits here until the cancelled call has come back.
+    def find_spec(self, name, path=None, target=None):
+        if name == "litellm.utils":
+            cancel.cancel()
+            print(returned.wait(60))
+            sys.meta_path.remove(self)
+
+cancel, returned = exarch.Cancel(), threading.Event()
+sys.meta_path.insert(0, Stall())
+provider = exarch.connect("test-model", url=sys.argv[1])
+request = exarch.Request([{"role": "user", "content": "Hi"}])
+try:
+    provider.complete(request, cancel=cancel)
+except exarch.CancelledError as error:
+    print(error.usage.unreported)
+    returned.set()
+print(provider.complete(request).text)
+"""
+
+
+def test_a_cancel_does_not_wait_for_it_and_does_not_spoil_it(vendor):
+    vendor.answer("Later.")
+    assert python(CANCELLED, vendor.url).stdout.split() == ["0", "True", "Later."]
+    assert len(vendor.posts) == 1

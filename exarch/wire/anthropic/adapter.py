@@ -157,9 +157,9 @@ def _drop_loose_ends(blocks: list[Json], *, is_last: bool) -> None:
 
 
 def _replayed(native: list[Json], built: list[Json]) -> list[Json]:
-    ids = (block["id"] for block in built if block["type"] == "tool_use")
+    fitted = ({"id": block["id"], "name": block["name"]} for block in built if block["type"] == "tool_use")
     blocks = [
-        block | {"id": next(ids)} if block["type"] == "tool_use" else block
+        block | next(fitted) if block["type"] == "tool_use" else block
         for block in native
         if block["type"] != "text" or block["text"].strip()
     ]

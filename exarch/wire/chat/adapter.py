@@ -26,6 +26,7 @@ _BY_MODEL = frozenset({"reasoning_effort", "thinking", "tool_choice", "parallel_
 _WANTS_COMPLETION_TOKENS = re.compile(r"o\d|gpt-(?:[5-9]|[1-9]\d(?!-turbo))")
 # With no address, litellm strips the caller's cache marks, and asks Hugging Face about the model. This one is not used.
 _SOME_ADDRESS = "http://gateway.invalid"
+_OPENAIS_ADDRESS = "https://api.openai.com/v1"
 _LITELLMS_OWN = ("extra_body", "fake_stream", "json_mode", "max_retries")
 
 
@@ -37,7 +38,7 @@ class ChatAdapter(LitellmAdapter):
     @cached_property
     def config(self) -> Any:
         name, found = self.target.adapter, None
-        if name == "cohere_chat":  # its class is for Cohere's native route
+        if name in ("cohere_chat", "clarifai"):  # their classes are for a native route, and for litellm's own names
             return _GENERIC
         if name in {provider.value for provider in litellm.LlmProviders}:
             found = ProviderConfigManager.get_provider_chat_config(self.family, litellm.LlmProviders(name))
@@ -71,11 +72,14 @@ class ChatAdapter(LitellmAdapter):
         else:
             params.pop("stream_options", None)
 
-        settings = {"custom_llm_provider": target.adapter or "openai", "api_base": _SOME_ADDRESS}
+        address = _OPENAIS_ADDRESS if target.adapter == "openai" and not target.declared else _SOME_ADDRESS
+        settings = {"custom_llm_provider": target.adapter or "openai", "api_base": address}
         body = dict(self.config.transform_request(self.family, copy.deepcopy(messages), dict(params), settings, {}))
 
-        body["model"] = target.model
-        if _attachments(body["messages"]) < _attachments(messages):  # litellm does not know that the model sees
+        if self.family != target.model:  # otherwise litellm may spell out a short name, as Fireworks needs
+            body["model"] = target.model
+        # Some classes drop attachments for a model that they do not know, or leave them where only text is taken.
+        if _attachments(body["messages"], "user") < _attachments(messages, "user", "tool"):
             body["messages"] = _GENERIC.transform_messages(messages, self.family)
         if "stream_options" not in params:
             body.pop("stream_options", None)
@@ -126,9 +130,10 @@ class ChatAdapter(LitellmAdapter):
         if asked := prompt.options.pop("response_format", None):
             shapes["response_format"] = asked
         if schema := prompt.schema:
-            native = fitted.response_format if self._takes_json_schema() else None
+            formats = not (fitted.tools and self.target.adapter == "groq")  # it refuses any format beside tools
+            native = fitted.response_format if formats and self._takes_json_schema() else None
             prompt.instruct(fitted.instruction if native and self.target.enforces_schema else schema.instruction)
-            if not (fitted.tools and self.target.adapter == "groq"):  # it refuses any format beside tools
+            if formats:
                 shapes["response_format"] = native or {"type": "json_object"}
         return shapes
 
@@ -154,6 +159,6 @@ class ChatAdapter(LitellmAdapter):
                 turn[dialect.reasoning_field] = reasoning
 
 
-def _attachments(messages: list[Json]) -> int:
-    contents = (message.get("content") for message in messages)
+def _attachments(messages: list[Json], *roles: str) -> int:
+    contents = (message.get("content") for message in messages if message["role"] in roles)
     return sum(part["type"] != "text" for content in contents if isinstance(content, list) for part in content)

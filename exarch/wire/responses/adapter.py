@@ -157,13 +157,13 @@ def _with_native_turns(items: list[Json], turns: list[tuple[Json, list[Json] | N
         message, native = next(turns_left)
         calls = message.get("tool_calls", ())
         built = [item, *islice(remaining, bool(message["content"]) + len(calls) - 1)]
-        restored += _replayed(native, [call["id"] for call in calls]) if native else built
+        restored += _replayed(native, calls) if native else built
     return restored
 
 
-def _replayed(native: list[Json], ids: list[str]) -> list[Json]:
-    fitted = iter(ids)
-    items = [item | {"call_id": next(fitted)} if item["type"] == "function_call" else item for item in native]
+def _replayed(native: list[Json], calls: list[Json]) -> list[Json]:
+    fitted = ({"call_id": call["id"], "name": call["function"]["name"]} for call in calls)
+    items = [item | next(fitted) if item["type"] == "function_call" else item for item in native]
     while items and items[-1]["type"] == "reasoning":  # it is refused without the item that it led to
         items.pop()
     return items

@@ -76,19 +76,19 @@ class ReusingAdapter:
         if known and not known.fragments.items() <= fragments.items():
             return self._filled(request, cancel, streamed, None, remember=remember)
 
-        out = BytesIO()
-        write, values = out.write, [process_key(), request.system, *first.values, *(last[0].values if last else ())]
-        template.opening.write(values, write)
+        out = BytesIO()  # it grows in place, where a join would hold every piece and the whole at once
+        values = [process_key(), request.system, *first.values, *(last[0].values if last else ())]
+        out.writelines(template.opening.filled(values))
         middle_start = out.tell()
         if known:
-            write(known.written)
+            out.write(known.written)
         for exchange in middle:
-            fragments[exchange.shape].write(exchange.values, write)
+            out.writelines(fragments[exchange.shape].filled(exchange.values))
         middle_end = out.tell()
-        template.closing.write(values, write)
+        out.writelines(template.closing.filled(values))
         body = out.getvalue()
 
-        if remember and middle:
+        if remember and middle and (known or _prefixes.has_met(first)):
             while len(ids.taken) > last[0].calls_before:
                 ids.taken.popitem()
             messages = (known.messages if known else []) + list(map(snapshot, transcript[start : last[0].start]))

@@ -39,7 +39,7 @@ def read(path: Path, shapes: Sequence[str]) -> Template | None:
         return None
     entry = from_json(data)
     opening, *middles, closing = (
-        Fragment(tuple((before.encode(), index, skip) for before, index, skip in holes), end.encode())
+        Fragment([(before.encode(), index, skip) for before, index, skip in holes], end.encode())
         for holes, end in entry["fragments"]
     )
     return Template(entry["path"], entry["headers"], opening, dict(zip(shapes, middles, strict=True)), closing)
@@ -47,7 +47,8 @@ def read(path: Path, shapes: Sequence[str]) -> Template | None:
 
 def write(path: Path, shapes: Sequence[str], template: Template) -> None:
     """It does nothing where it cannot write."""
-    fragments = [template.opening, *(template.middles[shape] for shape in shapes), template.closing]
+    in_order = [template.opening, *(template.middles[shape] for shape in shapes), template.closing]
+    fragments = [(fragment.holes, fragment.end) for fragment in in_order]
     data = jsonio.encode(
         {"version": FORMAT, "path": template.path, "headers": template.headers, "fragments": fragments}
     )
@@ -67,11 +68,10 @@ def _checksum(path: Path, data: bytes) -> bytes:
 def _installation() -> list[Any]:
     """Both versions, and litellm's variables. Files' stamps catch a checkout that changes within one version."""
     spec = importlib.util.find_spec("litellm")
-    litellm = Path(spec.origin).parent if spec and spec.origin else Path()
+    litellm, wire = Path((spec and spec.origin) or "."), Path(__file__).parent.parent
     # The name of its metadata has the version, and importlib.metadata takes longer to import than all of this.
-    versions = sorted(path.name for path in litellm.parent.glob("litellm-*-info"))
-    wire = Path(__file__).parent.parent
-    sources = sorted([*wire.glob("*.py"), *wire.glob("*/*.py"), *litellm.glob("__init__.py")])
-    stamps = [(stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, sources)]
+    versions = sorted(name for name in os.listdir(litellm.parent.parent) if name.startswith("litellm-"))
+    sources = (f"{folder}/{name}" for folder, _, names in os.walk(wire) for name in names if name.endswith(".py"))
+    stamps = sorted((stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, (litellm, *sources)))
     variables = sorted(item for item in os.environ.items() if item[0].startswith(_LITELLMS_VARIABLES))
     return [VERSION, versions, stamps, variables]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from pydantic_core import from_json
@@ -11,6 +12,8 @@ from exarch.types.request import SharedStart
 from exarch.wire import checks
 from exarch.wire.call_ids import CallIds
 from exarch.wire.reuse.masking import PRIVATE, Kind, NotReusable, OpenCalls, answer, masked
+
+_is_a_name = lru_cache(maxsize=1024)(checks.TOOL_NAME.fullmatch)
 
 
 class Exchange:
@@ -55,50 +58,55 @@ def read_exchanges(
             values.append(from_json(value))
         return kind, len(values), value[: value.index(",")] if kind == "attachment" else type(value).__name__
 
-    for index in range(start, len(transcript)):
-        message = transcript[index]
-        role, content, calls = message["role"], message.get("content"), message.get("tool_calls")
-        is_text = type(content) is str and content and not content.isspace()
-        if is_text:
-            is_common = len(message) == (2 if role != "tool" and not calls else 3) and index != split_at
+    for index, message in enumerate(transcript[start:], start):
+        role, content, size = message["role"], message.get("content"), len(message)
+        is_text = type(content) is str and content and not content.isspace() and index != split_at
+        calls = None
+        if is_text and size == (3 if role == "tool" else 2):
+            is_common = True
         else:
-            is_common = bool(calls) and content is None and len(message) == 3 and "content" in message
-        if not is_common or (calls and not _are_common(calls)):
-            message, is_common = checks.checked_message(message, origin), False
-            content, calls = message["content"], message.get("tool_calls")
-        if answered and role == "assistant" and (content or calls):
-            if open_calls:
-                raise NotReusable
-            exchange.shape, exchange.end = shape, index
-            exchanges.append(exchange := Exchange(index, len(ids.taken)))
-            values, shape = exchange.values, ""
-        answered = role == "tool" or (role == "user" and bool(content))
+            calls = message.get("tool_calls")
+            has_content = is_text or (content is None and "content" in message)
+            if not (is_common := size == 3 and has_content and role == "assistant" and _are_common(calls)):
+                message = checks.checked_message(message, origin)
+                content, calls = message["content"], message.get("tool_calls")
+        if role != "assistant":
+            answered = role == "tool" or (role == "user" and bool(content))
+        else:
+            if answered and (content or calls):
+                if open_calls:
+                    raise NotReusable
+                exchange.shape, exchange.end = shape, index
+                exchanges.append(exchange := Exchange(index, len(ids.taken)))
+                values, shape = exchange.values, ""
+            answered = False
         if not is_common:
             shape += repr(masked(message, hide, open_calls, split if index == split_at else 0))
             continue
-        shape += role
         if is_text:
             values.append(content)
-            shape += "+text"
-        if role == "tool":
-            shape += f"+{answer(open_calls, message['tool_call_id'])}"
-        for call in calls or ():
-            name, arguments = call["function"]["name"], call["function"]["arguments"]
-            if type(parsed := from_json(arguments, allow_inf_nan=False)) is not dict:
-                raise NotReusable
-            open_calls.append((call["id"], len(values)))
-            values += (ids.take(call["id"]), name, arguments, parsed)
-            shape += "+call"
+            shape += f"{role}{answer(open_calls, message['tool_call_id'])}" if role == "tool" else role
+        if calls:
+            shape += f"+{len(calls)}" if is_text else f"calls+{len(calls)}"
+            for call in calls:
+                arguments = call["function"]["arguments"]
+                if type(parsed := from_json(arguments, allow_inf_nan=False)) is not dict:
+                    raise NotReusable
+                open_calls.append((call["id"], len(values)))
+                values += (ids.take(call["id"]), call["function"]["name"], arguments, parsed)
+    if open_calls:
+        raise NotReusable
     exchange.shape, exchange.end = shape, len(transcript)
     return exchanges
 
 
 def _are_common(calls: Any) -> bool:
+    if type(calls) is not list:
+        return False
     for call in calls:
         function = call["function"]
-        arguments = function.get("arguments")
-        if "cache_control" in call or type(arguments) is not str or not arguments:
+        if "cache_control" in call or type(arguments := function.get("arguments")) is not str or not arguments:
             return False
-        if not (call["id"] and type(call["id"]) is str and checks.TOOL_NAME.fullmatch(function["name"])):
+        if not (call["id"] and type(call["id"]) is str and _is_a_name(function["name"])):
             return False
-    return type(calls) is list
+    return bool(calls)

@@ -92,7 +92,7 @@ class _Holes:
                     break
             else:
                 raise NotReusable
-        return Fragment(tuple(holes), before)
+        return Fragment(holes, before)
 
 
 class _Sample:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from exarch._util.threads import Guarded
@@ -30,11 +30,13 @@ class Prefix(NamedTuple):
     size: int
 
 
-@dataclass(slots=True, eq=False)
 class _Number:
     """1, 1.0 and True are equal, but are not the same JSON."""
 
-    value: float
+    __slots__ = ("value",)
+
+    def __init__(self, value: float) -> None:
+        self.value = value
 
     def __eq__(self, other: object) -> bool:
         return other is self.value or repr(other) == repr(self.value)
@@ -62,6 +64,15 @@ class PrefixCache(Guarded):
     def __init__(self) -> None:
         super().__init__()
         self._recent: tuple[Prefix, ...] = ()
+        self._met: deque[int] = deque(maxlen=MOST_CONVERSATIONS)
+
+    def has_met(self, first: Exchange) -> bool:
+        """Whether a transcript has begun so before. Copying one pays only if it goes on, and many never do."""
+        opening = hash(tuple((value[:64], value[-64:]) for value in first.values if isinstance(value, str)))
+        with self._lock:
+            if not (met := opening in self._met):
+                self._met.append(opening)
+        return met
 
     def recall(self, owner: object, transcript: Sequence[Any]) -> Prefix | None:
         """The latest remembered start of `transcript` that more of it follows."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pydantic_core import PydanticSerializationError, to_json
@@ -15,19 +15,27 @@ Hole = tuple[bytes, int, int]
 the wanted part begins: it then ends before the closing quote."""
 
 
-class Fragment(NamedTuple):
-    holes: tuple[Hole, ...]
-    end: bytes
+class Fragment:
+    __slots__ = ("_indexes", "_inside_strings", "_pieces", "end", "holes")
 
-    def write(self, values: Sequence[Any], write: Callable[[bytes | memoryview], object]) -> None:
-        for before, index, skip in self.holes:
-            try:
-                encoded = to_json(values[index])
-            except (PydanticSerializationError, UnicodeEncodeError):
-                encoded = _with_surrogates(values[index], skip)
-            write(before)
-            write(memoryview(encoded)[skip:-1] if skip else encoded)
-        write(self.end)
+    def __init__(self, holes: Sequence[Hole], end: bytes) -> None:
+        self.holes, self.end = holes, end
+        self._pieces: list[Any] = [*(piece for before, _, _ in holes for piece in (before, b"")), end]
+        self._indexes = [index for _, index, _ in holes]
+        self._inside_strings = [(2 * at + 1, skip) for at, (_, _, skip) in enumerate(holes) if skip]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Fragment) and (self.holes, self.end) == (other.holes, other.end)
+
+    def filled(self, values: Sequence[Any]) -> list[bytes | memoryview]:
+        pieces = self._pieces.copy()
+        try:
+            pieces[1::2] = map(to_json, map(values.__getitem__, self._indexes))
+        except (PydanticSerializationError, UnicodeEncodeError):
+            pieces[1::2] = (_with_surrogates(values[index], skip) for _, index, skip in self.holes)
+        for at, skip in self._inside_strings:
+            pieces[at] = memoryview(pieces[at])[skip:-1]
+        return pieces
 
 
 class Template(NamedTuple):

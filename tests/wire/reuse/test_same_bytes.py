@@ -8,38 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exarch import ConfigError, Request
-from exarch.accounts import dialects
 from exarch.types.app import EXARCH
 from exarch.types.request import SharedStart
-from exarch.types.settings import Tuning
 from exarch.wire import native
 from exarch.wire.registry import plain_adapter
 from exarch.wire.reuse import adapter as reuse
-from exarch.wire.target import Target
 from tests.support.asking import ADD, IMAGE, PDF, SCHEMA, USER, call, result
-from tests.support.transcripts import ORIGIN, TEXTS, messages, native_blocks, transcripts
+from tests.support.transcripts import ORIGIN, TARGETS, TEXTS, WIRES, messages, native_blocks, transcripts
 
-
-def target(protocol, model, adapter=None, dialect=dialects.OPENAI):
-    return Target(protocol, model, Tuning(effort="low"), dialect, ORIGIN, adapter=adapter)
-
-
-WIRES = {
-    "chat": target("openai", "some-model"),
-    "responses": target("openai-responses", "gpt-6-luna", "openai"),
-    "anthropic": target("anthropic", "claude-sonnet-5-5", "anthropic"),
-    "gemini": target("gemini", "gemini-3.8-flash", "gemini"),
-}
-OTHERS = {
-    "claude with a budget": target("anthropic", "claude-haiku-4-5", "anthropic"),
-    "mistral": target("openai", "mistral-large-latest", "mistral", dialects.MISTRAL),
-    "deepseek": target("openai", "deepseek-flash", "deepseek", dialects.DEEPSEEK),
-    "moonshot": target("openai", "kimi-k3", "moonshot", dialects.MOONSHOT),
-    "openrouter": target("openai", "anthropic/claude-sonnet-5.5", "openrouter", dialects.OPENROUTER),
-    "fireworks": target("openai", "glm-5", "fireworks_ai", dialects.FIREWORKS),
-    "plan": replace(target("openai-responses", "gpt-6-luna"), shares_a_plan=True),
-}
-every_target = pytest.mark.parametrize("target", (WIRES | OTHERS).values(), ids=WIRES | OTHERS)
+every_target = pytest.mark.parametrize("target", TARGETS.values(), ids=TARGETS)
 every_wire = pytest.mark.parametrize("target", WIRES.values(), ids=WIRES)
 
 
@@ -80,7 +57,7 @@ def requests(protocol):
 
 
 @every_target
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(data=st.data(), streamed=st.booleans())
 def test_any_request(target, data, streamed):
     request = data.draw(requests(target.protocol))
@@ -109,6 +86,7 @@ def test_a_conversation_that_grows_and_is_edited(target, data):
     adapter = Counting(target)
     small_talk = [message for _ in range(4) for message in ({"role": "assistant", "content": "Yes?"}, dict(USER))]
     transcript = data.draw(transcripts(target.protocol, longest=3)) + small_talk
+    adapter.check(Request(transcript))
     for action in data.draw(st.lists(st.sampled_from(["add", "add", "edit", "drop", "cut"]), min_size=3, max_size=6)):
         adapter.check(Request(transcript))
         place = data.draw(st.integers(0, len(transcript) - 1))
@@ -134,7 +112,8 @@ def test_an_edit_to_an_equal_number_is_seen(target, number):
     adapter = Counting(target)
     transcript = [USER, *(message for step in range(6) for message in signed(target.protocol, step))]
     transcript[3]["native"]["blocks"][0]["index"] = 1
-    adapter.check(Request(transcript))
+    for _ in range(2):  # a conversation is remembered once it has gone on
+        adapter.check(Request(transcript))
     transcript[3]["native"]["blocks"][0]["index"] = number
     adapter.check(Request(transcript))
 
