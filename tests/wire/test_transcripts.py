@@ -29,7 +29,8 @@ def built(name, transcript, **request):
 @settings(max_examples=12)
 @given(data=st.data())
 def test_a_generated_transcript(name, data):
-    transcript = data.draw(transcripts(TARGETS[name].protocol))
+    issuer = "elsewhere" if name in ("gpt on chat", "mistral") else ORIGIN  # they issue no blocks of their own
+    transcript = data.draw(transcripts(TARGETS[name].protocol, issuer))
     body = json.dumps(built(name, transcript, tools=[ADD]))
     calls = sum(len(message.get("tool_calls", ())) for message in transcript)
     assert body.count('"name": "made_up"') + body.count('"name": "add"') >= calls + 1
