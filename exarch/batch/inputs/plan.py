@@ -9,6 +9,7 @@ from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -93,7 +94,8 @@ class Plan:
             else:
                 order, size = _TEXT + text, len(text)
             parts = [prompt.conversation or prompt.identity or prompt.text, role]
-            for content, worth in map(_measured, prompt.attachments):
+            for attachment in prompt.attachments:
+                content, worth = _measured(attachment)
                 parts.append(content)
                 size += worth
             identity = jsonio.encode(parts)
@@ -123,22 +125,16 @@ class Plan:
 
     def request(self, index: int) -> Request:
         """Raises InputError for a row that cannot be sent."""
-        order, shared, sample = self.order(index), self.shared, index % self.samples
+        data, shared, sample = self._orders[index], self.shared, index % self.samples
         if self.blank[index]:
             raise InputError("The row is skipped, so it was not sent.")
-        if isinstance(order, Prompt) and not order.conversation:
-            return Request(
-                [*shared.examples, user_message([order.text, *order.attachments])],
-                shared.system,
-                schema=shared.schema,
-                options=_varied(shared.options, sample),
-                logprobs=shared.logprobs,
-                shared=SharedStart(len(shared.examples), self._prompter.fixed_start),
-                sample=sample,
-            )
+        if data.startswith(_TEXT):
+            return self._asking({"role": "user", "content": data[1:].decode(errors="surrogatepass")}, sample)
+        order = self.order(index)
         if isinstance(order, Prompt):
-            attached = [user_message(order.attachments)] if order.attachments else []
-            order = Request([*(order.conversation or ()), *attached])
+            if not order.conversation:
+                return self._asking(user_message([order.text, *order.attachments]), sample)
+            order = Request([*order.conversation, *([user_message(order.attachments)] if order.attachments else [])])
         preface = list(takewhile(lambda message: message.get("role") in ("system", "developer"), order.transcript))
         return replace(
             order,
@@ -150,6 +146,22 @@ class Plan:
             shared=order.shared or SharedStart(len(shared.examples) and len(preface) + len(shared.examples)),
             sample=sample,
         )
+
+    def _asking(self, message: Message, sample: int) -> Request:
+        shared = self.shared
+        return Request(
+            [*shared.examples, message],
+            shared.system,
+            schema=shared.schema,
+            options=_varied(shared.options, sample),
+            logprobs=shared.logprobs,
+            shared=self._shared_start,
+            sample=sample,
+        )
+
+    @cached_property
+    def _shared_start(self) -> SharedStart:
+        return SharedStart(len(self.shared.examples), self._prompter.fixed_start)
 
 
 def _varied(options: Mapping[str, Any] | None, sample: int) -> Mapping[str, Any] | None:
@@ -196,7 +208,7 @@ def _as_json(content: Any, place: str) -> bytes:
             shown = to_json(content, inf_nan_mode="null", bytes_mode="base64", fallback=str)
         except ValueError:
             shown = jsonio.encode(content)  # which mends a lone surrogate
-        if shown.count(b"[") + shown.count(b"{") > DEEPEST_ROW:
+        if isinstance(content, dict) and shown.count(b"[") + shown.count(b"{") > DEEPEST_ROW:
             room = _JSON_DEPTH - DEEPEST_ROW
             from_json(b"[" * room + shown + b"]" * room)
     except (ValueError, TypeError, RecursionError):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 from exarch._util.text import one_line
@@ -22,7 +23,7 @@ _TOTAL = re.compile(r"((grand |sub)?totals?|sum):?")
 class TypedCells(list[str]):
     """A worksheet's row as text, with the kind of each cell that was not text."""
 
-    kinds: Sequence[str] = ()
+    kinds: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,11 @@ def records(
     known = set(folded)
     last: Line = (0, [])
     gap = 0
+
+    @lru_cache(maxsize=256)
+    def layout_of(gap: int, kinds: tuple[str, ...]) -> Layout:
+        return Layout(gap, tuple(pair for pair in zip(names, kinds, strict=False) if pair[1]))
+
     for number, cells in lines:
         if number <= start:
             continue
@@ -101,8 +107,7 @@ def records(
             raise InputError(f"{place(number)} repeats the header in another order. Give every row the same order.")
         layout = PLAIN
         if gap or type(cells) is TypedCells:
-            kinds = zip(names, getattr(cells, "kinds", ()), strict=False)
-            layout = Layout(gap, tuple(pair for pair in kinds if pair[1]))
+            layout = layout_of(gap, getattr(cells, "kinds", ()))
         last, gap = (number, cells), 0
         yield Record(place(number), dict(zip(names, cells, strict=True)), number, layout, True)
     if not header_line and _is_totals(last[1]):

@@ -82,10 +82,10 @@ class Workbook:
 
     def _lines(self, page: Any, merges: Merges, used: list[int]) -> Iterator[Line]:
         covering: dict[int, tuple[int, tuple[str, str]]] = {}
+        """By column, the last line of a merged cell, and what it shows."""
+        width = max(chain(used, (at for begun in merges.values() for at, _ in begun)), default=0) + 1
         for number, cells in enumerate(page.rows, 1):
-            if empty := [
-                at for at in used if at < len(cells) and (cells[at].value, cells[at].data_type) == (None, "n")
-            ]:
+            if empty := [at for at in used if at < len(cells) and _may_be_a_formula(cells[at])]:
                 written = next(row for at, row in self._formulas if at == number)
                 if any(written[at].data_type == "f" for at in empty):
                     raise InputError(
@@ -93,14 +93,15 @@ class Workbook:
                         "Open the workbook in a spreadsheet program, and save it again."
                     )
             shown = [_shown(cell) for cell in cells]
-            columns = chain(used, covering, (at for at, _ in merges.get(number, ())))
-            shown += [("", "")] * (max(columns, default=0) + 1 - len(shown))
-            covering = {at: cover for at, cover in covering.items() if cover[0] >= number}
-            for at, (_, merged) in covering.items():
-                shown[at] = merged
-            covering.update((at, (last, shown[at])) for at, last in merges.get(number, ()))
-            line = TypedCells(text for text, _ in shown)
-            line.kinds = [kind for _, kind in shown]
+            shown += [("", "")] * (width - len(shown))
+            if covering or number in merges:
+                covering = {at: cover for at, cover in covering.items() if cover[0] >= number}
+                for at, (_, merged) in covering.items():
+                    shown[at] = merged
+                covering.update((at, (last, shown[at])) for at, last in merges.get(number, ()))
+            texts, kinds = zip(*shown, strict=True)
+            line = TypedCells(texts)
+            line.kinds = kinds
             yield number, line
 
     @cached_property
@@ -127,6 +128,10 @@ def _merges(reader: Any, title: str) -> Merges:
                 if last > first:
                     merges.setdefault(first, []).append((column - 1, last))
     return merges
+
+
+def _may_be_a_formula(cell: Any) -> bool:
+    return cell.value is None and cell.data_type == "n" and hasattr(cell, "row")  # a gap has no row
 
 
 def _shown(cell: Any) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import cache
+from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -119,7 +120,9 @@ def _now() -> str:
 
 
 @cache
-def _versions() -> dict[str, str]:
-    from importlib.metadata import version
-
-    return {"exarch": EXARCH_VERSION, "litellm": version("litellm"), "python": platform.python_version()}
+def _versions() -> dict[str, str | None]:
+    """litellm's is in the name of its metadata's folder. importlib.metadata would cost as much as fifty rows."""
+    spec = find_spec("litellm")
+    folders = Path(spec.origin).parents[1].glob("litellm-*.dist-info") if spec and spec.origin else ()
+    litellm = next((folder.stem.partition("-")[2] for folder in folders), None)
+    return {"exarch": EXARCH_VERSION, "litellm": litellm, "python": platform.python_version()}

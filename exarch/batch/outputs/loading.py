@@ -96,7 +96,9 @@ def _answers(saved: _Lines, inputs: Path, samples: int) -> Answers:
     for slot, state in enumerate(saved.states):
         index = saved.rows[slot] * samples + saved.samples[slot]
         # A run that was killed leaves lines at the places that their rows had in an earlier input.
-        is_its_row = saved.inputs[slot] == source[index] or from_json(saved.inputs[slot]) == from_json(source[index])
+        is_its_row = (saved.rows[slot] >= known and latest[saved.rows[slot]] == slot) or (
+            from_json(saved.inputs[slot]) == from_json(source[index])
+        )
         if is_its_row and (state == DONE or results.states[index] != DONE):
             results.put(index, saved.data[slot], state)
             results.spool.shed()

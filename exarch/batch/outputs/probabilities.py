@@ -66,15 +66,19 @@ def _masses(tokens: Sequence[TokenLogprob], start: int, spellings: list[str]) ->
         for other in token.top:
             if other.token != token.token and (said := before + other.token)[start:].strip('"'):
                 if len(fitting := _fitting(said, lead, spellings)) == 1:
-                    masses[fitting[0]] = masses.get(fitting[0], 0) + path * math.exp(other.logprob)
+                    masses[fitting[0]] = masses.get(fitting[0], 0) + path * _probability(other)
                 else:
                     unknown.update(fitting)
-        path *= math.exp(min(token.logprob, 0))
+        path *= _probability(token)
         if len(going_on) <= 1:
             masses.update((label, masses.get(label, 0) + path) for label in going_on)
             unknown.difference_update(going_on)
             break
     return {label: round(min(mass, 1), 8) for label, mass in masses.items() if label not in unknown}
+
+
+def _probability(token: TokenLogprob) -> float:
+    return math.exp(min(token.logprob, 0)) if math.isfinite(token.logprob) else 0.0  # some are slightly above 0
 
 
 def _fitting(said: str, lead: str, spellings: list[str]) -> list[str]:

@@ -61,7 +61,9 @@ class Result:
                 message: Any = {"role": "assistant", "content": text or ""}
                 error.reply = Reply(text or "", message, stop_reason or StopReason.other, usage, None)
             if isinstance(error, TruncatedError):
-                error.cut_short = error.reply.cut_short = CutShort(line["error"]["cut_short"], error.summary)
+                error.cut_short = error.reply.cut_short = CutShort(
+                    line["error"].get("cut_short", "stalled"), error.summary
+                )
         started_at, tokens = line.get("started_at"), line.get("logprobs")
         return cls(
             *(line["row"], line["input"], text, value, stop_reason, usage, error, line["model"]),

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import os
+import math
 import re
+import time
 from datetime import datetime
 from itertools import count
 from typing import Any
@@ -16,6 +17,7 @@ from exarch.batch.inputs.plan import Plan
 from exarch.batch.outputs.probabilities import label_probabilities
 from exarch.batch.run.outcome import Outcome
 from exarch.batch.store.job import Job
+from exarch.batch.store.line_shape import LINE
 from exarch.batch.store.results import DONE, FAILED, SKIPPED
 from exarch.errors import ExarchError, ProviderError, TruncatedError
 from exarch.types.reply import TokenLogprob
@@ -25,15 +27,13 @@ VERSION = 2
 Line = dict[str, Any]
 _START = b'{"row":'
 _OPENING = re.compile(rb'\{"row":(\d*|\d+,"?i?n?p?u?t?"?|\d+,"input":.*)', re.DOTALL)
-_OTHER_NEWLINES = re.compile(rb"\xc2\x85|\xe2\x80[\xa8\xa9]")
+_OTHER_NEWLINES = [(chr(code).encode(), b"\\u%04x" % code) for code in (0x85, 0x2028, 0x2029)]
 _FACTS = ("remedy", "status", "blocker", "limit", "sent", "resets_at")
-_SHAPE = {"row": int, "usage": dict, "model": str, "error": dict | None, "text": str | None, "role": str | None}
 _PLACE = ("row", "input", "line", "sample")
 _SKIPPED_IN_VERSION_1 = "The row is empty in every column"
 _CUT = re.compile(rb'"stop_reason": ?"length"')
 _SERVED = re.compile(rb'"role": ?(null|"(?:[^"\\]|\\.)*").*?"served_model": ?("(?:[^"\\]|\\.)*")')
 _LEAST_LOGPROB = -9999.0  # JSON has no infinity
-_PROCESS = os.urandom(6).hex()
 _lines_made = count()
 
 
@@ -61,7 +61,8 @@ def moved(data: bytes, plan: Plan, index: int) -> bytes:
 
 
 def _fields(key: str, role: str | None, job: Job, outcome: Outcome, line_id: str | None) -> Line:
-    stamp = {"version": VERSION, "id": line_id or _new_id(), "key": key, "job": job.marks}
+    line_id = line_id or f"{time.time_ns():x}{next(_lines_made):x}"  # unique, since a job has one writer at a time
+    stamp: Line = {"version": VERSION, "id": line_id, "key": key, "job": job.marks}
     if outcome.stop_reason == "length" and not outcome.error:
         stamp["max_tokens"] = job.max_tokens
     fields = {
@@ -76,10 +77,6 @@ def _fields(key: str, role: str | None, job: Job, outcome: Outcome, line_id: str
         "exarch": stamp,
     }
     return fields if outcome.logprobs is None else {"logprobs": list(map(_token_json, outcome.logprobs)), **fields}
-
-
-def _new_id() -> str:
-    return f"{_PROCESS}{os.getpid():x}-{next(_lines_made):x}"
 
 
 def _placed(plan: Plan, index: int, fields: Line) -> bytes:
@@ -104,7 +101,7 @@ def is_in_place(line: Line, plan: Plan, index: int) -> bool:
 
 def state_of(line: Line) -> int:
     if error := line["error"]:
-        return SKIPPED if error.get("message", "").startswith(_SKIPPED_IN_VERSION_1) else FAILED
+        return SKIPPED if error["message"].startswith(_SKIPPED_IN_VERSION_1) else FAILED
     return SKIPPED if line.get("skipped") else DONE
 
 
@@ -117,7 +114,7 @@ def glance(data: bytes) -> tuple[bool, bytes | None]:
 
 def _token_json(token: TokenLogprob) -> dict[str, Any]:
     top = {"top": list(map(_token_json, token.top))} if token.top else {}
-    return {"token": token.token, "logprob": max(token.logprob, _LEAST_LOGPROB), **top}
+    return {"token": token.token, "logprob": token.logprob if math.isfinite(token.logprob) else _LEAST_LOGPROB, **top}
 
 
 def token_from(data: dict[str, Any]) -> TokenLogprob:
@@ -127,7 +124,8 @@ def token_from(data: dict[str, Any]) -> TokenLogprob:
 def _one_line(data: bytes) -> bytes:
     """Some readers split lines at U+2028 and its kin."""
     if not data.isascii():
-        data = _OTHER_NEWLINES.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), data)
+        for raw, escaped in _OTHER_NEWLINES:
+            data = data.replace(raw, escaped)
     return data + b"\n"
 
 
@@ -136,10 +134,7 @@ def version_of(line: Any) -> int | None:
     version = jsonio.dig(line, "exarch", "version")
     if not isinstance(version, int) or version > VERSION:
         return version if isinstance(version, int) else None
-    whole = all(isinstance(line.get(name, ...), kind) for name, kind in _SHAPE.items())
-    whole &= isinstance(line.get("sample", 0), int) and isinstance(line.get("line", 0), int)
-    stamped = all(isinstance(line["exarch"].get(name), str) for name in ("id", "key", "job"))
-    return version if whole and stamped and line.keys() >= {"input", "value", "stop_reason"} else None
+    return version if LINE.isinstance_python(line) else None
 
 
 def is_torn(data: bytes) -> bool:

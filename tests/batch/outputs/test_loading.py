@@ -1,6 +1,7 @@
 import json
 import shutil
 from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -46,7 +47,7 @@ def test_job_json_describes_this_run_and_earlier_ones(vendor, out):
     assert [(run["settings"]["max_tokens"], run["done"], run["options"]) for run in job["runs"]] == [
         *((50, 1, {"seed": 1}), (60, 2, {"seed": 1}))
     ]
-    assert job["runs"][0]["versions"]["exarch"] == exarch.__version__
+    assert job["runs"][0]["versions"].items() >= {"exarch": exarch.__version__, "litellm": version("litellm")}.items()
     assert "hush" not in text
     assert exarch.load(out).job == job
     vendor.connect().map(["a"], "Judge {text}", out=out, restart=True)
@@ -93,4 +94,15 @@ def test_what_is_not_an_output(out):
         exarch.load(out)
     out.write_text('{"text": "a"}\n')
     with pytest.raises(exarch.ConfigError, match="not a batch's output"):
+        exarch.load(out)
+
+
+@pytest.mark.parametrize(
+    "edit", [{"usage": {"input": None}}, {"usage": {"tokens": 1}}, {"started_at": "May"}, {"stop_reason": " "}]
+)
+def test_a_mistyped_line_is_named(provider, out, edit):
+    provider.map(["a", "b"], out=out)
+    first, second = lines_of(out)
+    out.write_text(f"{json.dumps(first)}\n{json.dumps(second | edit)}\n")
+    with pytest.raises(exarch.ConfigError, match="line 2"):
         exarch.load(out)

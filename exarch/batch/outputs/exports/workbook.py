@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -47,7 +48,7 @@ class _Sheet:
             self._put_text(row, column, value)
         elif isinstance(value, bool):
             self.page.write_boolean(row, column, value)
-        elif isinstance(value, float) or (isinstance(value, int | Decimal) and (":" in kind or _fits(value))):
+        elif isinstance(value, float | int | Decimal) and (":" in kind or _fits(value)):
             self.page.write_number(row, column, value, self._format(kind.partition(":")[2]))
         elif type(value) in _TIME_FORMATS and _is_sheet_time(value):
             shown_as = kind.partition(":")[2] or _TIME_FORMATS[type(value)]
@@ -69,7 +70,9 @@ class _Sheet:
         return self._formats[number_format]
 
 
-def _fits(number: int | Decimal) -> bool:
+def _fits(number: float | Decimal) -> bool:
+    if isinstance(number, float):
+        return math.isfinite(number)
     return -_SHEET_DIGITS < number < _SHEET_DIGITS and (
         isinstance(number, int) or Decimal(f"{float(number):.15g}") == number
     )
