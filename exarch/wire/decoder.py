@@ -1,4 +1,4 @@
-"""What every wire's stream has in common: its text, its ending and the reply made of them."""
+"""What every wire's reply has in common: its text, its ending and the reply made of them."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ class Decoder(ABC):
         self.closed = False
         """Nothing that follows can belong to this reply."""
         self.outran_its_finish = False
-        """Output came after a finish reason, so from this server only the end of the stream is an ending."""
+        """More can come after a finish reason, so from this server only the end of the stream is an ending."""
         self.raw_stop: str | None = None
         self.refused = False
         self.began_a_call = False

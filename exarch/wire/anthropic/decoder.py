@@ -1,4 +1,4 @@
-"""Anthropic Messages: the stream."""
+"""Anthropic Messages: the reply."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""OpenAI Chat Completions: the stream."""
+"""OpenAI Chat Completions: the reply."""
 
 from __future__ import annotations
 
@@ -94,8 +94,10 @@ class ChatDecoder(Decoder):
             self._read_message(choice)  # a server that sends its whole answer as one event
         if ended_at is not None and self.progress > ended_at:
             self.reopen()
-        if "content_filter_results" in choice or "content_filter_offsets" in choice:
-            reason = self._read_verdicts(choice) or reason
+        if "prompt_filter_results" in event or "content_filter_offsets" in choice:
+            self.outran_its_finish = True  # Azure may judge the text only after it has been sent, and has finished
+        if "content_filter_results" in choice and _was_filtered(choice["content_filter_results"] or {}):
+            reason = "content_filter"
         if reason:
             self.tier = event.get("service_tier") or self.tier
             self._finish(reason, choice.get("native_finish_reason") or "")
@@ -115,12 +117,6 @@ class ChatDecoder(Decoder):
             for choice in (body.get("choices") or ())[:1]
         ]
         super().read_whole({**body, "choices": choices} if choices else body)
-
-    def _read_verdicts(self, choice: Json) -> str | None:
-        """Azure's filter may judge the text only after it has been sent, and after its finish."""
-        self.outran_its_finish |= "content_filter_offsets" in choice
-        verdicts = choice.get("content_filter_results") or {}
-        return "content_filter" if any(jsonio.dig(verdict, "filtered") for verdict in verdicts.values()) else None
 
     def _finish(self, reason: str, upstreams: str) -> None:
         self._release_held_text()
@@ -266,6 +262,10 @@ class ChatDecoder(Decoder):
 def _is_only_text(delta: Json) -> bool:
     """Many servers repeat the role, and the fields that are null, in each delta."""
     return sum(map(bool, delta.values())) == bool(delta["content"]) + bool(delta.get("role"))
+
+
+def _was_filtered(verdicts: Json) -> bool:
+    return any(jsonio.dig(verdict, "filtered") for verdict in verdicts.values())
 
 
 def _failure(event: Json, choice: Json) -> Json | None:

@@ -1,4 +1,4 @@
-"""Gemini: the stream."""
+"""Gemini: the reply."""
 
 from __future__ import annotations
 

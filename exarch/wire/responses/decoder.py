@@ -1,4 +1,4 @@
-"""OpenAI Responses: the stream."""
+"""OpenAI Responses: the reply."""
 
 from __future__ import annotations
 

@@ -22,7 +22,7 @@ def _inside(node):
 def nodes(schema):
     yield schema
     for child in (*_inside(schema), *schema.get("$defs", {}).values(), *schema.get("definitions", {}).values()):
-        yield from nodes(child)
+        yield from nodes(child) if isinstance(child, dict) else ()
 
 
 def _resolved(root, node):

@@ -1,6 +1,7 @@
 """What is the answer, what is reasoning, and what is a call."""
 
 import json
+import time
 from itertools import pairwise, repeat
 
 import pytest
@@ -176,6 +177,16 @@ def test_azures_verdict_may_follow_the_finish(hear, verdict, kind):
     reply = hear("openai", BLANK, *frames("openai", Turn("a b"))[:-1], late, DONE)
     assert (reply.text, reply.cut_short and reply.cut_short.kind, reply.usage.output) == ("a b", kind, 5)
     assert (reply.id, reply.model) == ("chatcmpl-1", "test-model")
+
+
+def test_azures_verdict_is_waited_for(vendor, provider):
+    def slowly():
+        yield frame(BLANK | {"prompt_filter_results": []})
+        yield from frames("openai", Turn("a b"))[:-1]
+        time.sleep(0.4)  # longer than any other server's finished reply is waited on
+        yield frame(chat("content_filter")) + DONE
+
+    assert (vendor.answer(Answer(slowly())) and provider.complete(HELLO)).cut_short.kind == "filtered"
 
 
 def test_a_paused_turn_keeps_the_search_that_it_has_not_run(hear):
