@@ -26,6 +26,7 @@ NOW = 1.8e9
 SITE = Site("lab", "http://127.0.0.1/v1", "model")
 HELLO = exarch.Request([{"role": "user", "content": "Hi"}])
 SERVICES = ("deepseek", "openai", "anthropic", "gemini", "ollama", "bedrock")
+LISTING = lines({"data": [{"id": "m"}], "models": [{"name": "models/m"}]})
 ROUTES = {"openai": OpenAiRoutes, "anthropic": AnthropicRoutes, "gemini": GeminiRoutes}
 
 
@@ -35,11 +36,8 @@ class Canned(Transport):
     body = b""
 
     def send(self, request):
-        if "/models" in request.url and request.method == "GET":
-            return HttpResponse(200, {}, lines({"data": [{"id": "m"}], "models": [{"name": "models/m"}]}))
-        return (
-            HttpResponse(200, {}, Canned.body) if request.asked or "/api/" not in request.url else HttpResponse(404, {})
-        )
+        is_listing = request.method == "GET" and ("/models" in request.url or request.url.endswith("/api/ps"))
+        return HttpResponse(200, {}, LISTING if is_listing else Canned.body)
 
 
 @cache

@@ -28,8 +28,7 @@ def four(tally):
 
 
 def litellms(protocol, usage):
-    with loader.meanwhile():
-        pass
+    loader.load()
     import litellm
     from litellm.responses.utils import ResponseAPILoggingUtils
 

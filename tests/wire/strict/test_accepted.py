@@ -136,8 +136,6 @@ def test_a_transcript_that_services_wrote_is_taken_by_any_other(vendor, service,
 
 @pytest.mark.parametrize("name", MAKERS + OTHERS)
 def test_the_other_things_that_a_request_can_hold(vendor, service, name):
-    if name.startswith("huggingface"):
-        pytest.xfail("litellm's class leaves a tool's image in the tool message")
     rules = {"role": "developer", "content": "Be brief."}
     called = {"role": "assistant", "content": None, "tool_calls": [call()]}
     requests = [
