@@ -61,7 +61,6 @@ class RunOptions(TypedDict, total=False):
 
 def run_plan(plan: Plan, completers: Completers, **options: Unpack[RunOptions]) -> Run:
     """`completers` has one for each role, and under None the one for rows that name no role."""
-    require_count("concurrency", options.get("concurrency"), MOST_CONCURRENCY)
     cap = cap_of(options.get("max_cost"), options.get("max_total_tokens"))
     tools = Toolbox(options.get("tools") or ()).functions
     jobs = {role: Job.of(plan, completer, tools) for role, completer in completers.items()}
@@ -84,7 +83,7 @@ def run_plan(plan: Plan, completers: Completers, **options: Unpack[RunOptions]) 
         if journal:
             stack.enter_context(journal.opened(plan, jobs, restart=restart))
         spending = journal.spending if journal else Spending()
-        budget = cap and Budget(cap, spending, max(min(concurrency, len(plan)), 1))
+        budget = Budget(cap, spending, max(min(concurrency, len(plan)), 1)) if cap else None
         clock, wait = options.get("clock") or _clock_of(completers), options.get("wait", True)
         state = RunState(plan, jobs, results, journal, spending, budget, clock, wait, options.get("on_line"), cancelled)
         if journal:
@@ -132,6 +131,8 @@ def _caller(
 ) -> tuple[Caller, int]:
     """What makes the calls, and how many of them at once."""
     concurrency = options.get("concurrency")
+    if concurrency is not None and not (type(concurrency) is int and 1 <= concurrency <= MOST_CONCURRENCY):
+        raise ConfigError(f"concurrency must be a whole number from 1 to {MOST_CONCURRENCY}, not {concurrency!r}.")
     if (executor := options.get("executor")) is None:
         return lambda role, request, cancel: call(completers[role], request, cancel, tools), concurrency or CONCURRENCY
     from exarch.batch.run.remote import remote_caller
@@ -160,8 +161,3 @@ def _ticker(state: RunState, completers: Completers, show: Show) -> Callable[[],
         return show(Progress(*counts, until if left else None, left, state.at_vendor, state.finished_at_vendor))
 
     return tick
-
-
-def require_count(name: str, count: object, most: int | None = None) -> None:
-    if count is not None and (type(count) is not int or count < 1 or count > (most or count)):
-        raise ConfigError(f"{name} must be a whole number from 1{f' to {most}' if most else ' up'}, not {count!r}.")

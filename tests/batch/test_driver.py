@@ -1,9 +1,15 @@
+import signal
+import subprocess
+import sys
+from contextvars import ContextVar
+
 import pytest
 
 import exarch
 from exarch.batch.run.breaker import LONGEST_STREAK
 from tests.support.batches import echo, failing, prompts_sent
-from tests.support.vendor import failure, overflow
+from tests.support.vendor import failure, overflow, stall
+from tests.support.wires import Turn
 
 ROWS = [f"{row:03}" for row in range(LONGEST_STREAK + 20)]
 FOR_AN_HOUR = failure(429, headers={"retry-after": "3600"})
@@ -71,3 +77,31 @@ def test_a_row_that_met_an_outage_goes_again_at_the_end(provider, vendor):
     vendor.answer(*[failure(503)] * 4).default = echo
     run = provider.map(["a", "b"], concurrency=1)
     assert ("".join(prompts_sent(vendor)), run.done) == ("aaaaba", 2)
+
+
+IN_ASYNCIO = """
+import asyncio, signal, sys, exarch
+signal.signal(signal.SIGINT, signal.default_int_handler)
+async def main():
+    exarch.connect("test-model", url=sys.argv[1]).map(map(str, range(400)), concurrency=2)
+asyncio.run(main())
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="signals")
+def test_ctrl_c_stops_a_run_inside_asyncio_run(vendor):
+    vendor.answer(*[echo] * 5).default = stall("half", then="hang")
+    with subprocess.Popen([sys.executable, "-c", IN_ASYNCIO, vendor.url], stderr=subprocess.PIPE, text=True) as child:
+        assert vendor.hanging.wait(100)
+        child.send_signal(signal.SIGINT)
+        assert "KeyboardInterrupt" in child.communicate(timeout=60)[1]
+    assert len(vendor.posts) <= 7
+
+
+def test_rows_run_in_the_callers_context(provider, vendor):
+    def tool() -> str:
+        return label.get()
+
+    (label := ContextVar("label")).set("the caller's")
+    vendor.answer(Turn(calls=[("tool", {})])).default = echo
+    assert provider.map(["a"], tools=[tool])[0].text == "re: the caller's"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import exarch
 from exarch import ConfigError
-from exarch.batch.store import durable
+from exarch._util import append_log, files
 from tests.support.batches import echo, failing, lines_of, priced, prompt_of, prompts_sent, texts_of
 from tests.support.vendor import failure
 from tests.support.wires import Turn
@@ -111,7 +111,12 @@ def test_no_sequence_of_edits_loses_or_repeats_a_result(provider, vendor, tmp_pa
         most |= Counter(["z", *rows][:limit])
         assert [text[0] for text in texts_of(out)[: len(run)]] == [result.input for result in run]
     assert Counter(prompts_sent(vendor)) == most
-    saved = [text for path in out.parent.rglob("*.jsonl") if path.name != "spent.jsonl" for text in texts_of(path)]
+    saved = [
+        text
+        for path in out.parent.rglob("*.jsonl")
+        if path.name in ("out.jsonl", "kept.jsonl")
+        for text in texts_of(path)
+    ]
     assert len(saved) == len(set(saved)) == most.total()
 
 
@@ -209,7 +214,7 @@ def test_someone_elses_file_is_never_touched(run, out, content, restart):
 
 def test_outputs_that_cannot_be_used(run, out, tmp_path):
     run("a")
-    out.write_bytes(out.read_bytes().replace(b'"version":1', b'"version":2'))
+    out.write_bytes(out.read_bytes().replace(b'"version":2', b'"version":3'))
     for path, complaint in {out: "newer exarch", tmp_path: "not a plain file", tmp_path / "a.csv": "a.jsonl"}.items():
         with pytest.raises(ConfigError, match=complaint):
             run("a", out=path)
@@ -229,16 +234,26 @@ def test_a_second_run_is_refused_under_any_name(run, provider, vendor, out, tmp_
     assert texts_of(out)[0].startswith("Another run is writing")
 
 
-def test_the_outputs_permissions_last(run, out):
-    run("a")
-    out.chmod(0o600)
-    run("ba")
-    assert out.stat().st_mode & 0o777 == 0o600
+@pytest.mark.skipif(os.name != "posix", reason="needs modes")
+@pytest.mark.parametrize("mode", [0o600, 0o640])
+@pytest.mark.parametrize("restart", [False, True])
+def test_nothing_is_ever_more_open_than_the_output(run, vendor, out, mode, restart):
+    def too_open():
+        paths = [out, *out.parent.glob("out.jsonl.*"), *out.with_name("out.jsonl.exarch").rglob("*")]
+        return [path.name for path in paths if path.stat().st_mode & 0o066 & ~mode]
+
+    run("abc")
+    run("ab")
+    out.chmod(mode)
+    during = []
+    vendor.default = lambda request: during.extend(too_open()) or echo(request)
+    assert run("ad", restart=restart).endswith("d")
+    assert (during, too_open(), out.stat().st_mode & 0o777) == ([], [], mode)
 
 
 @pytest.mark.parametrize("failing_write", range(1, 10))
 def test_a_disk_that_fills_at_any_write_loses_no_answer(run, vendor, out, monkeypatch, failing_write):
-    writes, write_all = count(1), durable.write_all
+    writes, write_all = count(1), append_log.write_all
 
     def filling(file, data):
         if next(writes) == failing_write:
@@ -247,7 +262,7 @@ def test_a_disk_that_fills_at_any_write_loses_no_answer(run, vendor, out, monkey
         write_all(file, data)
 
     with monkeypatch.context() as patch, pytest.raises(ConfigError, match="No space left"):
-        patch.setattr(durable, "write_all", filling)
+        patch.setattr(append_log, "write_all", filling)
         patch.setattr(os, "fsync", _fails_after(os.fsync, lambda: len(vendor.posts)))
         run("abc")
     assert "".join(prompts_sent(vendor)) + run("abc") == "abc"
@@ -267,12 +282,12 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("step", range(1, 9))
+@pytest.mark.parametrize("step", range(1, 15))
 def test_a_kill_at_any_step_of_tidying_loses_and_doubles_nothing(run, vendor, out, monkeypatch, step):
     numbered(vendor)
     run("abc")
     run("ab")
-    steps, sync_folder, replace = count(1), durable.sync_folder, os.replace
+    steps, sync_folder, replace = count(1), files.sync_folder, os.replace
 
     def deadly(function):
         def guarded(*arguments):
@@ -283,7 +298,7 @@ def test_a_kill_at_any_step_of_tidying_loses_and_doubles_nothing(run, vendor, ou
         return guarded
 
     with monkeypatch.context() as patch, suppress(Killed):
-        patch.setattr(durable, "sync_folder", deadly(sync_folder))
+        patch.setattr(files, "sync_folder", deadly(sync_folder))
         patch.setattr(os, "replace", deadly(replace))
         run("ca")
     vendor.default = echo

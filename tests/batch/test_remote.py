@@ -12,7 +12,8 @@ from pydantic import create_model
 
 import exarch
 from tests.support.batches import echo, lines_of, priced, prompt_of, texts_of
-from tests.support.vendor import MODEL, Answer, failure
+from tests.support.billing import PRICE, BilledModel
+from tests.support.vendor import MODEL, Answer, failure, stall
 
 ROWS = [f"{row:02}" for row in range(40)]
 
@@ -49,10 +50,39 @@ def test_a_worker_with_no_key_stops_the_job_and_says_so(client, vendor):
     assert (vendor.posts, exarch.Run.last.pending >= 36) == ([], True)
 
 
-def test_the_driver_keeps_the_budget(client, provider, vendor):
-    vendor.default = priced(1)
-    run = provider.map(ROWS, executor=client, max_cost=12)
-    assert (len(vendor.posts), run.usage.cost, run.stopped) == (12, 12, "budget")
+@pytest.mark.parametrize("price", [PRICE, None])
+def test_the_driver_keeps_the_budget(client, vendor, price):
+    model = vendor.default = BilledModel(lambda prompt: 900 if prompt[-1] == "7" else 30, states_cost=not price)
+    provider = exarch.connect(MODEL, url=vendor.url, price=price)
+    run = provider.map(ROWS, executor=client, max_cost=0.03)
+    assert (0.01 < model.dollars <= 0.03, run.stopped, run.failed, run.cut) == (True, "budget", 0, 0)
+    assert run.usage.cost == pytest.approx(model.dollars)
+    assert provider.map(ROWS, executor=client, max_cost=0.3).done == 40
+
+
+def test_a_dead_workers_rows_do_not_spend_their_part_of_the_cap_again(client, vendor):
+    def kill_the_workers(request):
+        for pid in pids:
+            os.kill(pid, signal.SIGKILL)
+        return Answer(then="reset")
+
+    pids = client.run(os.getpid).values()
+    vendor.answer(kill_the_workers).default = BilledModel()
+    provider = exarch.connect(MODEL, url=vendor.url, price=PRICE)
+    run = provider.map(["a"], executor=client, max_cost=0.005)
+    client.wait_for_workers(2)
+    assert (len(vendor.posts), run.stopped, run.usage.unreported) == (1, "budget", 1)
+
+
+@pytest.mark.parametrize("kind", ["threads", "dask"])
+def test_a_cancel_reaches_the_executors_calls(client, provider, vendor, kind):
+    cancel = exarch.Cancel()
+    vendor.default = stall("half", then="hang")
+    with ThreadPoolExecutor(2) as pool:
+        executor = pool if kind == "threads" else client
+        run = provider.map(ROWS, executor=executor, cancel=cancel, progress=lambda _: vendor.posts and cancel.cancel())
+        assert vendor.hung_up.wait(30)
+    assert (run.stopped, run.pending, len(vendor.posts) <= 4) == ("cancel", 40, True)
 
 
 def test_one_workers_refusal_holds_the_others(client, provider, vendor):

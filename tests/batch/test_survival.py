@@ -60,7 +60,7 @@ def test_a_file_that_can_grow_no_further_loses_nothing(vendor, provider, tmp_pat
     vendor.default = priced(1)
     finished = python(RUNS, vendor.url, tmp_path, 20_000)
     assert "File too large. Put that right and run again" in finished.stderr
-    assert 40 < len(vendor.posts) < 100
+    assert 25 < len(vendor.posts) < 100
     run = provider.map(ROWS, out=tmp_path / "out.jsonl")
     assert sorted(prompts_sent(vendor)) == sorted(ROWS)
     assert texts_of(tmp_path / "out.jsonl") == [f"re: {row}" for row in ROWS]

@@ -52,7 +52,7 @@ class Experience:
             self.ample = min(self.ample, max(seen.max_tokens // 2, FIRST_GUESS))
         elif not usage:
             return
-        elif seen.ending == "lost" or not (usage.input or usage.output):
+        elif seen.ending == "lost" or usage.unreported:
             self.lost += 1
             self.uncounted |= seen.ending != "lost" or self.lost >= _MOST_LOST_BLIND
         else:
@@ -106,5 +106,7 @@ def scaled_cost(turns: list[Usage], prompt: int, output: int) -> float:
     """Whatever the rates are, a turn with at most n times another's input and output costs at most n times as much."""
     return min(
         turn.known_cost * max(prompt / max(turn.input - turn.cache_read, 1), output / max(turn.output, 1))
+        if turn.input or turn.output
+        else turn.known_cost
         for turn in turns
     )

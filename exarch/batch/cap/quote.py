@@ -83,7 +83,8 @@ class Quote:
     def usual(self, margin: float = _MARGIN) -> Loan:
         """With less than this, it is better to wait for room."""
         seen = self._experience.enough_for(_USUAL_SHARE, beyond=self.cut)
-        return self._loan_of(max(seen * margin if seen else FIRST_GUESS, 2 * self.cut))
+        guess = max(self._experience.ample, 4 * self.cut) if self.cut else FIRST_GUESS
+        return self._loan_of(max(seen * margin, 2 * self.cut) if seen else guess)
 
     def least(self) -> Loan:
         """With less than this, it is better not to ask."""

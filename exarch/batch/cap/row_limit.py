@@ -38,13 +38,13 @@ class RowLimit:
     reserved: Amount = ZERO
     spent: Amount = ZERO
     """The most that it has used of what it reserved."""
-    unbounded: int = 0
+    unpriced: int = 0
     """How many of its turns nothing could put a price on."""
     was_cut: bool = False
     observations: list[Observation] = field(default_factory=list)
 
     def doubt(self, usage: Usage) -> Doubt:
-        return Doubt((self.spent - Amount.known(usage)).at_least(ZERO), self.unbounded)
+        return Doubt((self.spent - Amount.known(usage)).at_least(ZERO), self.unpriced)
 
     def reserve(self, amount: Amount) -> None:
         self.reserved += amount
@@ -55,7 +55,7 @@ class RowLimit:
         """Count a part of the budget that a worker had. Unless it says otherwise, it spent it all."""
         used = used or RowLimit(self.budget, spent=held)
         self.spent += used.spent
-        self.unbounded += used.unbounded
+        self.unpriced += used.unpriced
         self.was_cut |= used.was_cut
         self.budget.settle(held, used.spent, *used.observations)
 
@@ -143,7 +143,7 @@ class _Completion:
         self._loan, self.usage = None, total
         spent = quote.charge(usage, loan, broke_off=ending == "lost")
         row.spent += spent
-        row.unbounded += bool(usage) and usage.cost is None and quote.is_blind and not spent.cost
+        row.unpriced += bool(usage) and usage.cost is None and quote.is_blind and not spent.cost
         row.observations.append(seen := quote.observation(loan, usage, ending))
         row.budget.settle(loan.amount, spent, seen)
 
@@ -151,11 +151,10 @@ class _Completion:
 def _beyond(total: Usage, earlier: Usage) -> Usage:
     if not earlier:
         return total
-    counts = (getattr(total, name) - getattr(earlier, name) for name in _COUNTS)
+    counts = {name: getattr(total, name) - getattr(earlier, name) for name in _COUNTS}
     cost = total.known_cost - earlier.known_cost
-    return Usage(
-        *counts, cost=cost if total.cost is not None or (earlier.cost is None and cost) else None, known_cost=cost
-    )
+    is_known = total.cost is not None or (earlier.cost is None and cost > 0)
+    return Usage(**counts, cost=cost if is_known else None, known_cost=cost)
 
 
 def _refuses_max_tokens(error: ExarchError) -> bool:

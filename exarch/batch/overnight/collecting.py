@@ -55,7 +55,7 @@ class _Answered:
             return reply
         error.usage = NOTHING_SPENT
         raise error
-        yield  # type: ignore[unreachable]
+        yield  # which makes this a generator
 
 
 class Collection:
@@ -85,10 +85,9 @@ class Collection:
         """An error that every further row would meet."""
 
     def collect(self, tick: Callable[[], object]) -> None:
-        prefix = f"{self._batch.label}-"
         for number, result in enumerate(self._routes.results(self._status), 1):
-            place = result.id.removeprefix(prefix) if isinstance(result.id, str) else ""
-            if not (place.isdecimal() and place != result.id and (place := int(place)) < len(self._seen)):
+            label, _, digits = str(result.id).rpartition("-")
+            if label != self._batch.label or not digits.isdecimal() or (place := int(digits)) >= len(self._seen):
                 raise self._routes.misshapen(f"the batch {self._status.id} has a result for no row of its own")
             if result.body is not None and not self._seen[place]:
                 self._seen[place] = True

@@ -132,9 +132,7 @@ class OvernightDriver:
 
     def _why_waiting(self) -> str:
         rows = self._state.at_vendor
-        what = (
-            f"{rows:,} row{'s are' if rows != 1 else ' is'} at the vendor." if rows else "The vendor has no room yet."
-        )
+        what = f"Rows at the vendor: {rows:,}." if rows else "The vendor's queue has no room yet."
         return f"{self._outage[1].summary if self._outage else what} Run the same command later to go on."
 
     def _look(self, *, cancel: bool, send: bool = False) -> bool:

@@ -44,7 +44,7 @@ class Lane:
         assert api
         self._state, self._records, self._claims, self._role, self._link = state, records, claims, role, link
         self._folder, self._routes = state.journal.folder, _ROUTES[api.kind](link, api, state.cancelled)
-        self._terms = state.budget and LinkTerms(link, overnight=True)
+        self._terms = LinkTerms(link, overnight=True) if state.budget else None
         self.queueing = Queueing(records.queues.setdefault(role or "", Queue()))
         self._statuses: dict[str, Status] = {}
         self._cancelled: set[str] = set()
@@ -65,10 +65,8 @@ class Lane:
         return sum(status.answered for status in self._statuses.values())
 
     def _size(self, phase: str) -> int:
-        statuses = self._statuses
-        return sum(
-            b.size for b in self.open if (statuses[b.label].phase if b.label in statuses else "running") == phase
-        )
+        phases = {label: status.phase for label, status in self._statuses.items()}
+        return sum(batch.size for batch in self.open if phases.get(batch.label, "running") == phase)
 
     def check_routes(self) -> None:
         """A host may speak the wire and have no Batch API."""
@@ -155,7 +153,7 @@ class Lane:
         elif now >= batch.missed_at + LISTING_LAG:
             self._close(batch)
             if len(self._lost_creates) >= _MOST_LOST_CREATES:
-                raise self._lost_creates.pop()
+                self._state.stop("fault", "No batch could be made.", self._lost_creates[-1])
 
     def advance(self, batch: Batch, tick: Callable[[], object], *, cancel: bool) -> None:
         """Take whatever steps the batch is ready for."""

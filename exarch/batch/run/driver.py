@@ -88,7 +88,7 @@ class Driver:
 
     def _send(self, row: int) -> None:
         state, journal = self._state, self._state.journal
-        limit = state.budget and RowLimit(state.budget, journal and journal.reserve)
+        limit = RowLimit(state.budget, journal.reserve if journal else None) if state.budget else None
         try:
             request = state.plan.request(row)
             state.cancelled.check()

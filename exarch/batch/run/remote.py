@@ -49,7 +49,8 @@ def remote_caller(
         # The workers are told on another thread, since a cancel must not wait for the cluster.
         told: list[Future[Any]] = []
         cancel.watch(tell := lambda: told.append(in_background(partial(client.run, cancel_rows, caller.run))))
-        stack.callback(lambda: (cancel.unwatch(tell), wait(told, _CANCEL_PATIENCE)))
+        stack.callback(wait, told, _CANCEL_PATIENCE)
+        stack.callback(cancel.unwatch, tell)
         if not (threads := sum(client.nthreads().values())):
             log.warning("The Dask cluster has no workers yet. The rows will wait for one.")
         yield caller, threads or None

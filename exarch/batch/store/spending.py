@@ -23,14 +23,18 @@ class Doubt(NamedTuple):
 
     amount: Amount = ZERO
     """For turns that were sent within a bound."""
-    turns: int = 0
-    """How many had no bound."""
+    unpriced: int = 0
+    uncounted: int = 0
+    """How many turns had no bound on their cost, and on their tokens."""
 
     @classmethod
     def unbounded(cls, usage: Usage) -> Doubt:
         if usage.cost is not None:
             return NO_DOUBT
-        return cls(ZERO, usage.unreported or bool(usage and not usage.subscription))
+        return cls(ZERO, 0 if usage.subscription else usage.unreported or int(bool(usage)), usage.unreported)
+
+    def plus(self, other: Doubt) -> Doubt:
+        return Doubt(self.amount + other.amount, self.unpriced + other.unpriced, self.uncounted + other.uncounted)
 
 
 NO_DOUBT = Doubt()
@@ -55,14 +59,15 @@ class Spending:
     def _include(self, usage: Usage, doubt: Doubt, dearest: Usage) -> None:
         self.usage += usage
         if doubt is not NO_DOUBT:
-            self.doubt = Doubt(self.doubt.amount + doubt.amount, self.doubt.turns + doubt.turns)
+            self.doubt = self.doubt.plus(doubt)
         so_far = self.dearest
         if (dearest.known_cost, dearest.input + dearest.output) > (so_far.known_cost, so_far.input + so_far.output):
             self.dearest = dearest
 
     def unknown(self) -> Amount:
         """The most that is owed besides what `usage` knows."""
-        return self.doubt.amount + Amount.known(self.dearest) * self.doubt.turns
+        doubt, dearest = self.doubt, Amount.known(self.dearest)
+        return doubt.amount + Amount(dearest.cost * doubt.unpriced, dearest.tokens * doubt.uncounted)
 
     def at_most(self) -> Amount:
         return Amount.known(self.usage) + self.unknown()
@@ -108,13 +113,13 @@ def read_ledger(path: Path) -> Spending:
             except (ValueError, TypeError, KeyError, AttributeError):
                 continue  # torn, so its row stays in flight
     if in_flight > 0:
-        doubt = Doubt(unreleased.at_least(ZERO)) if capped else Doubt(ZERO, in_flight)
+        doubt = Doubt(unreleased.at_least(ZERO)) if capped else Doubt(ZERO, in_flight, in_flight)
         spending.add(sum([UNREPORTED] * in_flight, NOTHING_SPENT), doubt)
     return spending
 
 
 def _doubt(data: list[Any]) -> Doubt:
-    return Doubt(Amount(**data[0]), int(data[1]))
+    return Doubt(Amount(**data[0]), int(data[1]), int(data[2]))
 
 
 def _totals(entry: dict[str, Any]) -> Spending:
@@ -123,4 +128,4 @@ def _totals(entry: dict[str, Any]) -> Spending:
         return Spending(usage, _doubt(entry["doubt"]), Usage.from_json(entry["dearest"]), entry["collected"])
     cost, tokens, _ = entry["dearest"] or entry["longest"] or (0.0, 0, 0)
     dearest = Usage(tokens - tokens // 2, tokens // 2, cost=cost)
-    return Spending(usage, Doubt(ZERO, usage.unreported + entry["unpriced"]), dearest)
+    return Spending(usage, Doubt(ZERO, usage.unreported + entry["unpriced"], usage.unreported), dearest)

@@ -25,15 +25,7 @@ _PHASES: dict[str, Phase] = {
 _HTTP_STATUSES = {3: 400, 4: 504, 5: 404, 7: 403, 8: 429, 9: 400, 10: 503, 13: 500, 14: 503, 16: 401}
 """By gRPC code, which is what an error has inside a batch."""
 _CANCELLED = 1
-_USERS_OWN = {
-    "responseJsonSchema",
-    "responseSchema",
-    "parameters",
-    "parametersJsonSchema",
-    "args",
-    "response",
-    "labels",
-}
+_USERS_OWN = {"responseJsonSchema", "responseSchema", "parameters", "parametersJsonSchema", "args", "response"}
 _MIME_TYPE = "application/jsonl"
 
 
@@ -90,10 +82,10 @@ class GeminiRoutes(Routes):
 
     def search(self, batch: Batch, ours: set[str | None]) -> Search:
         """The listing's order is not promised, so all of it is read."""
-        listed = self.listing()
-        return Search(
-            next((s for s in listed if jsonio.dig(s.document, "metadata", "displayName") == batch.label), None)
-        )
+        for status in self.listing():
+            if jsonio.dig(status.document, "metadata", "displayName") == batch.label:
+                return Search(status)
+        return Search()
 
     def cancel(self, batch_id: str) -> None:
         self._ask("POST", f"{self._named(batch_id)}:cancel", b"{}")
@@ -120,9 +112,8 @@ class GeminiRoutes(Routes):
         """Its results go with the batch: their file's name is longer than the Files API takes."""
         names = [batch.file, batch.id]
         if batch.may_have_strays:
-            names += [
-                file.get("name") for file in self._pages("files", "files") if file.get("displayName") == batch.label
-            ]
+            files = self._pages("files", "files")
+            names += [file.get("name") for file in files if file.get("displayName") == batch.label]
         return [self._named(name) for name in dict.fromkeys(names) if name]
 
     def queue_limit(self, failure: Any) -> int | None:

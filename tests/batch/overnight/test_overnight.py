@@ -1,0 +1,222 @@
+"""Each test runs on the three vendors' own wires, unless it names others."""
+
+import json
+from collections import Counter
+
+import pytest
+from pydantic import BaseModel
+
+import exarch
+from exarch import ConfigError
+from tests.support.batches import lines_of, texts_of
+from tests.support.billing import PRICE
+from tests.support.command import run as command
+from tests.support.vendor import MODEL, Vendor, failure
+from tests.support.wires import PROTOCOLS
+
+ROWS = [f"row {row} é" for row in range(25)]
+ECHOES = [f"re: {row}" for row in ROWS]
+
+
+def only(*protocols):
+    return pytest.mark.parametrize("protocol", protocols)
+
+
+def assert_each_paid_once(vendor, run, rows=ROWS):
+    assert [result.text for result in run] == [f"re: {row}" for row in rows]
+    assert +vendor.model.answered == Counter(rows)
+    assert run.usage.cost == pytest.approx(vendor.model.dollars)
+    assert (vendor.leftovers, run.stopped) == ([], None)
+
+
+@only(*PROTOCOLS)
+def test_one_row_goes_live_and_the_rest_at_half_price(run, vendor, out):
+    seen = []
+    done = run(ROWS, system="Be brief.", progress=seen.append)
+    assert_each_paid_once(vendor, done)
+    assert (len(vendor.posts), len(vendor.created), texts_of(out)) == (1, 1, ECHOES)
+    live, overnight = lines_of(out)[:2]
+    assert overnight["usage"]["cost"] == pytest.approx(live["usage"]["cost"] / 2)
+    assert (overnight["overnight"], overnight["served_model"], overnight["account"]) == (True, MODEL, live["account"])
+    assert any("24 at the vendor" in str(progress) for progress in seen)
+    assert {path.name for path in out.with_name("out.jsonl.exarch").iterdir()} <= {"job.json", "lock", "spent.jsonl"}
+    steps = len(vendor.steps)
+    assert (run(ROWS, system="Be brief.").usage, len(vendor.steps)) == (done.usage, steps)
+
+
+@pytest.mark.parametrize("limits", [{"most_rows": 10}, {"most_bytes": 2500}])
+def test_a_job_is_split_by_the_vendors_limits(run, vendor, limit_batches, limits):
+    limit_batches(**limits)
+    assert_each_paid_once(vendor, run(ROWS))
+    assert 2 <= len(vendor.created) <= 8
+
+
+def test_a_schemas_own_names_survive_and_invalid_rows_go_again_a_bounded_number_of_times(run, vendor):
+    class Label(BaseModel):
+        mainMood: str
+
+    def say(prompt):
+        invalid = prompt == "never" or (prompt == "once" and vendor.model.answered[prompt] == 1)
+        return "no JSON" if invalid else json.dumps({"mainMood": prompt})
+
+    vendor.model.say, vendor.looks_to_end = say, 10**6
+    run(["live", "once", "never", "fine"], schema=Label, wait=False)
+    assert "mainMood" in json.dumps(vendor.created[0].requests)
+    vendor.looks_to_end = 2
+    while (done := run(["live", "once", "never", "fine"], schema=Label, wait=False)).stopped:
+        assert done.stopped == "waiting"
+    assert [result.value and result.value.mainMood for result in done] == ["live", "once", None, "fine"]
+    assert (type(done[2].error), done[2].text) == (exarch.InvalidReplyError, "no JSON")
+    assert vendor.model.answered == {"live": 1, "once": 2, "never": 3, "fine": 1}
+    assert done.usage.cost == pytest.approx(vendor.model.dollars)
+
+
+def test_a_failed_row_goes_again_only_if_that_can_help(run, vendor):
+    tries = Counter()
+
+    def fault(prompt):
+        tries[prompt] += 1
+        is_down = prompt == "down" or (prompt == "flaky" and tries[prompt] == 1)
+        return (500, "Internal error.") if is_down else (400, "Bad row.") if prompt == "bad" else None
+
+    vendor.row_fault = fault
+    done = run(["live", "bad", "flaky", "down", " "])
+    assert [type(result.error) for result in done[1:4]] == [exarch.ApiError, type(None), exarch.TransientError]
+    assert (tries, done.skipped, done.stopped) == ({"bad": 1, "flaky": 2, "down": 3}, 1, None)
+
+
+def test_an_expired_batchs_finished_rows_are_kept(run, vendor):
+    vendor.endings.extend(["expired", "expired"])
+    assert_each_paid_once(vendor, run(ROWS))
+    assert len(vendor.created) == 3
+
+
+@only("gemini")
+def test_batches_that_keep_expiring_with_nothing_end_as_failures(run, vendor):
+    vendor.endings.extend(["expired"] * 9)
+    done = run(ROWS)
+    assert (done.failed, len(vendor.created), "expired" in done[1].problem) == (24, 3, True)
+
+
+@only("gemini")
+def test_a_file_may_be_answered_inline(run, vendor):
+    vendor.answers_inline = True
+    assert_each_paid_once(vendor, run(ROWS))
+
+
+@pytest.mark.parametrize("wait", [True, False])
+def test_a_full_queue_is_waited_for(run, vendor, wait):
+    vendor.queue, vendor.looks_to_end = 40, 4
+    while (done := run(ROWS, wait=wait)).stopped:
+        assert done.stopped == "waiting"
+    assert_each_paid_once(vendor, done)
+    assert 1 <= vendor.full_queues <= 25
+
+
+def test_cancelling_keeps_what_was_paid_for_and_the_job_goes_on_live(run, vendor):
+    vendor.looks_to_end = 10**6
+    assert run(ROWS, wait=False).stopped == "waiting"
+    cancelled = run(ROWS, cancel_overnight=True)
+    assert (cancelled.done, cancelled.failed, cancelled.stopped, len(vendor.posts)) == (13, 0, "cancel", 1)
+    assert_each_paid_once(vendor, run(ROWS, overnight=False))
+
+
+def test_a_live_run_leaves_the_rows_at_the_vendor_alone(run, vendor):
+    run(ROWS[:3], overnight=False)
+    vendor.looks_to_end = 10**6
+    run(ROWS[:20], wait=False)
+    waiting = run(ROWS, overnight=False, wait=False)
+    assert (waiting.done, waiting.stopped, len(vendor.posts)) == (8, "waiting", 8)
+    vendor.looks_to_end = vendor.created[0].looks + 3
+    vendor.endings.append("expired")
+    assert_each_paid_once(vendor, run(ROWS, overnight=False))
+    assert len(vendor.created) == 1
+
+
+@only("openai")
+def test_the_input_may_change_while_a_batch_is_out(run, vendor, out):
+    vendor.looks_to_end = 10**6
+    run(["a", "b", "c", "c", "gone"], wait=False)
+    vendor.looks_to_end = 2
+    assert [result.text[-1] for result in run(["c", "n", "b", "a", "c"])] == list("cnbac")
+    assert texts_of(out.with_name("out.jsonl.exarch") / "kept.jsonl") == ["re: gone"]
+    rows = ["gone", "a", "b", "c", "c", "n"]
+    assert_each_paid_once(vendor, run(rows), rows)
+
+
+@only("openai")
+def test_nothing_is_allowed_that_would_lose_a_batch(run, vendor, bureau):
+    vendor.looks_to_end = 10**6
+    run(ROWS, wait=False)
+    with Vendor() as other:
+        elsewhere = other.connect(bureau=bureau)
+        for change in [{"restart": True}, {"system": "Shout."}, {"provider": elsewhere, "overnight": False}]:
+            with pytest.raises(ConfigError, match=r"has overnight batches at its vendor.*--cancel"):
+                run(ROWS, **change)
+    assert len(vendor.created) == 1
+
+
+def test_a_mistake_shows_at_once(run, vendor):
+    vendor.default = failure(400, "temperature is not supported")
+    with pytest.raises(exarch.ApiError, match="temperature"):
+        run(ROWS)
+    assert (vendor.created, len(vendor.posts)) == ([], 3)
+
+
+@only("openai", "gemini")
+def test_a_batch_that_fails_as_a_whole_stops_the_job(run, vendor):
+    vendor.endings.append("failed")
+    with pytest.raises(exarch.ApiError, match="not supported by the Batch API"):
+        run(ROWS)
+    assert (exarch.Run.last.pending, vendor.leftovers) == (24, [])
+    assert_each_paid_once(vendor, run(ROWS))
+
+
+@only("anthropic")
+def test_spent_credit_stops_the_job(run, vendor):
+    vendor.row_fault = lambda prompt: (400, "Your credit balance is too low to access the Anthropic API.")
+    with pytest.raises(exarch.ApiError) as raised:
+        run(ROWS)
+    assert (raised.value.blocker, len(vendor.created)) == ("billing", 1)
+
+
+@only("openai")
+def test_what_cannot_go_overnight_is_refused_before_anything_is_sent(run, vendor, bureau):
+    def tool() -> None: ...
+
+    offered = [{"type": "function", "function": {"name": "tool"}}]
+    deepseek = exarch.Bureau.open(services={"deepseek": vendor.url}).connect(MODEL, account="deepseek", key="sk-x")
+    with Vendor() as plain:
+        for rows, options, complaint in [
+            (ROWS, {"tools": [tool]}, "cannot have tools"),
+            ([exarch.Request([{"role": "user", "content": "a"}], tools=offered)], {}, "cannot have tools"),
+            (ROWS, {"out": None}, "needs --out"),
+            (ROWS, {"provider": deepseek}, "has no Batch API"),
+            (ROWS, {"provider": plain.connect(bureau=bureau)}, "has no Batch API"),
+        ]:
+            with pytest.raises(ConfigError, match=complaint):
+                run(rows, **options)
+        assert (vendor.posts, plain.posts, vendor.created) == ([], [], [])
+
+
+@pytest.mark.parametrize(("cap", "wait"), [(0.004, True), (0.02, False), (0.1, True), (0.1, False)])
+def test_the_cap_holds_and_a_lent_cut_is_no_result(run, vendor, bureau, cap, wait):
+    vendor.model.length = lambda prompt: 1500 if prompt in ROWS[5::8] else 20
+    provider = vendor.connect(bureau=bureau, price=PRICE, max_tokens=8000)
+    while (done := run(ROWS, provider=provider, max_cost=cap, wait=wait)).stopped == "waiting":
+        pass
+    assert done.usage.cost == pytest.approx(vendor.model.dollars)
+    assert (vendor.model.dollars <= cap, done.failed, done.cut, vendor.model.cuts > 0) == (True, 0, 0, True)
+    assert done.stopped == (None if cap == 0.1 else "budget")
+    assert_each_paid_once(vendor, run(ROWS, provider=provider))
+
+
+@only("anthropic")
+def test_one_cron_line_finishes_the_job(vendor, home, tmp_path, out):
+    vendor.declare(home, protocol="anthropic")
+    (source := tmp_path / "rows.txt").write_text("\n".join(ROWS), encoding="utf-8")
+    line = ["batch", source, "-t", "{text}", "-o", out, "--provider", "lab", "-m", MODEL, "--overnight", "--no-wait"]
+    vendor.looks_to_end = 1
+    first, second = command(*line), command(*line)
+    assert (first.returncode, second.returncode, texts_of(out)) == (3, 0, ECHOES), first.stderr + second.stderr
+    assert "Rows at the vendor: 24." in first.stderr
