@@ -33,18 +33,20 @@ def provider(vendor):
     return exarch.connect(MODEL, url=vendor.url)
 
 
-def test_workers_use_their_own_keys_and_the_driver_gets_typed_values(client, vendor):
+def test_workers_use_their_own_keys_and_the_driver_gets_typed_values(client, vendor, monkeypatch):
     answered = create_model("Answered", row=int)  # like a notebook's, no worker can import it
     vendor.default = lambda request: f'{{"row": {int(prompt_of(request))}}}'
     bureau = exarch.Bureau.open(services={"deepseek": vendor.url})
-    provider = bureau.connect(MODEL, account="deepseek", key="sk-the-drivers-own")
+    monkeypatch.setenv("DEEPSEEK_API_KEY", "sk-the-drivers-own")
+    provider = bureau.connect(MODEL, account="deepseek")
     run = provider.map(ROWS[:6], schema=answered, executor=client.scheduler.address)
     assert [result.value for result in run] == [answered(row=row) for row in range(6)]
     assert {request.headers["authorization"] for request in vendor.posts} == {"Bearer sk-the-workers-own"}
 
 
-def test_a_worker_with_no_key_stops_the_job_and_says_so(client, vendor):
-    provider = exarch.Bureau.open(services={"xai": vendor.url}).connect(MODEL, account="xai", key="sk-the-drivers-own")
+def test_a_worker_with_no_key_stops_the_job_and_says_so(client, vendor, monkeypatch):
+    monkeypatch.setenv("XAI_API_KEY", "sk-the-drivers-own")
+    provider = exarch.Bureau.open(services={"xai": vendor.url}).connect(MODEL, account="xai")
     with pytest.raises(exarch.ConfigError, match=r"(?s)The worker on .* uses its own.*XAI_API_KEY"):
         provider.map(ROWS, executor=client)
     assert (vendor.posts, exarch.Run.last.pending >= 36) == ([], True)

@@ -105,12 +105,13 @@ def read_ledger(path: Path) -> Spending:
                 elif "sent" in entry:
                     in_flight, capped = in_flight + 1, "capped" in entry
                 elif "reserved" in entry:
-                    unreleased += Amount(**entry["reserved"])
+                    unreleased += _amount(entry["reserved"])
                 else:
-                    usage = Usage.from_json(entry["settled"])
+                    usage = _usage(entry["settled"])
+                    released = _amount(entry["released"]) if "released" in entry else ZERO
                     spending.add(usage, _doubt(entry["doubt"]) if "doubt" in entry else Doubt.unbounded(usage))
-                    in_flight, unreleased = in_flight - 1, unreleased - Amount(**entry.get("released", {}))
-            except (ValueError, TypeError, KeyError, AttributeError):
+                    in_flight, unreleased = in_flight - 1, unreleased - released
+            except (ValueError, TypeError, LookupError, AttributeError):
                 continue  # torn, so its row stays in flight
     if in_flight > 0:
         doubt = Doubt(unreleased.at_least(ZERO)) if capped else Doubt(ZERO, in_flight, in_flight)
@@ -118,14 +119,22 @@ def read_ledger(path: Path) -> Spending:
     return spending
 
 
+def _usage(data: Any) -> Usage:
+    return jsonio.parse(Usage, {**data, "unreported": data.get("unreported_turns", 0)})
+
+
+def _amount(data: Any) -> Amount:
+    return Amount(float(data["cost"]), float(data["tokens"]))
+
+
 def _doubt(data: list[Any]) -> Doubt:
-    return Doubt(Amount(**data[0]), int(data[1]), int(data[2]))
+    return Doubt(_amount(data[0]), int(data[1]), int(data[2]))
 
 
 def _totals(entry: dict[str, Any]) -> Spending:
-    usage = Usage.from_json(entry["usage"])
+    usage = _usage(entry["usage"])
     if entry["version"] > 1:
-        return Spending(usage, _doubt(entry["doubt"]), Usage.from_json(entry["dearest"]), entry["collected"])
+        return Spending(usage, _doubt(entry["doubt"]), _usage(entry["dearest"]), list(entry["collected"]))
     cost, tokens, _ = entry["dearest"] or entry["longest"] or (0.0, 0, 0)
-    dearest = Usage(tokens - tokens // 2, tokens // 2, cost=cost)
-    return Spending(usage, Doubt(ZERO, usage.unreported + entry["unpriced"], usage.unreported), dearest)
+    dearest = Usage(int(tokens - tokens // 2), int(tokens // 2), cost=float(cost))
+    return Spending(usage, Doubt(ZERO, usage.unreported + int(entry["unpriced"]), usage.unreported), dearest)
