@@ -56,9 +56,9 @@ def account_serving(catalog: Catalog, model: str, cancel: Cancel) -> Account:
         options = "; ".join(_named(store, account) for account in found)
         raise ConfigError(f"Several accounts list {model!r}: {options}. Choose one with {NAME_THE_ACCOUNT}.")
     if not found:
-        near = _near(model, (listed.id for _, listed in listing.entries()))
+        close = near(model, (listed.id for _, listed in listing.entries()))
         asked = ", ".join(store.label(account) for account in listing.accounts)
-        notes = (near, *listing.troubles(), *store.troubles(), "`exarch models` lists them all.")
+        notes = (close, *listing.troubles(), *store.troubles(), "`exarch models` lists them all.")
         raise ConfigError(" ".join((f"No account lists {model!r} (asked: {asked}).", *filter(None, notes))))
     if unheard := tuple(store.label(account) for account in listing.accounts if account.id not in listing.models):
         _warn_once(f"Using {store.label(found[0])} for {model}. Could not be listed: {', '.join(unheard)}.")
@@ -132,7 +132,7 @@ def model_of(catalog: Catalog, account: Account, model: str, cancel: Cancel | No
         log.info("Taking the model %s as given: %s", model, error.summary)
         return Listed(model)
     if (found := look_up(models)) is None:
-        hint = _near(model, models.by_id) or f"It lists: {options(models.by_id)}."
+        hint = near(model, models.by_id) or f"It lists: {options(models.by_id)}."
         troubles = Listing(catalog, [account]).troubles()
         raise ConfigError(" ".join((f"{catalog.store.label(account)} does not list {model!r}.", hint, *troubles)))
     return found
@@ -157,11 +157,11 @@ def options(names: Iterable[str]) -> str:
     return ", ".join(listed[:_MOST_OPTIONS]) + more or "nothing"
 
 
-def _near(typed: str, names: Iterable[str]) -> str:
+def near(typed: str, names: Iterable[str]) -> str:
     import difflib
 
     listed, folded = {name.casefold(): name for name in names}, typed.casefold()[:200]
     bare = folded.rpartition("/")[2].partition(":")[0] or folded
     containing = sorted((name for name in listed if bare in name), key=len)
-    near = list(dict.fromkeys((*difflib.get_close_matches(folded, listed, 3, 0.7), *containing)))[:6]
-    return f"Near matches: {', '.join(listed[name] for name in near)}." if near else ""
+    close = list(dict.fromkeys((*difflib.get_close_matches(folded, listed, 3, 0.7), *containing)))[:6]
+    return f"Near matches: {', '.join(listed[name] for name in close)}." if close else ""

@@ -17,7 +17,7 @@ from exarch.accounts.service import Key, OAuth
 from exarch.accounts.store import CredentialStore
 from exarch.accounts.table import EMBEDDED_SERVICE
 from exarch.catalog.catalog import Catalog
-from exarch.catalog.choosing import account_serving, no_account, options
+from exarch.catalog.choosing import account_serving, near, no_account, options
 from exarch.catalog.listing import Listing
 from exarch.errors import ConfigError
 from exarch.types.app import App
@@ -99,14 +99,14 @@ def account_named(store: CredentialStore, wanted: str) -> Account:
         return Account.of(store.directory.located(row))
     try:
         return find(wanted, [*store.foremost(), _EMBEDDED])
-    except NoSuchAccountError:
+    except NoSuchAccountError as error:
         if service := store.directory.later_named(wanted):
             if service.cloud and not service.declared:
                 service = cloud_accounts(service.cloud).locate(service, store.environment)
             if not isinstance(service.auth, OAuth):
                 return Account.of(service)
         elif all(login.id != wanted for login in store.logins.registrations()):
-            raise
+            raise NoSuchAccountError(f"{error} {near(wanted, (each.id for each in store.known()))}".strip()) from None
     raise ConfigError(f"{wanted} is not signed in. Run `exarch login {wanted}`.")
 
 

@@ -267,3 +267,8 @@ def test_ones_own_server_is_asked_again_before_a_later_host_gets_its_model(world
     bureau = world.open()
     assert [bureau.check(model).account for model in ("loaded-since", "only-here")] == ["lab", "groq"]
     assert len(lab.gets) == 2
+
+
+def test_a_misspelt_service_gets_near_matches(bureau):
+    with pytest.raises(exarch.ConfigError, match="Near matches: groq"):
+        bureau.connect(MODEL, account="grok")
