@@ -66,7 +66,8 @@ def lines_of(message: Mapping[str, Any]) -> Iterator[Line]:
     """An OpenAI-shaped message, without its ids, signatures, reasoning and cache marks."""
     content = message.get("content") or message.get("refusal") or ""
     parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    yield from said(message["role"], "".join(part["text"] for part in parts if part["type"] == "text"))
+    texts = (part["text"] for part in parts if part["type"] == "text")
+    yield from said(message["role"], "".join(filter(str.strip, texts)))
     for part in parts:
         if part["type"] != "text":
             holder = part.get(part["type"])

@@ -32,12 +32,12 @@ _SCHEMAS = (
 
 def read_back(url: str, body: Json) -> Json:
     """In the form that `asked.describe` gives, with the body's own settings."""
-    path, settings = urlsplit(url).path, {**body, **body.get("generationConfig", {})}
+    path, settings = urlsplit(url).path, _flat(body)
     protocol = {"completions": "openai", "responses": "openai-responses", "messages": "anthropic"}.get(
         path.rpartition("/")[2], "gemini"
     )
     lines = list(_READERS[protocol](body))
-    schema = next(filter(None, (dig(settings, *place) for place in _SCHEMAS)), None)
+    schema = None
     for line in _leading_system(lines):
         if prompted := re.search(_SCHEMA_IN_PROMPT, line[1]):
             line[1], schema = line[1][: prompted.start()], jsonio.decode_or_text(prompted[1])
@@ -56,7 +56,7 @@ def essentials(url: str, asked: Json) -> Json:
     """The part of what was asked that every wire's body kept."""
     lines = asked.get("conversation", [])
     leading = _leading_system(lines)
-    texts = {"system": "\n\n".join(text for _, text in leading if text)}
+    texts = {"system": "".join(text for _, text in leading).replace("\n\n", "").strip()}  # some wires joined its parts
     for role, text in lines[len(leading) :]:  # wires join, split and reorder the pieces of a turn
         kind = "user" if role in _SYSTEM_ROLES else role
         texts[kind] = texts.get(kind, "") + (_result(text) if role == "tool" else text)
@@ -65,17 +65,19 @@ def essentials(url: str, asked: Json) -> Json:
         "address": urlsplit(place_of(url)).netloc,
         **{name: asked.get(name) or None for name in ("protocol", "model", "via")},
         "tools": [[tool["name"], tool["description"], _fields(tool["parameters"])] for tool in asked.get("tools", ())],
-        "schema": _fields(asked.get("schema") or []),
+        "schema": _fields(_schema_of(asked)),
         **{kind: text.split("\n") for kind, text in texts.items() if text},
     }
 
 
 def agree_in_detail(recorded: Json, asked: Json, sent_now: bytes) -> bool:
     """Whether the settings, choices and descriptions in the old body are still asked for. A body may lack some."""
-    old, new = recorded["settings"], asked.get("settings", {})
+    old, new = recorded["settings"], _flat(asked.get("settings", {}))
     for name, gemini_name in _SAMPLING.items():
         value = old.get(name, old.get(gemini_name))
-        if value != new.get(name) and not (name == "temperature" and value == 1 and name not in new):
+        if value != new.get(name, new.get(gemini_name)) and not (
+            name == "temperature" and value == 1 and name not in new
+        ):
             return False  # litellm gives some of Gemini's models a temperature of 1
     old_cap, new_cap = (next(filter(None, map(each.get, reversed(_CAPS))), None) for each in (old, new))
     always_has_one, never_has_one = recorded["protocol"] == "anthropic", asked["service"] == "chatgpt"
@@ -89,6 +91,18 @@ def agree_in_detail(recorded: Json, asked: Json, sent_now: bytes) -> bool:
     ):
         return False
     return _details(recorded) <= _details(asked)
+
+
+def _flat(settings: Json) -> Json:
+    settings = settings | (settings.get("extra_body") or {})
+    return {**settings, **settings.get("generationConfig", {})}
+
+
+def _schema_of(asked: Json) -> list[str]:
+    """A body does not show whether its schema was given as one, or among the options."""
+    settings = _flat(asked.get("settings", {}))
+    in_settings = next(filter(None, (dig(settings, *place) for place in _SCHEMAS)), {})
+    return asked.get("schema") or schema_facts(in_settings)
 
 
 def _leading_system(lines: list[Line]) -> list[Line]:
@@ -107,7 +121,7 @@ def _fields(facts: list[str]) -> list[str]:
 
 def _details(asked: Json) -> set[str]:
     """Each choice of an enum, and each word of a description, up to the notes that litellm added."""
-    facts = [*(asked.get("schema") or ()), *(fact for tool in asked.get("tools", ()) for fact in tool["parameters"])]
+    facts = [*_schema_of(asked), *(fact for tool in asked.get("tools", ()) for fact in tool["parameters"])]
     stated = filter(None, (re.fullmatch(r'".*?" (?:enum|const|description) (.*)', fact) for fact in facts))
     return {word for found in stated for word in re.findall(r"\w+", found[1].partition("Note: ")[0])} - {"null"}
 

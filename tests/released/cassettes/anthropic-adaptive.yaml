@@ -6,7 +6,7 @@ interactions:
     uri: https://exarch.invalid/setting
   response:
     body:
-      string: '{"version": 1, "recorded_at": 1799141271, "services": [{"name": "anthropic"}]}'
+      string: '{"version": 1, "recorded_at": 1799143736, "services": [{"name": "anthropic"}]}'
     headers: {}
     status:
       code: 200
@@ -15,7 +15,7 @@ interactions:
     body: null
     headers: {}
     method: GET
-    uri: http://127.0.0.1:34545/v1/models?limit=1000
+    uri: http://127.0.0.1:38147/v1/models?limit=1000
   response:
     body:
       string: '{"data": [{"id": "claude-sonnet-5-5"}]}'
@@ -31,7 +31,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -110,7 +110,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -169,7 +169,7 @@ interactions:
       hard.", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -247,7 +247,7 @@ interactions:
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -305,7 +305,7 @@ interactions:
       \u2028", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -384,7 +384,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -452,7 +452,7 @@ interactions:
       "Label: lovely", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -525,7 +525,7 @@ interactions:
       "Label: mend", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -593,7 +593,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -659,7 +659,7 @@ interactions:
       "text", "text": "List: ports", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -716,7 +716,7 @@ interactions:
       "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -836,7 +836,7 @@ interactions:
       at 06:10", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -898,7 +898,7 @@ interactions:
       [{"type": "text", "text": "Tides: wrongly", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -997,7 +997,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1060,7 +1060,7 @@ interactions:
       "content": [{"type": "text", "text": "Hello", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1148,7 +1148,7 @@ interactions:
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1272,7 +1272,7 @@ interactions:
       at 06:10", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1369,7 +1369,7 @@ interactions:
       "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1432,7 +1432,7 @@ interactions:
       "text": "dog", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1506,6 +1506,151 @@ interactions:
       message: OK
 - request:
     body: '{"model": "claude-sonnet-5-5", "max_tokens": 64000, "stream": true, "system":
+      [{"type": "text", "text": "One\n\ntwo ", "cache_control": {"type": "ephemeral"}}],
+      "output_config": {"format": {"type": "json_schema", "schema": {"properties":
+      {"page": {"anyOf": [{"description": "Note: minimum length: 1, maximum length:
+      2083.", "format": "uri", "type": "string"}, {"type": "null"}], "title": "Page"}},
+      "title": "Source", "type": "object", "additionalProperties": false, "required":
+      ["page"]}}}, "messages": [{"role": "user", "content": [{"type": "text", "text":
+      "One"}, {"type": "text", "text": "two ", "cache_control": {"type": "ephemeral"}}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:38147/v1/messages
+  response:
+    body:
+      string: 'event: message_start
+
+        data: {"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"test-model","content":[],"usage":{"input_tokens":10,"output_tokens":1}}}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"Reply"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
+        number"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
+        20."}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":0}
+
+
+        event: message_delta
+
+        data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"output_tokens":5}}
+
+
+        event: message_stop
+
+        data: {"type":"message_stop"}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "claude-sonnet-5-5", "max_tokens": 64000, "stream": true, "output_config":
+      {"format": {"type": "json_schema", "schema": {"properties": {"page": {"anyOf":
+      [{"description": "Note: minimum length: 1, maximum length: 2083.", "format":
+      "uri", "type": "string"}, {"type": "null"}], "default": null, "title": "Page"}},
+      "title": "Source", "type": "object", "additionalProperties": false}}}, "seed":
+      1, "messages": [{"role": "user", "content": [{"type": "text", "text": "In JSON",
+      "cache_control": {"type": "ephemeral"}}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:38147/v1/messages
+  response:
+    body:
+      string: 'event: message_start
+
+        data: {"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"test-model","content":[],"usage":{"input_tokens":10,"output_tokens":1}}}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"Well"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"signature_delta","signature":"c2lnbmF0dXJl"}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":0}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":1,"content_block":{"type":"text","text":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"Reply"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
+        number"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
+        21."}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":1}
+
+
+        event: message_delta
+
+        data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"output_tokens":5}}
+
+
+        event: message_stop
+
+        data: {"type":"message_stop"}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "claude-sonnet-5-5", "max_tokens": 64000, "stream": true, "system":
       [{"type": "text", "text": "You label.", "cache_control": {"type": "ephemeral"}}],
       "output_config": {"format": {"type": "json_schema", "schema": {"description":
       "A review''s label.", "properties": {"mood": {"enum": ["glad", "cross"], "title":
@@ -1526,7 +1671,7 @@ interactions:
       by this codebook. \n\nLovely.", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1606,7 +1751,7 @@ interactions:
       by this codebook. \n\nIt broke.", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1686,7 +1831,7 @@ interactions:
       by this codebook. \n\nLoud.", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1750,143 +1895,7 @@ interactions:
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
-  response:
-    body:
-      string: 'event: message_start
-
-        data: {"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"test-model","content":[],"usage":{"input_tokens":10,"output_tokens":1}}}
-
-
-        event: content_block_start
-
-        data: {"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"Well"}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":0,"delta":{"type":"signature_delta","signature":"c2lnbmF0dXJl"}}
-
-
-        event: content_block_stop
-
-        data: {"type":"content_block_stop","index":0}
-
-
-        event: content_block_start
-
-        data: {"type":"content_block_start","index":1,"content_block":{"type":"text","text":""}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"Reply"}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
-        number"}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
-        23."}}
-
-
-        event: content_block_stop
-
-        data: {"type":"content_block_stop","index":1}
-
-
-        event: message_delta
-
-        data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"output_tokens":5}}
-
-
-        event: message_stop
-
-        data: {"type":"message_stop"}
-
-
-        '
-    headers:
-      content-type:
-      - text/event-stream
-    status:
-      code: 200
-      message: OK
-- request:
-    body: '{"model": "claude-sonnet-5-5", "max_tokens": 64000, "stream": true, "messages":
-      [{"role": "user", "content": [{"type": "text", "text": "two", "cache_control":
-      {"type": "ephemeral"}}]}]}'
-    headers: {}
-    method: POST
-    uri: http://127.0.0.1:34545/v1/messages
-  response:
-    body:
-      string: 'event: message_start
-
-        data: {"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"test-model","content":[],"usage":{"input_tokens":10,"output_tokens":1}}}
-
-
-        event: content_block_start
-
-        data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"Reply"}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
-        number"}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
-        24."}}
-
-
-        event: content_block_stop
-
-        data: {"type":"content_block_stop","index":0}
-
-
-        event: message_delta
-
-        data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"output_tokens":5}}
-
-
-        event: message_stop
-
-        data: {"type":"message_stop"}
-
-
-        '
-    headers:
-      content-type:
-      - text/event-stream
-    status:
-      code: 200
-      message: OK
-- request:
-    body: '{"model": "claude-sonnet-5-5", "max_tokens": 64000, "stream": true, "messages":
-      [{"role": "user", "content": [{"type": "text", "text": "three", "cache_control":
-      {"type": "ephemeral"}}]}]}'
-    headers: {}
-    method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1960,45 +1969,11 @@ interactions:
       message: OK
 - request:
     body: '{"model": "claude-sonnet-5-5", "max_tokens": 64000, "stream": true, "messages":
-      [{"role": "user", "content": [{"type": "text", "text": "Overflow", "cache_control":
+      [{"role": "user", "content": [{"type": "text", "text": "two", "cache_control":
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:34545/v1/messages
-  response:
-    body:
-      string: '{"error": {"message": "prompt is too long: 9000 tokens > 4096 maximum"}}'
-    headers:
-      content-type:
-      - application/json
-    status:
-      code: 400
-      message: Bad Request
-- request:
-    body: '{"model": "claude-sonnet-5-5", "max_tokens": 64000, "stream": true, "messages":
-      [{"role": "user", "content": [{"type": "text", "text": "Flaky", "cache_control":
-      {"type": "ephemeral"}}]}]}'
-    headers: {}
-    method: POST
-    uri: http://127.0.0.1:34545/v1/messages
-  response:
-    body:
-      string: '{"error": {"message": "It failed."}}'
-    headers:
-      content-type:
-      - application/json
-      retry-after:
-      - '0.01'
-    status:
-      code: 503
-      message: Service Unavailable
-- request:
-    body: '{"model": "claude-sonnet-5-5", "max_tokens": 64000, "stream": true, "messages":
-      [{"role": "user", "content": [{"type": "text", "text": "Flaky", "cache_control":
-      {"type": "ephemeral"}}]}]}'
-    headers: {}
-    method: POST
-    uri: http://127.0.0.1:34545/v1/messages
+    uri: http://127.0.0.1:38147/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -2025,7 +2000,177 @@ interactions:
         event: content_block_delta
 
         data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
-        28."}}
+        26."}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":0}
+
+
+        event: message_delta
+
+        data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"output_tokens":5}}
+
+
+        event: message_stop
+
+        data: {"type":"message_stop"}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "claude-sonnet-5-5", "max_tokens": 64000, "stream": true, "messages":
+      [{"role": "user", "content": [{"type": "text", "text": "three", "cache_control":
+      {"type": "ephemeral"}}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:38147/v1/messages
+  response:
+    body:
+      string: 'event: message_start
+
+        data: {"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"test-model","content":[],"usage":{"input_tokens":10,"output_tokens":1}}}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"Well"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"signature_delta","signature":"c2lnbmF0dXJl"}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":0}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":1,"content_block":{"type":"text","text":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"Reply"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
+        number"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
+        27."}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":1}
+
+
+        event: message_delta
+
+        data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"output_tokens":5}}
+
+
+        event: message_stop
+
+        data: {"type":"message_stop"}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "claude-sonnet-5-5", "max_tokens": 64000, "stream": true, "messages":
+      [{"role": "user", "content": [{"type": "text", "text": "Overflow", "cache_control":
+      {"type": "ephemeral"}}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:38147/v1/messages
+  response:
+    body:
+      string: '{"error": {"message": "prompt is too long: 9000 tokens > 4096 maximum"}}'
+    headers:
+      content-type:
+      - application/json
+    status:
+      code: 400
+      message: Bad Request
+- request:
+    body: '{"model": "claude-sonnet-5-5", "max_tokens": 64000, "stream": true, "messages":
+      [{"role": "user", "content": [{"type": "text", "text": "Flaky", "cache_control":
+      {"type": "ephemeral"}}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:38147/v1/messages
+  response:
+    body:
+      string: '{"error": {"message": "It failed."}}'
+    headers:
+      content-type:
+      - application/json
+      retry-after:
+      - '0.01'
+    status:
+      code: 503
+      message: Service Unavailable
+- request:
+    body: '{"model": "claude-sonnet-5-5", "max_tokens": 64000, "stream": true, "messages":
+      [{"role": "user", "content": [{"type": "text", "text": "Flaky", "cache_control":
+      {"type": "ephemeral"}}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:38147/v1/messages
+  response:
+    body:
+      string: 'event: message_start
+
+        data: {"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"test-model","content":[],"usage":{"input_tokens":10,"output_tokens":1}}}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"Reply"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
+        number"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
+        30."}}
 
 
         event: content_block_stop

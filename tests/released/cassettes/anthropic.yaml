@@ -6,7 +6,7 @@ interactions:
     uri: https://exarch.invalid/setting
   response:
     body:
-      string: '{"version": 1, "recorded_at": 1799141269, "services": [{"name": "anthropic"}]}'
+      string: '{"version": 1, "recorded_at": 1799143726, "services": [{"name": "anthropic"}]}'
     headers: {}
     status:
       code: 200
@@ -15,7 +15,7 @@ interactions:
     body: null
     headers: {}
     method: GET
-    uri: http://127.0.0.1:37619/v1/models?limit=1000
+    uri: http://127.0.0.1:40583/v1/models?limit=1000
   response:
     body:
       string: '{"data": [{"id": "claude-haiku-4-5"}]}'
@@ -31,7 +31,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -110,7 +110,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -168,7 +168,7 @@ interactions:
       [{"type": "text", "text": "Think hard.", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -246,7 +246,7 @@ interactions:
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -304,7 +304,7 @@ interactions:
       "text": "Be warm.", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -382,7 +382,7 @@ interactions:
       \u2028", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -441,7 +441,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -529,7 +529,7 @@ interactions:
       "Label: lovely", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -602,7 +602,7 @@ interactions:
       "Label: mend", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -670,7 +670,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -736,7 +736,7 @@ interactions:
       "text", "text": "List: ports", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -792,7 +792,7 @@ interactions:
       "text", "text": "Tides: Oban and Wick?", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -911,7 +911,7 @@ interactions:
       at 06:10", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -993,7 +993,7 @@ interactions:
       "text", "text": "Tides: wrongly", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1091,7 +1091,7 @@ interactions:
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1174,7 +1174,7 @@ interactions:
       [{"type": "text", "text": "Hello", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1240,7 +1240,7 @@ interactions:
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1362,7 +1362,7 @@ interactions:
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1436,7 +1436,7 @@ interactions:
       "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1519,7 +1519,7 @@ interactions:
       "text": "dog", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1573,6 +1573,151 @@ interactions:
       message: OK
 - request:
     body: '{"model": "claude-haiku-4-5", "max_tokens": 64000, "stream": true, "system":
+      [{"type": "text", "text": "One\n\ntwo ", "cache_control": {"type": "ephemeral"}}],
+      "output_config": {"format": {"type": "json_schema", "schema": {"properties":
+      {"page": {"anyOf": [{"description": "Note: minimum length: 1, maximum length:
+      2083.", "format": "uri", "type": "string"}, {"type": "null"}], "title": "Page"}},
+      "title": "Source", "type": "object", "additionalProperties": false, "required":
+      ["page"]}}}, "messages": [{"role": "user", "content": [{"type": "text", "text":
+      "One"}, {"type": "text", "text": "two ", "cache_control": {"type": "ephemeral"}}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:40583/v1/messages
+  response:
+    body:
+      string: 'event: message_start
+
+        data: {"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"test-model","content":[],"usage":{"input_tokens":10,"output_tokens":1}}}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"Well"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"signature_delta","signature":"c2lnbmF0dXJl"}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":0}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":1,"content_block":{"type":"text","text":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"Reply"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
+        number"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
+        21."}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":1}
+
+
+        event: message_delta
+
+        data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"output_tokens":5}}
+
+
+        event: message_stop
+
+        data: {"type":"message_stop"}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "claude-haiku-4-5", "max_tokens": 64000, "stream": true, "output_config":
+      {"format": {"type": "json_schema", "schema": {"properties": {"page": {"anyOf":
+      [{"description": "Note: minimum length: 1, maximum length: 2083.", "format":
+      "uri", "type": "string"}, {"type": "null"}], "default": null, "title": "Page"}},
+      "title": "Source", "type": "object", "additionalProperties": false}}}, "seed":
+      1, "messages": [{"role": "user", "content": [{"type": "text", "text": "In JSON",
+      "cache_control": {"type": "ephemeral"}}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:40583/v1/messages
+  response:
+    body:
+      string: 'event: message_start
+
+        data: {"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"test-model","content":[],"usage":{"input_tokens":10,"output_tokens":1}}}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"Reply"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
+        number"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
+        22."}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":0}
+
+
+        event: message_delta
+
+        data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"output_tokens":5}}
+
+
+        event: message_stop
+
+        data: {"type":"message_stop"}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "claude-haiku-4-5", "max_tokens": 64000, "stream": true, "system":
       [{"type": "text", "text": "You label.", "cache_control": {"type": "ephemeral"}}],
       "output_config": {"format": {"type": "json_schema", "schema": {"description":
       "A review''s label.", "properties": {"mood": {"enum": ["glad", "cross"], "title":
@@ -1593,7 +1738,7 @@ interactions:
       by this codebook. \n\nLovely.", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1673,7 +1818,7 @@ interactions:
       by this codebook. \n\nIt broke.", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1753,7 +1898,7 @@ interactions:
       by this codebook. \n\nLoud.", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1817,143 +1962,7 @@ interactions:
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
-  response:
-    body:
-      string: 'event: message_start
-
-        data: {"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"test-model","content":[],"usage":{"input_tokens":10,"output_tokens":1}}}
-
-
-        event: content_block_start
-
-        data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"Reply"}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
-        number"}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
-        24."}}
-
-
-        event: content_block_stop
-
-        data: {"type":"content_block_stop","index":0}
-
-
-        event: message_delta
-
-        data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"output_tokens":5}}
-
-
-        event: message_stop
-
-        data: {"type":"message_stop"}
-
-
-        '
-    headers:
-      content-type:
-      - text/event-stream
-    status:
-      code: 200
-      message: OK
-- request:
-    body: '{"model": "claude-haiku-4-5", "max_tokens": 64000, "stream": true, "messages":
-      [{"role": "user", "content": [{"type": "text", "text": "two", "cache_control":
-      {"type": "ephemeral"}}]}]}'
-    headers: {}
-    method: POST
-    uri: http://127.0.0.1:37619/v1/messages
-  response:
-    body:
-      string: 'event: message_start
-
-        data: {"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"test-model","content":[],"usage":{"input_tokens":10,"output_tokens":1}}}
-
-
-        event: content_block_start
-
-        data: {"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"Well"}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":0,"delta":{"type":"signature_delta","signature":"c2lnbmF0dXJl"}}
-
-
-        event: content_block_stop
-
-        data: {"type":"content_block_stop","index":0}
-
-
-        event: content_block_start
-
-        data: {"type":"content_block_start","index":1,"content_block":{"type":"text","text":""}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"Reply"}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
-        number"}}
-
-
-        event: content_block_delta
-
-        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
-        25."}}
-
-
-        event: content_block_stop
-
-        data: {"type":"content_block_stop","index":1}
-
-
-        event: message_delta
-
-        data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"output_tokens":5}}
-
-
-        event: message_stop
-
-        data: {"type":"message_stop"}
-
-
-        '
-    headers:
-      content-type:
-      - text/event-stream
-    status:
-      code: 200
-      message: OK
-- request:
-    body: '{"model": "claude-haiku-4-5", "max_tokens": 64000, "stream": true, "messages":
-      [{"role": "user", "content": [{"type": "text", "text": "three", "cache_control":
-      {"type": "ephemeral"}}]}]}'
-    headers: {}
-    method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -2007,45 +2016,69 @@ interactions:
       message: OK
 - request:
     body: '{"model": "claude-haiku-4-5", "max_tokens": 64000, "stream": true, "messages":
-      [{"role": "user", "content": [{"type": "text", "text": "Overflow", "cache_control":
+      [{"role": "user", "content": [{"type": "text", "text": "two", "cache_control":
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
-      string: '{"error": {"message": "prompt is too long: 9000 tokens > 4096 maximum"}}'
+      string: 'event: message_start
+
+        data: {"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"test-model","content":[],"usage":{"input_tokens":10,"output_tokens":1}}}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"Reply"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
+        number"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
+        28."}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":0}
+
+
+        event: message_delta
+
+        data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"output_tokens":5}}
+
+
+        event: message_stop
+
+        data: {"type":"message_stop"}
+
+
+        '
     headers:
       content-type:
-      - application/json
+      - text/event-stream
     status:
-      code: 400
-      message: Bad Request
+      code: 200
+      message: OK
 - request:
     body: '{"model": "claude-haiku-4-5", "max_tokens": 64000, "stream": true, "messages":
-      [{"role": "user", "content": [{"type": "text", "text": "Flaky", "cache_control":
+      [{"role": "user", "content": [{"type": "text", "text": "three", "cache_control":
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37619/v1/messages
-  response:
-    body:
-      string: '{"error": {"message": "It failed."}}'
-    headers:
-      content-type:
-      - application/json
-      retry-after:
-      - '0.01'
-    status:
-      code: 503
-      message: Service Unavailable
-- request:
-    body: '{"model": "claude-haiku-4-5", "max_tokens": 64000, "stream": true, "messages":
-      [{"role": "user", "content": [{"type": "text", "text": "Flaky", "cache_control":
-      {"type": "ephemeral"}}]}]}'
-    headers: {}
-    method: POST
-    uri: http://127.0.0.1:37619/v1/messages
+    uri: http://127.0.0.1:40583/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -2092,7 +2125,119 @@ interactions:
         event: content_block_delta
 
         data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
-        29."}}
+        27."}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":1}
+
+
+        event: message_delta
+
+        data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"output_tokens":5}}
+
+
+        event: message_stop
+
+        data: {"type":"message_stop"}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "claude-haiku-4-5", "max_tokens": 64000, "stream": true, "messages":
+      [{"role": "user", "content": [{"type": "text", "text": "Overflow", "cache_control":
+      {"type": "ephemeral"}}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:40583/v1/messages
+  response:
+    body:
+      string: '{"error": {"message": "prompt is too long: 9000 tokens > 4096 maximum"}}'
+    headers:
+      content-type:
+      - application/json
+    status:
+      code: 400
+      message: Bad Request
+- request:
+    body: '{"model": "claude-haiku-4-5", "max_tokens": 64000, "stream": true, "messages":
+      [{"role": "user", "content": [{"type": "text", "text": "Flaky", "cache_control":
+      {"type": "ephemeral"}}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:40583/v1/messages
+  response:
+    body:
+      string: '{"error": {"message": "It failed."}}'
+    headers:
+      content-type:
+      - application/json
+      retry-after:
+      - '0.01'
+    status:
+      code: 503
+      message: Service Unavailable
+- request:
+    body: '{"model": "claude-haiku-4-5", "max_tokens": 64000, "stream": true, "messages":
+      [{"role": "user", "content": [{"type": "text", "text": "Flaky", "cache_control":
+      {"type": "ephemeral"}}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:40583/v1/messages
+  response:
+    body:
+      string: 'event: message_start
+
+        data: {"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"test-model","content":[],"usage":{"input_tokens":10,"output_tokens":1}}}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"Well"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"signature_delta","signature":"c2lnbmF0dXJl"}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":0}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":1,"content_block":{"type":"text","text":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"Reply"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
+        number"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
+        31."}}
 
 
         event: content_block_stop

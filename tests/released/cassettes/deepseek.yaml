@@ -6,7 +6,7 @@ interactions:
     uri: https://exarch.invalid/setting
   response:
     body:
-      string: '{"version": 1, "recorded_at": 1799141271, "services": [{"name": "deepseek"}]}'
+      string: '{"version": 1, "recorded_at": 1799143737, "services": [{"name": "deepseek"}]}'
     headers: {}
     status:
       code: 200
@@ -15,7 +15,7 @@ interactions:
     body: null
     headers: {}
     method: GET
-    uri: http://127.0.0.1:37227/v1/models
+    uri: http://127.0.0.1:38995/v1/models
   response:
     body:
       string: '{"data": [{"id": "deepseek-flash"}]}'
@@ -30,7 +30,7 @@ interactions:
       true}, "messages": [{"role": "user", "content": "Why is the sky blue?"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -72,7 +72,7 @@ interactions:
       "content": " Two \n\nparts\n"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -111,7 +111,7 @@ interactions:
       true}, "messages": [{"role": "user", "content": "Think hard."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -152,7 +152,7 @@ interactions:
       {"include_usage": true}, "messages": [{"role": "user", "content": "Say little."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -191,7 +191,7 @@ interactions:
       "content": "Be warm."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -233,7 +233,7 @@ interactions:
       \u2028"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -276,7 +276,7 @@ interactions:
       {"role": "user", "content": "Label: lovely"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -322,7 +322,7 @@ interactions:
       {"role": "user", "content": "Label: mend"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -365,7 +365,7 @@ interactions:
       the writer feels\"},\"stars\":{\"maximum\":5,\"minimum\":1,\"title\":\"Stars\",\"type\":\"integer\"},\"sources\":{\"default\":[],\"items\":{\"$ref\":\"#/$defs/Source\"},\"title\":\"Sources\",\"type\":\"array\"}},\"required\":[\"mood\",\"stars\",\"sources\"],\"title\":\"Label\",\"type\":\"object\",\"additionalProperties\":false}"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -409,7 +409,7 @@ interactions:
       {"role": "user", "content": "List: ports"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -448,7 +448,7 @@ interactions:
       [{"role": "user", "content": "Tides: Oban and Wick?"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -511,7 +511,7 @@ interactions:
       "call_0"}, {"role": "tool", "content": "B at 06:10", "tool_call_id": "call_1"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -554,7 +554,7 @@ interactions:
       [{"role": "user", "content": "Tides: wrongly"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -607,7 +607,7 @@ interactions:
       to parse string as an integer", "tool_call_id": "call_0"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -650,7 +650,7 @@ interactions:
       [{"role": "system", "content": "Be kind."}, {"role": "user", "content": "Hello"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -698,7 +698,7 @@ interactions:
       {"role": "user", "content": "Tides: again?"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -763,7 +763,7 @@ interactions:
       "call_0"}, {"role": "tool", "content": "B at 06:10", "tool_call_id": "call_1"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -818,7 +818,7 @@ interactions:
       {"role": "user", "content": "Thanks"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -859,7 +859,7 @@ interactions:
       "dog"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -898,6 +898,93 @@ interactions:
 - request:
     body: '{"model": "deepseek-flash", "response_format": {"type": "json_object"},
       "stream": true, "stream_options": {"include_usage": true}, "messages": [{"role":
+      "system", "content": "Reply with only a JSON value that matches this JSON Schema:\n{\"properties\":{\"page\":{\"anyOf\":[{\"format\":\"uri\",\"maxLength\":2083,\"minLength\":1,\"type\":\"string\"},{\"type\":\"null\"}],\"title\":\"Page\"}},\"title\":\"Source\",\"type\":\"object\",\"additionalProperties\":false,\"required\":[\"page\"]}"},
+      {"role": "system", "content": [{"type": "text", "text": "One"}, {"type": "text",
+      "text": "two "}]}, {"role": "user", "content": [{"type": "text", "text": "One"},
+      {"type": "text", "text": "two "}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:38995/v1/chat/completions
+  response:
+    body:
+      string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"Reply"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        number"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        20."},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":5,"total_tokens":15}}
+
+
+        data: [DONE]
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "deepseek-flash", "response_format": {"type": "json_schema",
+      "json_schema": {"name": "source", "schema": {"properties": {"page": {"anyOf":
+      [{"format": "uri", "maxLength": 2083, "minLength": 1, "type": "string"}, {"type":
+      "null"}], "default": null, "title": "Page"}}, "title": "Source", "type": "object"}}},
+      "stream": true, "stream_options": {"include_usage": true}, "seed": 1, "messages":
+      [{"role": "user", "content": "In JSON"}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:38995/v1/chat/completions
+  response:
+    body:
+      string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"reasoning_content":"Well"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"Reply"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        number"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        21."},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":5,"total_tokens":15}}
+
+
+        data: [DONE]
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "deepseek-flash", "response_format": {"type": "json_object"},
+      "stream": true, "stream_options": {"include_usage": true}, "messages": [{"role":
       "system", "content": "You label.\n\nReply with only a JSON value that matches
       this JSON Schema:\n{\"$defs\":{\"Mood\":{\"enum\":[\"glad\",\"cross\"],\"title\":\"Mood\",\"type\":\"string\"},\"Source\":{\"properties\":{\"page\":{\"anyOf\":[{\"format\":\"uri\",\"maxLength\":2083,\"minLength\":1,\"type\":\"string\"},{\"type\":\"null\"}],\"title\":\"Page\"}},\"title\":\"Source\",\"type\":\"object\",\"additionalProperties\":false,\"required\":[\"page\"]}},\"description\":\"A
       review''s label.\",\"properties\":{\"mood\":{\"$ref\":\"#/$defs/Mood\",\"description\":\"How
@@ -911,7 +998,7 @@ interactions:
       by this codebook. Label: by this codebook. \n\nLovely."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -964,7 +1051,7 @@ interactions:
       by this codebook. Label: by this codebook. \n\nIt broke."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -1017,7 +1104,7 @@ interactions:
       by this codebook. Label: by this codebook. \n\nLoud."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -1059,86 +1146,7 @@ interactions:
       true}, "messages": [{"role": "user", "content": "one"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
-  response:
-    body:
-      string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
-
-
-        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"reasoning_content":"Well"},"finish_reason":null}]}
-
-
-        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"Reply"},"finish_reason":null}]}
-
-
-        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
-        number"},"finish_reason":null}]}
-
-
-        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
-        23."},"finish_reason":null}]}
-
-
-        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}
-
-
-        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":5,"total_tokens":15}}
-
-
-        data: [DONE]
-
-
-        '
-    headers:
-      content-type:
-      - text/event-stream
-    status:
-      code: 200
-      message: OK
-- request:
-    body: '{"model": "deepseek-flash", "stream": true, "stream_options": {"include_usage":
-      true}, "messages": [{"role": "user", "content": "two"}]}'
-    headers: {}
-    method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
-  response:
-    body:
-      string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
-
-
-        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"Reply"},"finish_reason":null}]}
-
-
-        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
-        number"},"finish_reason":null}]}
-
-
-        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
-        24."},"finish_reason":null}]}
-
-
-        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}
-
-
-        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":5,"total_tokens":15}}
-
-
-        data: [DONE]
-
-
-        '
-    headers:
-      content-type:
-      - text/event-stream
-    status:
-      code: 200
-      message: OK
-- request:
-    body: '{"model": "deepseek-flash", "stream": true, "stream_options": {"include_usage":
-      true}, "messages": [{"role": "user", "content": "three"}]}'
-    headers: {}
-    method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -1176,10 +1184,89 @@ interactions:
       message: OK
 - request:
     body: '{"model": "deepseek-flash", "stream": true, "stream_options": {"include_usage":
+      true}, "messages": [{"role": "user", "content": "two"}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:38995/v1/chat/completions
+  response:
+    body:
+      string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"Reply"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        number"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        26."},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":5,"total_tokens":15}}
+
+
+        data: [DONE]
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "deepseek-flash", "stream": true, "stream_options": {"include_usage":
+      true}, "messages": [{"role": "user", "content": "three"}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:38995/v1/chat/completions
+  response:
+    body:
+      string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"reasoning_content":"Well"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"Reply"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        number"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        27."},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":5,"total_tokens":15}}
+
+
+        data: [DONE]
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "deepseek-flash", "stream": true, "stream_options": {"include_usage":
       true}, "messages": [{"role": "user", "content": "Overflow"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: '{"error": {"message": "prompt is too long: 9000 tokens > 4096 maximum"}}'
@@ -1194,7 +1281,7 @@ interactions:
       true}, "messages": [{"role": "user", "content": "Flaky"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: '{"error": {"message": "It failed."}}'
@@ -1211,7 +1298,7 @@ interactions:
       true}, "messages": [{"role": "user", "content": "Flaky"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:37227/v1/chat/completions
+    uri: http://127.0.0.1:38995/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -1225,7 +1312,7 @@ interactions:
 
 
         data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
-        28."},"finish_reason":null}]}
+        30."},"finish_reason":null}]}
 
 
         data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}

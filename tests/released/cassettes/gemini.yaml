@@ -6,7 +6,7 @@ interactions:
     uri: https://exarch.invalid/setting
   response:
     body:
-      string: '{"version": 1, "recorded_at": 1799141271, "services": [{"name": "gemini"}]}'
+      string: '{"version": 1, "recorded_at": 1799143737, "services": [{"name": "gemini"}]}'
     headers: {}
     status:
       code: 200
@@ -15,7 +15,7 @@ interactions:
     body: null
     headers: {}
     method: GET
-    uri: http://127.0.0.1:46181/v1/models?pageSize=1000
+    uri: http://127.0.0.1:34955/v1/models?pageSize=1000
   response:
     body:
       string: '{"models": [{"id": null, "name": "models/gemini-2.5-flash"}]}'
@@ -29,7 +29,7 @@ interactions:
     body: '{"contents": [{"role": "user", "parts": [{"text": "Why is the sky blue?"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Well","thought":true}]},"index":0}],"modelVersion":"test-model"}
@@ -59,7 +59,7 @@ interactions:
       [{"role": "user", "parts": [{"text": " Two \n\nparts\n"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Reply"}]},"index":0}],"modelVersion":"test-model"}
@@ -87,7 +87,7 @@ interactions:
       "Think hard."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Well","thought":true}]},"index":0}],"modelVersion":"test-model"}
@@ -117,7 +117,7 @@ interactions:
       "parts": [{"text": "Say little."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Reply"}]},"index":0}],"modelVersion":"test-model"}
@@ -144,7 +144,7 @@ interactions:
       "user", "parts": [{"text": "Be warm."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Well","thought":true}]},"index":0}],"modelVersion":"test-model"}
@@ -174,7 +174,7 @@ interactions:
       \u2028"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Reply"}]},"index":0}],"modelVersion":"test-model"}
@@ -201,7 +201,7 @@ interactions:
       {"data": "iVBORw0KGgoAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=", "mime_type": "image/png"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Well","thought":true}]},"index":0}],"modelVersion":"test-model"}
@@ -241,7 +241,7 @@ interactions:
       [{"role": "user", "parts": [{"text": "Label: lovely"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"{\"mood\":"}]},"index":0}],"modelVersion":"test-model"}
@@ -281,7 +281,7 @@ interactions:
       "Label: mend"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"{\"mood\":"}]},"index":0}],"modelVersion":"test-model"}
@@ -320,7 +320,7 @@ interactions:
       the writer feels\"},\"stars\":{\"maximum\":5,\"minimum\":1,\"title\":\"Stars\",\"type\":\"integer\"},\"sources\":{\"default\":[],\"items\":{\"$ref\":\"#/$defs/Source\"},\"title\":\"Sources\",\"type\":\"array\"}},\"required\":[\"mood\",\"stars\",\"sources\"],\"title\":\"Label\",\"type\":\"object\",\"additionalProperties\":false}"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"{\"mood\":"}]},"index":0}],"modelVersion":"test-model"}
@@ -352,7 +352,7 @@ interactions:
       [{"role": "user", "parts": [{"text": "List: ports"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"{\"value\":"}]},"index":0}],"modelVersion":"test-model"}
@@ -380,7 +380,7 @@ interactions:
       Oban and Wick?"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Hmm","thought":true}]},"index":0}],"modelVersion":"test-model"}
@@ -419,7 +419,7 @@ interactions:
       "B at 06:10"}}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Well","thought":true}]},"index":0}],"modelVersion":"test-model"}
@@ -453,7 +453,7 @@ interactions:
       wrongly"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Hmm","thought":true}]},"index":0}],"modelVersion":"test-model"}
@@ -489,7 +489,7 @@ interactions:
       as an integer"}}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Well","thought":true}]},"index":0}],"modelVersion":"test-model"}
@@ -523,7 +523,7 @@ interactions:
       "user", "parts": [{"text": "Hello"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Reply"}]},"index":0}],"modelVersion":"test-model"}
@@ -555,7 +555,7 @@ interactions:
       "Reply number 16."}]}, {"role": "user", "parts": [{"text": "Tides: again?"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Hmm","thought":true}]},"index":0}],"modelVersion":"test-model"}
@@ -595,7 +595,7 @@ interactions:
       {"name": "tide", "response": {"content": "B at 06:10"}}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Reply"}]},"index":0}],"modelVersion":"test-model"}
@@ -634,7 +634,7 @@ interactions:
       "Thanks"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Well","thought":true}]},"index":0}],"modelVersion":"test-model"}
@@ -667,7 +667,7 @@ interactions:
       "Be terse."}, {"text": "dog"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Reply"}]},"index":0}],"modelVersion":"test-model"}
@@ -677,6 +677,70 @@ interactions:
 
 
         data: {"candidates":[{"content":{"role":"model","parts":[{"text":" 20."}]},"index":0}],"modelVersion":"test-model"}
+
+
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":""}]},"index":0,"finishReason":"STOP"}],"modelVersion":"test-model","usageMetadata":{"promptTokenCount":10,"candidatesTokenCount":5,"totalTokenCount":15}}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"system_instruction": {"parts": [{"text": "One\n\ntwo "}]}, "generationConfig":
+      {"response_mime_type": "application/json", "response_json_schema": {"properties":
+      {"page": {"anyOf": [{"format": "uri", "maxLength": 2083, "minLength": 1, "type":
+      "string"}, {"type": "null"}], "title": "Page"}}, "title": "Source", "type":
+      "object", "additionalProperties": false, "required": ["page"]}}, "contents":
+      [{"role": "user", "parts": [{"text": "One"}, {"text": "two "}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+  response:
+    body:
+      string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Well","thought":true}]},"index":0}],"modelVersion":"test-model"}
+
+
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Reply"}]},"index":0}],"modelVersion":"test-model"}
+
+
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":" number"}]},"index":0}],"modelVersion":"test-model"}
+
+
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":" 21."}]},"index":0}],"modelVersion":"test-model"}
+
+
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":"","thoughtSignature":"c2lnbmF0dXJl"}]},"index":0,"finishReason":"STOP"}],"modelVersion":"test-model","usageMetadata":{"promptTokenCount":10,"candidatesTokenCount":5,"totalTokenCount":15}}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"generationConfig": {"response_mime_type": "application/json", "response_json_schema":
+      {"properties": {"page": {"anyOf": [{"format": "uri", "maxLength": 2083, "minLength":
+      1, "type": "string"}, {"type": "null"}], "default": null, "title": "Page"}},
+      "title": "Source", "type": "object"}}, "seed": 1, "contents": [{"role": "user",
+      "parts": [{"text": "In JSON"}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+  response:
+    body:
+      string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Reply"}]},"index":0}],"modelVersion":"test-model"}
+
+
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":" number"}]},"index":0}],"modelVersion":"test-model"}
+
+
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":" 22."}]},"index":0}],"modelVersion":"test-model"}
 
 
         data: {"candidates":[{"content":{"role":"model","parts":[{"text":""}]},"index":0,"finishReason":"STOP"}],"modelVersion":"test-model","usageMetadata":{"promptTokenCount":10,"candidatesTokenCount":5,"totalTokenCount":15}}
@@ -710,7 +774,7 @@ interactions:
       Label: by this codebook. Label: by this codebook. \n\nLovely."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"{\"mood\":"}]},"index":0}],"modelVersion":"test-model"}
@@ -756,7 +820,7 @@ interactions:
       Label: by this codebook. Label: by this codebook. \n\nIt broke."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"{\"mood\":"}]},"index":0}],"modelVersion":"test-model"}
@@ -802,7 +866,7 @@ interactions:
       Label: by this codebook. Label: by this codebook. \n\nLoud."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"{\"mood\":"}]},"index":0}],"modelVersion":"test-model"}
@@ -831,62 +895,7 @@ interactions:
     body: '{"contents": [{"role": "user", "parts": [{"text": "one"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
-  response:
-    body:
-      string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Reply"}]},"index":0}],"modelVersion":"test-model"}
-
-
-        data: {"candidates":[{"content":{"role":"model","parts":[{"text":" number"}]},"index":0}],"modelVersion":"test-model"}
-
-
-        data: {"candidates":[{"content":{"role":"model","parts":[{"text":" 24."}]},"index":0}],"modelVersion":"test-model"}
-
-
-        data: {"candidates":[{"content":{"role":"model","parts":[{"text":""}]},"index":0,"finishReason":"STOP"}],"modelVersion":"test-model","usageMetadata":{"promptTokenCount":10,"candidatesTokenCount":5,"totalTokenCount":15}}
-
-
-        '
-    headers:
-      content-type:
-      - text/event-stream
-    status:
-      code: 200
-      message: OK
-- request:
-    body: '{"contents": [{"role": "user", "parts": [{"text": "two"}]}]}'
-    headers: {}
-    method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
-  response:
-    body:
-      string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Well","thought":true}]},"index":0}],"modelVersion":"test-model"}
-
-
-        data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Reply"}]},"index":0}],"modelVersion":"test-model"}
-
-
-        data: {"candidates":[{"content":{"role":"model","parts":[{"text":" number"}]},"index":0}],"modelVersion":"test-model"}
-
-
-        data: {"candidates":[{"content":{"role":"model","parts":[{"text":" 25."}]},"index":0}],"modelVersion":"test-model"}
-
-
-        data: {"candidates":[{"content":{"role":"model","parts":[{"text":"","thoughtSignature":"c2lnbmF0dXJl"}]},"index":0,"finishReason":"STOP"}],"modelVersion":"test-model","usageMetadata":{"promptTokenCount":10,"candidatesTokenCount":5,"totalTokenCount":15}}
-
-
-        '
-    headers:
-      content-type:
-      - text/event-stream
-    status:
-      code: 200
-      message: OK
-- request:
-    body: '{"contents": [{"role": "user", "parts": [{"text": "three"}]}]}'
-    headers: {}
-    method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Reply"}]},"index":0}],"modelVersion":"test-model"}
@@ -909,10 +918,65 @@ interactions:
       code: 200
       message: OK
 - request:
+    body: '{"contents": [{"role": "user", "parts": [{"text": "two"}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+  response:
+    body:
+      string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Reply"}]},"index":0}],"modelVersion":"test-model"}
+
+
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":" number"}]},"index":0}],"modelVersion":"test-model"}
+
+
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":" 28."}]},"index":0}],"modelVersion":"test-model"}
+
+
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":""}]},"index":0,"finishReason":"STOP"}],"modelVersion":"test-model","usageMetadata":{"promptTokenCount":10,"candidatesTokenCount":5,"totalTokenCount":15}}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"contents": [{"role": "user", "parts": [{"text": "three"}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+  response:
+    body:
+      string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Well","thought":true}]},"index":0}],"modelVersion":"test-model"}
+
+
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Reply"}]},"index":0}],"modelVersion":"test-model"}
+
+
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":" number"}]},"index":0}],"modelVersion":"test-model"}
+
+
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":" 27."}]},"index":0}],"modelVersion":"test-model"}
+
+
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":"","thoughtSignature":"c2lnbmF0dXJl"}]},"index":0,"finishReason":"STOP"}],"modelVersion":"test-model","usageMetadata":{"promptTokenCount":10,"candidatesTokenCount":5,"totalTokenCount":15}}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
     body: '{"contents": [{"role": "user", "parts": [{"text": "Overflow"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: '{"error": {"message": "prompt is too long: 9000 tokens > 4096 maximum"}}'
@@ -926,7 +990,7 @@ interactions:
     body: '{"contents": [{"role": "user", "parts": [{"text": "Flaky"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: '{"error": {"message": "It failed."}}'
@@ -942,7 +1006,7 @@ interactions:
     body: '{"contents": [{"role": "user", "parts": [{"text": "Flaky"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:46181/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
+    uri: http://127.0.0.1:34955/v1/models/gemini-2.5-flash:streamGenerateContent?alt=sse
   response:
     body:
       string: 'data: {"candidates":[{"content":{"role":"model","parts":[{"text":"Well","thought":true}]},"index":0}],"modelVersion":"test-model"}
@@ -954,7 +1018,7 @@ interactions:
         data: {"candidates":[{"content":{"role":"model","parts":[{"text":" number"}]},"index":0}],"modelVersion":"test-model"}
 
 
-        data: {"candidates":[{"content":{"role":"model","parts":[{"text":" 29."}]},"index":0}],"modelVersion":"test-model"}
+        data: {"candidates":[{"content":{"role":"model","parts":[{"text":" 31."}]},"index":0}],"modelVersion":"test-model"}
 
 
         data: {"candidates":[{"content":{"role":"model","parts":[{"text":"","thoughtSignature":"c2lnbmF0dXJl"}]},"index":0,"finishReason":"STOP"}],"modelVersion":"test-model","usageMetadata":{"promptTokenCount":10,"candidatesTokenCount":5,"totalTokenCount":15}}

@@ -6,7 +6,7 @@ interactions:
     uri: https://exarch.invalid/setting
   response:
     body:
-      string: '{"version": 1, "recorded_at": 1799141271, "services": [{"name": "openai"}]}'
+      string: '{"version": 1, "recorded_at": 1799143737, "services": [{"name": "openai"}]}'
     headers: {}
     status:
       code: 200
@@ -15,7 +15,7 @@ interactions:
     body: null
     headers: {}
     method: GET
-    uri: http://127.0.0.1:38299/v1/models
+    uri: http://127.0.0.1:45661/v1/models
   response:
     body:
       string: '{"data": [{"id": "gpt-6-luna"}]}'
@@ -31,7 +31,7 @@ interactions:
       "text": "Why is the sky blue?"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -101,7 +101,7 @@ interactions:
       [{"type": "input_text", "text": " Two \n\nparts\n"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -157,7 +157,7 @@ interactions:
       "text": "Think hard."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -227,7 +227,7 @@ interactions:
       [{"type": "input_text", "text": "Say little."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -282,7 +282,7 @@ interactions:
       "content": [{"type": "input_text", "text": "Be warm."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -352,7 +352,7 @@ interactions:
       "text": "Stream \u00e9 \ud83d\ude00 \u2028"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -408,7 +408,7 @@ interactions:
       "detail": "auto", "type": "input_image"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -488,7 +488,7 @@ interactions:
       "role": "user", "content": [{"type": "input_text", "text": "Label: lovely"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -559,7 +559,7 @@ interactions:
       "input_text", "text": "Label: mend"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -624,7 +624,7 @@ interactions:
       the writer feels\"},\"stars\":{\"maximum\":5,\"minimum\":1,\"title\":\"Stars\",\"type\":\"integer\"},\"sources\":{\"default\":[],\"items\":{\"$ref\":\"#/$defs/Source\"},\"title\":\"Sources\",\"type\":\"array\"}},\"required\":[\"mood\",\"stars\",\"sources\"],\"title\":\"Label\",\"type\":\"object\",\"additionalProperties\":false}"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -688,7 +688,7 @@ interactions:
       "List: ports"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -742,7 +742,7 @@ interactions:
       Wick?"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -857,7 +857,7 @@ interactions:
       "output": "B at 06:10"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -931,7 +931,7 @@ interactions:
       "role": "user", "content": [{"type": "input_text", "text": "Tides: wrongly"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1022,7 +1022,7 @@ interactions:
       a valid integer, unable to parse string as an integer"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1097,7 +1097,7 @@ interactions:
       "Hello"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1159,7 +1159,7 @@ interactions:
       [{"type": "input_text", "text": "Tides: again?"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1276,7 +1276,7 @@ interactions:
       "function_call_output", "call_id": "call_1", "output": "B at 06:10"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1349,7 +1349,7 @@ interactions:
       "input_text", "text": "Thanks"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1422,7 +1422,7 @@ interactions:
       "message", "role": "user", "content": [{"type": "input_text", "text": "dog"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1473,6 +1473,139 @@ interactions:
       message: OK
 - request:
     body: '{"model": "gpt-6-luna", "stream": true, "store": false, "include": ["reasoning.encrypted_content"],
+      "instructions": "One\n\ntwo ", "text": {"format": {"type": "json_schema", "name":
+      "Source", "schema": {"properties": {"page": {"anyOf": [{"format": "uri", "maxLength":
+      2083, "minLength": 1, "type": "string"}, {"type": "null"}], "title": "Page"}},
+      "title": "Source", "type": "object", "additionalProperties": false, "required":
+      ["page"]}, "strict": true}}, "input": [{"type": "message", "role": "user", "content":
+      [{"type": "input_text", "text": "One"}, {"type": "input_text", "text": "two
+      "}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:45661/v1/responses
+  response:
+    body:
+      string: 'event: response.created
+
+        data: {"type":"response.created","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[],"status":"in_progress"}}
+
+
+        event: response.output_item.added
+
+        data: {"type":"response.output_item.added","output_index":0,"item":{"type":"reasoning","id":"rs_1","summary":[]}}
+
+
+        event: response.reasoning_summary_text.delta
+
+        data: {"type":"response.reasoning_summary_text.delta","item_id":"rs_1","output_index":0,"summary_index":0,"delta":"Well"}
+
+
+        event: response.output_item.done
+
+        data: {"type":"response.output_item.done","output_index":0,"item":{"type":"reasoning","id":"rs_1","summary":[{"type":"summary_text","text":"Well"}],"encrypted_content":"c2lnbmF0dXJl"}}
+
+
+        event: response.output_item.added
+
+        data: {"type":"response.output_item.added","output_index":1,"item":{"type":"message","id":"msg_1","role":"assistant","status":"in_progress","content":[]}}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":1,"content_index":0,"delta":"Reply"}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":1,"content_index":0,"delta":"
+        number"}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":1,"content_index":0,"delta":"
+        21."}
+
+
+        event: response.output_item.done
+
+        data: {"type":"response.output_item.done","output_index":1,"item":{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
+        number 21.","annotations":[]}]}}
+
+
+        event: response.completed
+
+        data: {"type":"response.completed","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[{"type":"reasoning","id":"rs_1","summary":[{"type":"summary_text","text":"Well"}],"encrypted_content":"c2lnbmF0dXJl"},{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
+        number 21.","annotations":[]}]}],"status":"completed","usage":{"input_tokens":10,"output_tokens":5,"total_tokens":15}}}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "gpt-6-luna", "stream": true, "store": false, "include": ["reasoning.encrypted_content"],
+      "text": {"format": {"type": "json_schema", "name": "source", "schema": {"properties":
+      {"page": {"anyOf": [{"format": "uri", "maxLength": 2083, "minLength": 1, "type":
+      "string"}, {"type": "null"}], "default": null, "title": "Page"}}, "title": "Source",
+      "type": "object"}, "strict": false}}, "seed": 1, "input": [{"type": "message",
+      "role": "user", "content": [{"type": "input_text", "text": "In JSON"}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:45661/v1/responses
+  response:
+    body:
+      string: 'event: response.created
+
+        data: {"type":"response.created","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[],"status":"in_progress"}}
+
+
+        event: response.output_item.added
+
+        data: {"type":"response.output_item.added","output_index":0,"item":{"type":"message","id":"msg_1","role":"assistant","status":"in_progress","content":[]}}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":"Reply"}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":"
+        number"}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":"
+        22."}
+
+
+        event: response.output_item.done
+
+        data: {"type":"response.output_item.done","output_index":0,"item":{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
+        number 22.","annotations":[]}]}}
+
+
+        event: response.completed
+
+        data: {"type":"response.completed","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
+        number 22.","annotations":[]}]}],"status":"completed","usage":{"input_tokens":10,"output_tokens":5,"total_tokens":15}}}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "gpt-6-luna", "stream": true, "store": false, "include": ["reasoning.encrypted_content"],
       "instructions": "You label.", "text": {"format": {"type": "json_schema", "name":
       "Label", "schema": {"$defs": {"Mood": {"enum": ["glad", "cross"], "title": "Mood",
       "type": "string"}, "Source": {"properties": {"page": {"anyOf": [{"format": "uri",
@@ -1493,7 +1626,7 @@ interactions:
       by this codebook. Label: by this codebook. Label: by this codebook. \n\nLovely."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1570,7 +1703,7 @@ interactions:
       by this codebook. Label: by this codebook. Label: by this codebook. \n\nIt broke."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1647,7 +1780,7 @@ interactions:
       by this codebook. Label: by this codebook. Label: by this codebook. \n\nLoud."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1708,62 +1841,7 @@ interactions:
       "text": "one"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
-  response:
-    body:
-      string: 'event: response.created
-
-        data: {"type":"response.created","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[],"status":"in_progress"}}
-
-
-        event: response.output_item.added
-
-        data: {"type":"response.output_item.added","output_index":0,"item":{"type":"message","id":"msg_1","role":"assistant","status":"in_progress","content":[]}}
-
-
-        event: response.output_text.delta
-
-        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":"Reply"}
-
-
-        event: response.output_text.delta
-
-        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":"
-        number"}
-
-
-        event: response.output_text.delta
-
-        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":"
-        24."}
-
-
-        event: response.output_item.done
-
-        data: {"type":"response.output_item.done","output_index":0,"item":{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
-        number 24.","annotations":[]}]}}
-
-
-        event: response.completed
-
-        data: {"type":"response.completed","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
-        number 24.","annotations":[]}]}],"status":"completed","usage":{"input_tokens":10,"output_tokens":5,"total_tokens":15}}}
-
-
-        '
-    headers:
-      content-type:
-      - text/event-stream
-    status:
-      code: 200
-      message: OK
-- request:
-    body: '{"model": "gpt-6-luna", "stream": true, "store": false, "include": ["reasoning.encrypted_content"],
-      "input": [{"type": "message", "role": "user", "content": [{"type": "input_text",
-      "text": "two"}]}]}'
-    headers: {}
-    method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1815,10 +1893,10 @@ interactions:
 - request:
     body: '{"model": "gpt-6-luna", "stream": true, "store": false, "include": ["reasoning.encrypted_content"],
       "input": [{"type": "message", "role": "user", "content": [{"type": "input_text",
-      "text": "three"}]}]}'
+      "text": "two"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1860,19 +1938,74 @@ interactions:
         event: response.output_text.delta
 
         data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":1,"content_index":0,"delta":"
-        25."}
+        27."}
 
 
         event: response.output_item.done
 
         data: {"type":"response.output_item.done","output_index":1,"item":{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
-        number 25.","annotations":[]}]}}
+        number 27.","annotations":[]}]}}
 
 
         event: response.completed
 
         data: {"type":"response.completed","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[{"type":"reasoning","id":"rs_1","summary":[{"type":"summary_text","text":"Well"}],"encrypted_content":"c2lnbmF0dXJl"},{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
-        number 25.","annotations":[]}]}],"status":"completed","usage":{"input_tokens":10,"output_tokens":5,"total_tokens":15}}}
+        number 27.","annotations":[]}]}],"status":"completed","usage":{"input_tokens":10,"output_tokens":5,"total_tokens":15}}}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "gpt-6-luna", "stream": true, "store": false, "include": ["reasoning.encrypted_content"],
+      "input": [{"type": "message", "role": "user", "content": [{"type": "input_text",
+      "text": "three"}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:45661/v1/responses
+  response:
+    body:
+      string: 'event: response.created
+
+        data: {"type":"response.created","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[],"status":"in_progress"}}
+
+
+        event: response.output_item.added
+
+        data: {"type":"response.output_item.added","output_index":0,"item":{"type":"message","id":"msg_1","role":"assistant","status":"in_progress","content":[]}}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":"Reply"}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":"
+        number"}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":"
+        28."}
+
+
+        event: response.output_item.done
+
+        data: {"type":"response.output_item.done","output_index":0,"item":{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
+        number 28.","annotations":[]}]}}
+
+
+        event: response.completed
+
+        data: {"type":"response.completed","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
+        number 28.","annotations":[]}]}],"status":"completed","usage":{"input_tokens":10,"output_tokens":5,"total_tokens":15}}}
 
 
         '
@@ -1888,7 +2021,7 @@ interactions:
       "text": "Overflow"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: '{"error": {"message": "prompt is too long: 9000 tokens > 4096 maximum"}}'
@@ -1904,7 +2037,7 @@ interactions:
       "text": "Flaky"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: '{"error": {"message": "It failed."}}'
@@ -1922,7 +2055,7 @@ interactions:
       "text": "Flaky"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:38299/v1/responses
+    uri: http://127.0.0.1:45661/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1964,19 +2097,19 @@ interactions:
         event: response.output_text.delta
 
         data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":1,"content_index":0,"delta":"
-        29."}
+        31."}
 
 
         event: response.output_item.done
 
         data: {"type":"response.output_item.done","output_index":1,"item":{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
-        number 29.","annotations":[]}]}}
+        number 31.","annotations":[]}]}}
 
 
         event: response.completed
 
         data: {"type":"response.completed","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[{"type":"reasoning","id":"rs_1","summary":[{"type":"summary_text","text":"Well"}],"encrypted_content":"c2lnbmF0dXJl"},{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
-        number 29.","annotations":[]}]}],"status":"completed","usage":{"input_tokens":10,"output_tokens":5,"total_tokens":15}}}
+        number 31.","annotations":[]}]}],"status":"completed","usage":{"input_tokens":10,"output_tokens":5,"total_tokens":15}}}
 
 
         '

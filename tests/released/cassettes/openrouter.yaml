@@ -6,7 +6,7 @@ interactions:
     uri: https://exarch.invalid/setting
   response:
     body:
-      string: '{"version": 1, "recorded_at": 1799141271, "services": [{"name": "openrouter"}]}'
+      string: '{"version": 1, "recorded_at": 1799143738, "services": [{"name": "openrouter"}]}'
     headers: {}
     status:
       code: 200
@@ -15,7 +15,7 @@ interactions:
     body: null
     headers: {}
     method: GET
-    uri: http://127.0.0.1:39099/v1/models
+    uri: http://127.0.0.1:37981/v1/models
   response:
     body:
       string: '{"data": [{"id": "anthropic/claude-sonnet-5.5"}]}'
@@ -31,7 +31,7 @@ interactions:
       sky blue?"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -73,7 +73,7 @@ interactions:
       {"role": "user", "content": " Two \n\nparts\n"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -112,7 +112,7 @@ interactions:
       "messages": [{"role": "user", "content": "Think hard."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -154,7 +154,7 @@ interactions:
       "Say little."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -193,7 +193,7 @@ interactions:
       "user", "content": "Be warm."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -235,7 +235,7 @@ interactions:
       \ud83d\ude00 \u2028"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -275,7 +275,7 @@ interactions:
       "data:image/png;base64,iVBORw0KGgoAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA="}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -327,7 +327,7 @@ interactions:
       "You label."}, {"role": "user", "content": "Label: lovely"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -380,7 +380,7 @@ interactions:
       "Label: mend"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -430,7 +430,7 @@ interactions:
       the writer feels\"},\"stars\":{\"maximum\":5,\"minimum\":1,\"title\":\"Stars\",\"type\":\"integer\"},\"sources\":{\"default\":[],\"items\":{\"$ref\":\"#/$defs/Source\"},\"title\":\"Sources\",\"type\":\"array\"}},\"required\":[\"mood\",\"stars\",\"sources\"],\"title\":\"Label\",\"type\":\"object\",\"additionalProperties\":false}"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -475,7 +475,7 @@ interactions:
       {"include_usage": true}, "messages": [{"role": "user", "content": "List: ports"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -514,7 +514,7 @@ interactions:
       [{"role": "user", "content": "Tides: Oban and Wick?"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -577,7 +577,7 @@ interactions:
       "call_0"}, {"role": "tool", "content": "B at 06:10", "tool_call_id": "call_1"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -623,7 +623,7 @@ interactions:
       [{"role": "user", "content": "Tides: wrongly"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -676,7 +676,7 @@ interactions:
       to parse string as an integer", "tool_call_id": "call_0"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -722,7 +722,7 @@ interactions:
       [{"role": "system", "content": "Be kind."}, {"role": "user", "content": "Hello"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -767,7 +767,7 @@ interactions:
       "Tides: again?"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -832,7 +832,7 @@ interactions:
       "content": "B at 06:10", "tool_call_id": "call_1"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -883,7 +883,7 @@ interactions:
       "Reply number 18."}, {"role": "user", "content": "Thanks"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -926,7 +926,7 @@ interactions:
       {"role": "developer", "content": "Be terse."}, {"role": "user", "content": "dog"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -941,6 +941,95 @@ interactions:
 
         data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
         20."},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":5,"total_tokens":15}}
+
+
+        data: [DONE]
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "anthropic/claude-sonnet-5.5", "response_format": {"type": "json_schema",
+      "json_schema": {"name": "Source", "schema": {"properties": {"page": {"anyOf":
+      [{"format": "uri", "maxLength": 2083, "minLength": 1, "type": "string"}, {"type":
+      "null"}], "title": "Page"}}, "title": "Source", "type": "object", "additionalProperties":
+      false, "required": ["page"]}, "strict": true}}, "stream": true, "stream_options":
+      {"include_usage": true}, "messages": [{"role": "system", "content": [{"type":
+      "text", "text": "One"}, {"type": "text", "text": "two "}]}, {"role": "user",
+      "content": [{"type": "text", "text": "One"}, {"type": "text", "text": "two "}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:37981/v1/chat/completions
+  response:
+    body:
+      string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"reasoning_content":"Well"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"Reply"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        number"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        21."},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":5,"total_tokens":15}}
+
+
+        data: [DONE]
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "anthropic/claude-sonnet-5.5", "response_format": {"type": "json_schema",
+      "json_schema": {"name": "source", "schema": {"properties": {"page": {"anyOf":
+      [{"format": "uri", "maxLength": 2083, "minLength": 1, "type": "string"}, {"type":
+      "null"}], "default": null, "title": "Page"}}, "title": "Source", "type": "object"}}},
+      "stream": true, "stream_options": {"include_usage": true}, "seed": 1, "messages":
+      [{"role": "user", "content": "In JSON"}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:37981/v1/chat/completions
+  response:
+    body:
+      string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"Reply"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        number"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        22."},"finish_reason":null}]}
 
 
         data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}
@@ -981,7 +1070,7 @@ interactions:
       this codebook. Label: by this codebook. Label: by this codebook. \n\nLovely."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -1040,7 +1129,7 @@ interactions:
       this codebook. Label: by this codebook. Label: by this codebook. \n\nIt broke."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -1099,7 +1188,7 @@ interactions:
       this codebook. Label: by this codebook. Label: by this codebook. \n\nLoud."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -1141,7 +1230,7 @@ interactions:
       {"include_usage": true}, "messages": [{"role": "user", "content": "Overflow"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: '{"error": {"message": "prompt is too long: 9000 tokens > 4096 maximum"}}'
@@ -1156,7 +1245,7 @@ interactions:
       {"include_usage": true}, "messages": [{"role": "user", "content": "Flaky"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: '{"error": {"message": "It failed."}}'
@@ -1173,7 +1262,7 @@ interactions:
       {"include_usage": true}, "messages": [{"role": "user", "content": "Flaky"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:39099/v1/chat/completions
+    uri: http://127.0.0.1:37981/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -1187,7 +1276,7 @@ interactions:
 
 
         data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
-        26."},"finish_reason":null}]}
+        28."},"finish_reason":null}]}
 
 
         data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}

@@ -84,6 +84,11 @@ def everything(connect, target):
     yield [chat.ask(text).text for text in ("Hello", "Tides: again?", "Thanks")]
     shots = [("system", "Rhyme."), ("user", "cat"), ("assistant", "hat"), ("developer", "Be terse."), ("user", "dog")]
     yield provider.complete(exarch.Request([{"role": role, "content": text} for role, text in shots])).text
+    parts = [{"type": "text", "text": text} for text in ("One", " ", "two ")]
+    in_parts = [{"role": role, "content": parts} for role in ("system", "user")]
+    yield provider.complete(exarch.Request(in_parts, schema=Source)).text
+    form = {"type": "json_schema", "json_schema": {"name": "source", "schema": Source.model_json_schema()}}
+    yield provider.ask("In JSON", options={"response_format": form, "extra_body": {"seed": 1}}).text
     template = "Label: by this codebook. " * 20 + "\n\n{text}"
     run = provider.map(["Lovely.", "It broke.", "Loud."], template, schema=Label, system="You label.", progress=False)
     yield [row.text for row in run]

@@ -6,7 +6,7 @@ interactions:
     uri: https://exarch.invalid/setting
   response:
     body:
-      string: '{"version": 1, "recorded_at": 1799141272, "services": []}'
+      string: '{"version": 1, "recorded_at": 1799143739, "services": []}'
     headers: {}
     status:
       code: 200
@@ -15,7 +15,7 @@ interactions:
     body: null
     headers: {}
     method: GET
-    uri: http://127.0.0.1:40239/v1/models?limit=1000
+    uri: http://127.0.0.1:39827/v1/models?limit=1000
   response:
     body:
       string: '{"data": [{"id": "my-model"}]}'
@@ -31,7 +31,7 @@ interactions:
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -110,7 +110,7 @@ interactions:
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -168,7 +168,7 @@ interactions:
       [{"type": "text", "text": "Think hard.", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -246,7 +246,7 @@ interactions:
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -304,7 +304,7 @@ interactions:
       "Be warm.", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -382,7 +382,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -441,7 +441,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -533,7 +533,7 @@ interactions:
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -610,7 +610,7 @@ interactions:
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -681,7 +681,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -749,7 +749,7 @@ interactions:
       "List: ports", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -805,7 +805,7 @@ interactions:
       Oban and Wick?", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -923,7 +923,7 @@ interactions:
       "call_1", "content": "B at 06:10", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1005,7 +1005,7 @@ interactions:
       wrongly", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1102,7 +1102,7 @@ interactions:
       unable to parse string as an integer", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1185,7 +1185,7 @@ interactions:
       "Hello", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1250,7 +1250,7 @@ interactions:
       [{"type": "text", "text": "Tides: again?", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1371,7 +1371,7 @@ interactions:
       "call_1", "content": "B at 06:10", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1444,7 +1444,7 @@ interactions:
       [{"type": "text", "text": "Thanks", "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1527,7 +1527,7 @@ interactions:
       {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1581,6 +1581,155 @@ interactions:
       message: OK
 - request:
     body: '{"model": "my-model", "max_tokens": 8192, "stream": true, "system": [{"type":
+      "text", "text": "One\n\ntwo \n\nReply with only a JSON value that matches this
+      JSON Schema:\n{\"properties\":{\"page\":{\"anyOf\":[{\"format\":\"uri\",\"maxLength\":2083,\"minLength\":1,\"type\":\"string\"},{\"type\":\"null\"}],\"title\":\"Page\"}},\"title\":\"Source\",\"type\":\"object\",\"additionalProperties\":false,\"required\":[\"page\"]}",
+      "cache_control": {"type": "ephemeral"}}], "output_config": {"format": {"type":
+      "json_schema", "schema": {"properties": {"page": {"anyOf": [{"description":
+      "Note: minimum length: 1, maximum length: 2083.", "format": "uri", "type": "string"},
+      {"type": "null"}], "title": "Page"}}, "title": "Source", "type": "object", "additionalProperties":
+      false, "required": ["page"]}}}, "messages": [{"role": "user", "content": [{"type":
+      "text", "text": "One"}, {"type": "text", "text": "two ", "cache_control": {"type":
+      "ephemeral"}}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:39827/v1/messages
+  response:
+    body:
+      string: 'event: message_start
+
+        data: {"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"test-model","content":[],"usage":{"input_tokens":10,"output_tokens":1}}}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":0,"content_block":{"type":"thinking","thinking":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"Well"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"signature_delta","signature":"c2lnbmF0dXJl"}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":0}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":1,"content_block":{"type":"text","text":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"Reply"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
+        number"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"
+        21."}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":1}
+
+
+        event: message_delta
+
+        data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"output_tokens":5}}
+
+
+        event: message_stop
+
+        data: {"type":"message_stop"}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "my-model", "max_tokens": 8192, "stream": true, "system": [{"type":
+      "text", "text": "Reply with only a JSON value that matches this JSON Schema:\n{\"properties\":{\"page\":{\"anyOf\":[{\"format\":\"uri\",\"maxLength\":2083,\"minLength\":1,\"type\":\"string\"},{\"type\":\"null\"}],\"default\":null,\"title\":\"Page\"}},\"title\":\"Source\",\"type\":\"object\"}",
+      "cache_control": {"type": "ephemeral"}}], "output_config": {"format": {"type":
+      "json_schema", "schema": {"properties": {"page": {"anyOf": [{"description":
+      "Note: minimum length: 1, maximum length: 2083.", "format": "uri", "type": "string"},
+      {"type": "null"}], "default": null, "title": "Page"}}, "title": "Source", "type":
+      "object", "additionalProperties": false}}}, "seed": 1, "messages": [{"role":
+      "user", "content": [{"type": "text", "text": "In JSON", "cache_control": {"type":
+      "ephemeral"}}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:39827/v1/messages
+  response:
+    body:
+      string: 'event: message_start
+
+        data: {"type":"message_start","message":{"id":"msg_1","type":"message","role":"assistant","model":"test-model","content":[],"usage":{"input_tokens":10,"output_tokens":1}}}
+
+
+        event: content_block_start
+
+        data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"Reply"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
+        number"}}
+
+
+        event: content_block_delta
+
+        data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
+        22."}}
+
+
+        event: content_block_stop
+
+        data: {"type":"content_block_stop","index":0}
+
+
+        event: message_delta
+
+        data: {"type":"message_delta","delta":{"stop_reason":"end_turn","stop_sequence":null},"usage":{"output_tokens":5}}
+
+
+        event: message_stop
+
+        data: {"type":"message_stop"}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "my-model", "max_tokens": 8192, "stream": true, "system": [{"type":
       "text", "text": "You label.\n\nReply with only a JSON value that matches this
       JSON Schema:\n{\"$defs\":{\"Mood\":{\"enum\":[\"glad\",\"cross\"],\"title\":\"Mood\",\"type\":\"string\"},\"Source\":{\"properties\":{\"page\":{\"anyOf\":[{\"format\":\"uri\",\"maxLength\":2083,\"minLength\":1,\"type\":\"string\"},{\"type\":\"null\"}],\"title\":\"Page\"}},\"title\":\"Source\",\"type\":\"object\",\"additionalProperties\":false,\"required\":[\"page\"]}},\"description\":\"A
       review''s label.\",\"properties\":{\"mood\":{\"$ref\":\"#/$defs/Mood\",\"description\":\"How
@@ -1605,7 +1754,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1689,7 +1838,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1773,7 +1922,7 @@ interactions:
       "cache_control": {"type": "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1837,7 +1986,7 @@ interactions:
       "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: '{"error": {"message": "prompt is too long: 9000 tokens > 4096 maximum"}}'
@@ -1853,7 +2002,7 @@ interactions:
       "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: '{"error": {"message": "It failed."}}'
@@ -1871,7 +2020,7 @@ interactions:
       "ephemeral"}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:40239/v1/messages
+    uri: http://127.0.0.1:39827/v1/messages
   response:
     body:
       string: 'event: message_start
@@ -1898,7 +2047,7 @@ interactions:
         event: content_block_delta
 
         data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"
-        26."}}
+        28."}}
 
 
         event: content_block_stop

@@ -6,7 +6,7 @@ interactions:
     uri: https://exarch.invalid/setting
   response:
     body:
-      string: '{"version": 1, "recorded_at": 1799141272, "services": []}'
+      string: '{"version": 1, "recorded_at": 1799143739, "services": []}'
     headers: {}
     status:
       code: 200
@@ -15,7 +15,7 @@ interactions:
     body: null
     headers: {}
     method: GET
-    uri: http://127.0.0.1:45695/v1/models
+    uri: http://127.0.0.1:33385/v1/models
   response:
     body:
       string: '{"data": [{"id": "my-model"}]}'
@@ -31,7 +31,7 @@ interactions:
       "text": "Why is the sky blue?"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -101,7 +101,7 @@ interactions:
       [{"type": "input_text", "text": " Two \n\nparts\n"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -157,7 +157,7 @@ interactions:
       "text": "Think hard."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -227,7 +227,7 @@ interactions:
       [{"type": "input_text", "text": "Say little."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -282,7 +282,7 @@ interactions:
       "content": [{"type": "input_text", "text": "Be warm."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -352,7 +352,7 @@ interactions:
       "text": "Stream \u00e9 \ud83d\ude00 \u2028"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -408,7 +408,7 @@ interactions:
       "detail": "auto", "type": "input_image"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -492,7 +492,7 @@ interactions:
       "input_text", "text": "Label: lovely"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -566,7 +566,7 @@ interactions:
       "input_text", "text": "Label: mend"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -634,7 +634,7 @@ interactions:
       the writer feels\"},\"stars\":{\"maximum\":5,\"minimum\":1,\"title\":\"Stars\",\"type\":\"integer\"},\"sources\":{\"default\":[],\"items\":{\"$ref\":\"#/$defs/Source\"},\"title\":\"Sources\",\"type\":\"array\"}},\"required\":[\"mood\",\"stars\",\"sources\"],\"title\":\"Label\",\"type\":\"object\",\"additionalProperties\":false}"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -699,7 +699,7 @@ interactions:
       "List: ports"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -753,7 +753,7 @@ interactions:
       Wick?"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -868,7 +868,7 @@ interactions:
       "output": "B at 06:10"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -942,7 +942,7 @@ interactions:
       "role": "user", "content": [{"type": "input_text", "text": "Tides: wrongly"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1033,7 +1033,7 @@ interactions:
       a valid integer, unable to parse string as an integer"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1108,7 +1108,7 @@ interactions:
       "Hello"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1170,7 +1170,7 @@ interactions:
       [{"type": "input_text", "text": "Tides: again?"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1287,7 +1287,7 @@ interactions:
       "function_call_output", "call_id": "call_1", "output": "B at 06:10"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1360,7 +1360,7 @@ interactions:
       "input_text", "text": "Thanks"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1433,7 +1433,7 @@ interactions:
       "message", "role": "user", "content": [{"type": "input_text", "text": "dog"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1484,6 +1484,140 @@ interactions:
       message: OK
 - request:
     body: '{"model": "my-model", "stream": true, "store": false, "include": ["reasoning.encrypted_content"],
+      "instructions": "One\n\ntwo \n\nReply with only a JSON value that matches this
+      JSON Schema:\n{\"properties\":{\"page\":{\"anyOf\":[{\"format\":\"uri\",\"maxLength\":2083,\"minLength\":1,\"type\":\"string\"},{\"type\":\"null\"}],\"title\":\"Page\"}},\"title\":\"Source\",\"type\":\"object\",\"additionalProperties\":false,\"required\":[\"page\"]}",
+      "text": {"format": {"type": "json_schema", "name": "Source", "schema": {"properties":
+      {"page": {"anyOf": [{"format": "uri", "maxLength": 2083, "minLength": 1, "type":
+      "string"}, {"type": "null"}], "title": "Page"}}, "title": "Source", "type":
+      "object", "additionalProperties": false, "required": ["page"]}, "strict": true}},
+      "input": [{"type": "message", "role": "user", "content": [{"type": "input_text",
+      "text": "One"}, {"type": "input_text", "text": "two "}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:33385/v1/responses
+  response:
+    body:
+      string: 'event: response.created
+
+        data: {"type":"response.created","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[],"status":"in_progress"}}
+
+
+        event: response.output_item.added
+
+        data: {"type":"response.output_item.added","output_index":0,"item":{"type":"reasoning","id":"rs_1","summary":[]}}
+
+
+        event: response.reasoning_summary_text.delta
+
+        data: {"type":"response.reasoning_summary_text.delta","item_id":"rs_1","output_index":0,"summary_index":0,"delta":"Well"}
+
+
+        event: response.output_item.done
+
+        data: {"type":"response.output_item.done","output_index":0,"item":{"type":"reasoning","id":"rs_1","summary":[{"type":"summary_text","text":"Well"}],"encrypted_content":"c2lnbmF0dXJl"}}
+
+
+        event: response.output_item.added
+
+        data: {"type":"response.output_item.added","output_index":1,"item":{"type":"message","id":"msg_1","role":"assistant","status":"in_progress","content":[]}}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":1,"content_index":0,"delta":"Reply"}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":1,"content_index":0,"delta":"
+        number"}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":1,"content_index":0,"delta":"
+        21."}
+
+
+        event: response.output_item.done
+
+        data: {"type":"response.output_item.done","output_index":1,"item":{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
+        number 21.","annotations":[]}]}}
+
+
+        event: response.completed
+
+        data: {"type":"response.completed","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[{"type":"reasoning","id":"rs_1","summary":[{"type":"summary_text","text":"Well"}],"encrypted_content":"c2lnbmF0dXJl"},{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
+        number 21.","annotations":[]}]}],"status":"completed","usage":{"input_tokens":10,"output_tokens":5,"total_tokens":15}}}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "my-model", "stream": true, "store": false, "include": ["reasoning.encrypted_content"],
+      "text": {"format": {"type": "json_schema", "name": "source", "schema": {"properties":
+      {"page": {"anyOf": [{"format": "uri", "maxLength": 2083, "minLength": 1, "type":
+      "string"}, {"type": "null"}], "default": null, "title": "Page"}}, "title": "Source",
+      "type": "object"}, "strict": false}}, "seed": 1, "input": [{"type": "message",
+      "role": "user", "content": [{"type": "input_text", "text": "In JSON"}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:33385/v1/responses
+  response:
+    body:
+      string: 'event: response.created
+
+        data: {"type":"response.created","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[],"status":"in_progress"}}
+
+
+        event: response.output_item.added
+
+        data: {"type":"response.output_item.added","output_index":0,"item":{"type":"message","id":"msg_1","role":"assistant","status":"in_progress","content":[]}}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":"Reply"}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":"
+        number"}
+
+
+        event: response.output_text.delta
+
+        data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":"
+        22."}
+
+
+        event: response.output_item.done
+
+        data: {"type":"response.output_item.done","output_index":0,"item":{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
+        number 22.","annotations":[]}]}}
+
+
+        event: response.completed
+
+        data: {"type":"response.completed","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
+        number 22.","annotations":[]}]}],"status":"completed","usage":{"input_tokens":10,"output_tokens":5,"total_tokens":15}}}
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "my-model", "stream": true, "store": false, "include": ["reasoning.encrypted_content"],
       "instructions": "You label.\n\nReply with only a JSON value that matches this
       JSON Schema:\n{\"$defs\":{\"Mood\":{\"enum\":[\"glad\",\"cross\"],\"title\":\"Mood\",\"type\":\"string\"},\"Source\":{\"properties\":{\"page\":{\"anyOf\":[{\"format\":\"uri\",\"maxLength\":2083,\"minLength\":1,\"type\":\"string\"},{\"type\":\"null\"}],\"title\":\"Page\"}},\"title\":\"Source\",\"type\":\"object\",\"additionalProperties\":false,\"required\":[\"page\"]}},\"description\":\"A
       review''s label.\",\"properties\":{\"mood\":{\"$ref\":\"#/$defs/Mood\",\"description\":\"How
@@ -1508,7 +1642,7 @@ interactions:
       this codebook. Label: by this codebook. \n\nLovely."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1589,7 +1723,7 @@ interactions:
       this codebook. Label: by this codebook. \n\nIt broke."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1670,7 +1804,7 @@ interactions:
       this codebook. Label: by this codebook. \n\nLoud."}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1731,7 +1865,7 @@ interactions:
       "text": "Overflow"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: '{"error": {"message": "prompt is too long: 9000 tokens > 4096 maximum"}}'
@@ -1747,7 +1881,7 @@ interactions:
       "text": "Flaky"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: '{"error": {"message": "It failed."}}'
@@ -1765,7 +1899,7 @@ interactions:
       "text": "Flaky"}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:45695/v1/responses
+    uri: http://127.0.0.1:33385/v1/responses
   response:
     body:
       string: 'event: response.created
@@ -1792,19 +1926,19 @@ interactions:
         event: response.output_text.delta
 
         data: {"type":"response.output_text.delta","item_id":"msg_1","output_index":0,"content_index":0,"delta":"
-        26."}
+        28."}
 
 
         event: response.output_item.done
 
         data: {"type":"response.output_item.done","output_index":0,"item":{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
-        number 26.","annotations":[]}]}}
+        number 28.","annotations":[]}]}}
 
 
         event: response.completed
 
         data: {"type":"response.completed","response":{"id":"resp_1","object":"response","created_at":1,"model":"test-model","output":[{"type":"message","id":"msg_1","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Reply
-        number 26.","annotations":[]}]}],"status":"completed","usage":{"input_tokens":10,"output_tokens":5,"total_tokens":15}}}
+        number 28.","annotations":[]}]}],"status":"completed","usage":{"input_tokens":10,"output_tokens":5,"total_tokens":15}}}
 
 
         '

@@ -6,7 +6,7 @@ interactions:
     uri: https://exarch.invalid/setting
   response:
     body:
-      string: '{"version": 1, "recorded_at": 1799141272, "services": []}'
+      string: '{"version": 1, "recorded_at": 1799143739, "services": []}'
     headers: {}
     status:
       code: 200
@@ -15,7 +15,7 @@ interactions:
     body: null
     headers: {}
     method: GET
-    uri: http://127.0.0.1:41011/v1/models
+    uri: http://127.0.0.1:46415/v1/models
   response:
     body:
       string: '{"data": [{"id": "my-model"}]}'
@@ -30,7 +30,7 @@ interactions:
       true}, "messages": [{"role": "user", "content": "Why is the sky blue?"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -72,7 +72,7 @@ interactions:
       "content": " Two \n\nparts\n"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -111,7 +111,7 @@ interactions:
       "content": "Think hard."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -152,7 +152,7 @@ interactions:
       {"include_usage": true}, "messages": [{"role": "user", "content": "Say little."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -191,7 +191,7 @@ interactions:
       "Be warm."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -233,7 +233,7 @@ interactions:
       \u2028"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -272,7 +272,7 @@ interactions:
       is this?"}, {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0KGgoAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA="}}]}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -324,7 +324,7 @@ interactions:
       "You label."}, {"role": "user", "content": "Label: lovely"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -377,7 +377,7 @@ interactions:
       "Label: mend"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -427,7 +427,7 @@ interactions:
       the writer feels\"},\"stars\":{\"maximum\":5,\"minimum\":1,\"title\":\"Stars\",\"type\":\"integer\"},\"sources\":{\"default\":[],\"items\":{\"$ref\":\"#/$defs/Source\"},\"title\":\"Sources\",\"type\":\"array\"}},\"required\":[\"mood\",\"stars\",\"sources\"],\"title\":\"Label\",\"type\":\"object\",\"additionalProperties\":false}"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -472,7 +472,7 @@ interactions:
       true}, "messages": [{"role": "user", "content": "List: ports"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -511,7 +511,7 @@ interactions:
       "user", "content": "Tides: Oban and Wick?"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -574,7 +574,7 @@ interactions:
       "call_0"}, {"role": "tool", "content": "B at 06:10", "tool_call_id": "call_1"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -620,7 +620,7 @@ interactions:
       "user", "content": "Tides: wrongly"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -673,7 +673,7 @@ interactions:
       as an integer", "tool_call_id": "call_0"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -719,7 +719,7 @@ interactions:
       "system", "content": "Be kind."}, {"role": "user", "content": "Hello"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -764,7 +764,7 @@ interactions:
       again?"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -829,7 +829,7 @@ interactions:
       "B at 06:10", "tool_call_id": "call_1"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -880,7 +880,7 @@ interactions:
       number 18."}, {"role": "user", "content": "Thanks"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -923,7 +923,7 @@ interactions:
       "content": "Be terse."}, {"role": "user", "content": "dog"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -938,6 +938,95 @@ interactions:
 
         data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
         20."},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":5,"total_tokens":15}}
+
+
+        data: [DONE]
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "my-model", "response_format": {"type": "json_schema", "json_schema":
+      {"name": "Source", "schema": {"properties": {"page": {"anyOf": [{"format": "uri",
+      "maxLength": 2083, "minLength": 1, "type": "string"}, {"type": "null"}], "title":
+      "Page"}}, "title": "Source", "type": "object", "additionalProperties": false,
+      "required": ["page"]}, "strict": true}}, "stream": true, "stream_options": {"include_usage":
+      true}, "messages": [{"role": "system", "content": [{"type": "text", "text":
+      "One"}, {"type": "text", "text": "two "}]}, {"role": "user", "content": [{"type":
+      "text", "text": "One"}, {"type": "text", "text": "two "}]}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:46415/v1/chat/completions
+  response:
+    body:
+      string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"reasoning_content":"Well"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"Reply"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        number"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        21."},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":5,"total_tokens":15}}
+
+
+        data: [DONE]
+
+
+        '
+    headers:
+      content-type:
+      - text/event-stream
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"model": "my-model", "response_format": {"type": "json_schema", "json_schema":
+      {"name": "source", "schema": {"properties": {"page": {"anyOf": [{"format": "uri",
+      "maxLength": 2083, "minLength": 1, "type": "string"}, {"type": "null"}], "default":
+      null, "title": "Page"}}, "title": "Source", "type": "object"}}}, "stream": true,
+      "stream_options": {"include_usage": true}, "seed": 1, "messages": [{"role":
+      "user", "content": "In JSON"}]}'
+    headers: {}
+    method: POST
+    uri: http://127.0.0.1:46415/v1/chat/completions
+  response:
+    body:
+      string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"Reply"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        number"},"finish_reason":null}]}
+
+
+        data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
+        22."},"finish_reason":null}]}
 
 
         data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}
@@ -978,7 +1067,7 @@ interactions:
       this codebook. Label: by this codebook. Label: by this codebook. \n\nLovely."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -1037,7 +1126,7 @@ interactions:
       this codebook. Label: by this codebook. Label: by this codebook. \n\nIt broke."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -1096,7 +1185,7 @@ interactions:
       this codebook. Label: by this codebook. Label: by this codebook. \n\nLoud."}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -1138,7 +1227,7 @@ interactions:
       true}, "messages": [{"role": "user", "content": "Overflow"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: '{"error": {"message": "prompt is too long: 9000 tokens > 4096 maximum"}}'
@@ -1153,7 +1242,7 @@ interactions:
       true}, "messages": [{"role": "user", "content": "Flaky"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: '{"error": {"message": "It failed."}}'
@@ -1170,7 +1259,7 @@ interactions:
       true}, "messages": [{"role": "user", "content": "Flaky"}]}'
     headers: {}
     method: POST
-    uri: http://127.0.0.1:41011/v1/chat/completions
+    uri: http://127.0.0.1:46415/v1/chat/completions
   response:
     body:
       string: 'data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}]}
@@ -1184,7 +1273,7 @@ interactions:
 
 
         data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{"content":"
-        26."},"finish_reason":null}]}
+        28."},"finish_reason":null}]}
 
 
         data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"test-model","choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}
