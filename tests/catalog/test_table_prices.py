@@ -36,8 +36,7 @@ def moment(text):
 def litellm():
     from exarch.wire import loader
 
-    with loader.meanwhile():
-        pass
+    loader.load()
     import litellm
 
     return litellm
