@@ -83,8 +83,8 @@ def summary(run: Run, out: Path | None, as_json: bool) -> None:
     output.tell(run)
     for note in filter(None, (run.model_change, run.projection)):
         output.tell(note)
-    if out and (run.failed or run.pending):
-        again = "Running it without --sample" if run.projection else "Running this again"
+    if out and (run.failed or run.pending) and run.stopped != "waiting":
+        again = "Running it without --sample" if run.projection else "Running the job again"
         output.tell(f"The results so far are in {out}. {again} sends only the other rows.")
 
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 from unicodedata import category
+
+from exarch.batch.inputs.row import PLAIN, Layout
 
 _KINDS = {"datetime": datetime, "date": date, "time": time, "duration": timedelta, "decimal": Decimal}
 _LITERAL = re.compile(r'"([^"]*)"|\[\$([^]-]*)[^]]*]|\[[^]]*]|\\(.)|[_*].|([^\x00-\x7f]|\$)')
@@ -25,7 +28,13 @@ class _Format(NamedTuple):
 
 def kind_of(cell: Any) -> str:
     """Empty for a cell that JSON holds as it is."""
-    return next((kind for kind, cls in _KINDS.items() if isinstance(cell, cls)), "")
+    cls: type = type(cell)
+    return _kind_of_type(cls)
+
+
+@lru_cache(maxsize=256)
+def _kind_of_type(cls: type) -> str:
+    return next((kind for kind, base in _KINDS.items() if issubclass(cls, base)), "")
 
 
 def sheet_kind(value: Any, number_format: str) -> str:
@@ -67,18 +76,40 @@ def _parsed(number_format: str) -> _Format:
 
 
 def restored(text: str, kind: str) -> Any:
-    """The value that `text` stands for."""
+    """The value that `text` stands for, or the text itself if it is not of that kind."""
     name, _, number_format = kind.partition(":")
     if name == "boolean":
-        return text == "TRUE"
-    if name == "number":
+        return {"TRUE": True, "FALSE": False}.get(text, text)
+    try:
+        if name != "number":
+            return _adapter(name).validate_python(text)
         before, _, _, percent, after = _parsed(number_format)
         figures = text.replace(before, "", 1).removesuffix(after).removesuffix(percent)
         return float(f"{figures}e-2") if percent else float(figures) if "." in figures else int(figures)
-    try:
-        return _adapter(name).validate_python(text)
     except ValueError:
         return text
+
+
+class Layouts:
+    """A column keeps its kind until a cell needs another, so that rows with gaps in different places share a layout."""
+
+    def __init__(self) -> None:
+        self._kinds: dict[str, str] = {}
+        self.latest = PLAIN
+
+    def of(self, row: Mapping[str, Any], kinds: Iterable[str], gap: int = 0) -> Layout:
+        """`kinds` has that of each of the row's cells."""
+        known, changed = self._kinds, gap != self.latest.gap
+        for (name, cell), kind in zip(row.items(), kinds, strict=False):
+            if kind != (usual := known.get(name, "")) and (kind or _would_change(cell, usual)):
+                known[name], changed = kind, True
+        if changed:
+            self.latest = Layout(gap, tuple(pair for pair in known.items() if pair[1]))
+        return self.latest
+
+
+def _would_change(cell: Any, kind: str) -> bool:
+    return isinstance(cell, str) and cell != "" and not isinstance(restored(cell, kind), str)
 
 
 @cache

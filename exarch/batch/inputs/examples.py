@@ -9,6 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from exarch._util import jsonio
 from exarch._util.text import one_line
+from exarch.batch.inputs.cells import Layouts
 from exarch.batch.inputs.files import InputFile
 from exarch.batch.inputs.objects import record_of
 from exarch.batch.inputs.prompts import Prompter
@@ -43,7 +44,7 @@ def _given(examples: Any) -> Iterator[tuple[Record, Any]]:
     for number, pair in enumerate(examples if is_many else [None]):
         if not (isinstance(pair, tuple | list) and len(pair) == 2):
             raise InputError("examples takes a list of (row, answer) pairs, or a file's Path.")
-        record = record_of(pair[0], f"Example {number}")
+        record = record_of(pair[0], f"Example {number}", Layouts())
         if not isinstance(record.content, str | dict):
             raise InputError(f"{record.place} is a Request. An example's row is a string or a dict.")
         yield record, pair[1]

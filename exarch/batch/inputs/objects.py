@@ -9,8 +9,8 @@ from datetime import date
 from numbers import Number
 from typing import Any
 
-from exarch.batch.inputs.cells import kind_of
-from exarch.batch.inputs.row import MESSAGES, Layout, Numeral, Record, unique
+from exarch.batch.inputs.cells import Layouts, kind_of
+from exarch.batch.inputs.row import MESSAGES, PLAIN, Numeral, Record, unique
 from exarch.errors import InputError
 from exarch.types.request import Request
 
@@ -35,16 +35,18 @@ def columns_of(rows: Any) -> list[str]:
 
 
 def read_objects(rows: Any) -> Generator[Record, None, None]:
+    layouts = Layouts()
     for number, row in enumerate(_each(rows)):
-        yield record_of(row, f"Row {number}")
+        yield record_of(row, f"Row {number}", layouts)
 
 
-def record_of(row: Any, place: str) -> Record:
+def record_of(row: Any, place: str, layouts: Layouts, line: int | None = None) -> Record:
     content = _content(row, place)
-    if not isinstance(content, dict) or _JSON_TYPES.issuperset(map(type, content.values())):
-        return Record(place, content)
-    kinds = ((name, kind_of(cell)) for name, cell in content.items())
-    return Record(place, content, None, Layout(0, tuple(pair for pair in kinds if pair[1])))
+    if not isinstance(content, dict) or (
+        layouts.latest is PLAIN and _JSON_TYPES.issuperset(map(type, content.values()))
+    ):
+        return Record(place, content, line)
+    return Record(place, content, line, layouts.of(content, map(kind_of, content.values())))
 
 
 def _each(rows: Any) -> Iterable[Any]:

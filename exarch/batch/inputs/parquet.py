@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from exarch._util.text import one_line
+from exarch.batch.inputs.cells import Layouts
 from exarch.batch.inputs.objects import record_of
 from exarch.batch.inputs.row import Record
 from exarch.errors import ConfigError, InputError
@@ -23,9 +24,10 @@ def read_parquet(path: Path, name: str) -> Iterator[Record]:
         with pyarrow.parquet.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
             if len(set(names := file.schema_arrow.names)) < len(names):
                 raise InputError(f"{name} has two columns with one name. Rename one.")
+            layouts = Layouts()
             rows = (row for batch in file.iter_batches(_ROWS_AT_ONCE, use_threads=False) for row in batch.to_pylist())
             for number, row in enumerate(rows, 1):
-                yield record_of(row, f"{name}, row {number}")._replace(line=number)
+                yield record_of(row, f"{name}, row {number}", layouts, number)
     except InputError:
         raise
     except (pyarrow.ArrowException, ValueError, OverflowError) as error:

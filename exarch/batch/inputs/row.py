@@ -24,7 +24,7 @@ class Layout(NamedTuple):
     gap: int = 0
     """How many empty rows stood above it."""
     kinds: tuple[tuple[str, str], ...] = ()
-    """By column, what each cell was that JSON holds as text: `date`, or with a sheet's format, `number:0.00`."""
+    """By column, what its text stands for: `date`, or with a sheet's format, `number:0.00`."""
 
 
 PLAIN = Layout()

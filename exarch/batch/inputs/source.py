@@ -25,17 +25,18 @@ class Source:
         self.path: Path | None = None
         """The file that they came from, which an export must not replace."""
         self.layouts = [PLAIN]
-        self._known = {PLAIN: 0}
+        self._known, self._latest = {PLAIN: 0}, (PLAIN, 0)
         self._rows, self._lines, self._layout_numbers = Spool(), array("q"), array("I")
 
     def append(self, shown: bytes, line: int | None, layout: Layout) -> None:
-        number = 0 if layout is PLAIN else self._known.setdefault(layout, len(self.layouts))
-        if number == len(self.layouts):
-            self.layouts.append(layout)
+        if layout is not self._latest[0]:
+            self._latest = layout, self._known.setdefault(layout, len(self.layouts))
+            if self._latest[1] == len(self.layouts):
+                self.layouts.append(layout)
         self._rows.append(shown)
         self._rows.shed()
         self._lines.append(line or 0)
-        self._layout_numbers.append(number)
+        self._layout_numbers.append(self._latest[1])
 
     def __len__(self) -> int:
         return len(self._lines)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 
 from exarch._util.text import one_line
+from exarch.batch.inputs.cells import Layouts
 from exarch.batch.inputs.row import PLAIN, Layout, Record, column_named, fold, unique
 from exarch.errors import InputError
 
@@ -85,12 +85,7 @@ def records(
     folded = list(map(fold, header))
     known = set(folded)
     last: Line = (0, [])
-    gap = 0
-
-    @lru_cache(maxsize=256)
-    def layout_of(gap: int, kinds: tuple[str, ...]) -> Layout:
-        return Layout(gap, tuple(pair for pair in zip(names, kinds, strict=False) if pair[1]))
-
+    gap, layouts = 0, Layouts()
     for number, cells in lines:
         if number <= start:
             continue
@@ -105,11 +100,10 @@ def records(
             if list(map(fold, cells)) == folded:
                 continue
             raise InputError(f"{place(number)} repeats the header in another order. Give every row the same order.")
-        layout = PLAIN
-        if gap or type(cells) is TypedCells:
-            layout = layout_of(gap, getattr(cells, "kinds", ()))
+        row = dict(zip(names, cells, strict=True))
+        layout = layouts.of(row, cells.kinds, gap) if type(cells) is TypedCells else Layout(gap) if gap else PLAIN
         last, gap = (number, cells), 0
-        yield Record(place(number), dict(zip(names, cells, strict=True)), number, layout, True)
+        yield Record(place(number), row, number, layout, True)
     if not header_line and _is_totals(last[1]):
         raise InputError(
             f"{place(last[0])} looks like a row of totals, not of data. "

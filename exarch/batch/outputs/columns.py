@@ -34,22 +34,26 @@ class Chunk(NamedTuple):
     """Some consecutive rows."""
 
     columns: dict[Key, list[Any]]
-    layouts: list[Layout]
+    gaps: list[int]
+    row_kinds: list[dict[str, str]]
 
     def cells(self, key: Key) -> list[Any]:
         """As JSON holds them."""
-        return self.columns.get(key) or [None] * len(self.layouts)
+        return self.columns.get(key) or [None] * len(self.gaps)
 
     def kinds(self, key: Key) -> list[str]:
-        known = {layout: dict(layout.kinds).get(key[1], "") for layout in set(self.layouts) if key[0] == INPUT}
-        return [known[layout] for layout in self.layouts] if any(known.values()) else []
+        """Empty for a column that JSON holds as it is."""
+        kinds = [row.get(key[1], "") for row in self.row_kinds] if key[0] == INPUT else []
+        return kinds if any(kinds) else []
 
     def values(self, key: Key) -> list[Any]:
         """With the types that they had in the input."""
         if not (kinds := self.kinds(key)):
             return self.cells(key)
         pairs = zip(self.cells(key), kinds, strict=True)
-        return [restored(cell, kind) if kind else None if cell == "" else cell for cell, kind in pairs]
+        return [
+            None if cell == "" else restored(cell, kind) if kind and type(cell) is str else cell for cell, kind in pairs
+        ]
 
 
 class Columns:
@@ -81,7 +85,9 @@ class Columns:
         }
         for key, cells in columns.items():
             self._filled[key] = self._filled.get(key) or cells.count(None) < len(cells)
-        return Chunk(columns, layouts)
+        distinct = {id(layout): layout for layout in layouts}
+        kinds = {identity: dict(layout.kinds) for identity, layout in distinct.items()}
+        return Chunk(columns, [layout.gap for layout in layouts], [kinds[id(layout)] for layout in layouts])
 
     def names(self) -> dict[Key, str]:
         """Each column's heading, in order. Call it once the chunks have been read."""

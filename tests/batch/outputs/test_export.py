@@ -1,6 +1,7 @@
 import csv
 import enum
 import json
+import random
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
@@ -194,3 +195,18 @@ def test_a_files_frame_has_its_rows_and_their_lines(provider, vendor, survey):
 )
 def test_a_sheets_number_survives_as_text(number, number_format):
     assert restored(sheet_text(number, number_format), sheet_kind(number, number_format)) == number
+
+
+def test_a_wide_sheet_with_gaps_and_notes_all_over(provider, tmp_path):
+    draw, book = random.Random(1), openpyxl.Workbook()
+    book.active.append(["text", *(f"q{number}" for number in range(30))])
+    for _ in range(200):
+        book.active.append([None, 1, *draw.choices([None, "n/a", 3, 2.5], k=29)])
+    book.active.append(["a", "007", "2", "TRUE", True, "inf", datetime(2024, 1, 2)])
+    book.active.append(["b", 7, 2, 1, "FALSE", 1, "2024-01-02"])
+    book.save(tmp_path / "wide.xlsx")
+    provider.map(tmp_path / "wide.xlsx", "{text}", out=tmp_path / "out.jsonl")
+    exarch.load(tmp_path / "out.jsonl").export(tmp_path / "coded.xlsx")
+    assert [row[:31] for row in cells_of(tmp_path / "coded.xlsx")] == cells_of(tmp_path / "wide.xlsx")
+    with (tmp_path / "out.jsonl.exarch" / "input.jsonl").open() as saved:
+        assert len(json.loads(saved.readline())["layouts"]) < 30

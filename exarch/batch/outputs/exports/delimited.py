@@ -22,9 +22,9 @@ def write_delimited(table: Table, file: IO[bytes], delimiter: str) -> None:
         empty = [""] * len(table.names)
         for chunk in table:
             rows = zip(*(_inert(chunk.cells(key), key) for key in table.names), strict=True)
-            for layout, row in zip(chunk.layouts, rows, strict=True):
-                if layout.gap:
-                    writer.writerows([empty] * layout.gap)
+            for gap, row in zip(chunk.gaps, rows, strict=True):
+                if gap:
+                    writer.writerows([empty] * gap)
                 writer.writerow(row)
 
 

@@ -30,8 +30,8 @@ def write_workbook(table: Table, file: IO[bytes]) -> None:
             sheet.put(0, column, name)
         for chunk in table:
             columns = [(chunk.values(key), chunk.kinds(key)) for key in table.names]
-            for at, layout in enumerate(chunk.layouts):
-                if (row := row + layout.gap + 1) >= SHEET_ROWS:
+            for at, gap in enumerate(chunk.gaps):
+                if (row := row + gap + 1) >= SHEET_ROWS:
                     raise _too_large(f"{SHEET_ROWS:,} rows")
                 for column, (values, kinds) in enumerate(columns):
                     if (value := values[at]) is not None and value != "":
