@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 import logging
 import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 from botocore import exceptions
@@ -24,6 +26,7 @@ _HOW_TO_GIVE = (
     "Set AWS_BEARER_TOKEN_BEDROCK, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE "
     "(after `aws sso login`, if it signs in that way)."
 )
+_COVERED = ("x-amz", "content-type")
 _QUOTING_LOGGERS = ("botocore.auth", "botocore.endpoint", "botocore.parsers")
 
 
@@ -34,23 +37,27 @@ class Signature(Expiring):
         self._refreshable = credentials if isinstance(credentials, RefreshableCredentials) else None
         self._signer = SigV4Auth(frozen, "bedrock", region)
         self._session_token = {"X-Amz-Security-Token": frozen.token} if frozen.token else {}
+        self._bodiless = lru_cache(maxsize=8)(self._describe)
 
     def is_stale(self) -> bool:
         return bool(self._refreshable and self._refreshable.refresh_needed(MARGIN))
 
     def sign(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> dict[str, str]:
         # These are the steps of `add_auth`, which would also log the session token.
-        signer, now = self._signer, time.strftime(SIGV4_TIMESTAMP, time.gmtime())
-        added = {"X-Amz-Date": now, **self._session_token}
-        required = {
-            name: value for name, value in headers.items() if name.lower().startswith(("x-amz", "content-type"))
-        }
-        request = AWSRequest(method, url, required | added, body)
-        request.context["timestamp"] = now
-        signature = signer.signature(signer.string_to_sign(request, signer.canonical_request(request)), request)
-        names = ";".join(sorted(("host", *map(str.lower, request.headers))))
-        proof = f"AWS4-HMAC-SHA256 Credential={signer.scope(request)}, SignedHeaders={names}, Signature={signature}"
-        return {**headers, **added, "Authorization": proof}
+        added = {"X-Amz-Date": time.strftime(SIGV4_TIMESTAMP, time.gmtime()), **self._session_token}
+        covered = (*(each for each in headers.items() if each[0].lower().startswith(_COVERED)), *added.items())
+        request, canonical_start, proof_start = self._bodiless(method, url, covered)
+        canonical = f"{canonical_start}\n{hashlib.sha256(body or b'').hexdigest()}"
+        signature = self._signer.signature(self._signer.string_to_sign(request, canonical), request)
+        return {**headers, **added, "Authorization": proof_start + signature}
+
+    def _describe(self, method: str, url: str, headers: tuple[tuple[str, str], ...]) -> tuple[Any, str, str]:
+        """All that does not depend on the body, and so is the same for a whole second."""
+        request = AWSRequest(method, url, dict(headers))
+        request.context["timestamp"] = request.headers["X-Amz-Date"]
+        canonical_start = self._signer.canonical_request(request).rpartition("\n")[0]
+        scope, names = self._signer.scope(request), canonical_start.rpartition("\n")[2]
+        return request, canonical_start, f"AWS4-HMAC-SHA256 Credential={scope}, SignedHeaders={names}, Signature="
 
 
 def find_signature(region: str, profile: str | None, keys: list[str | None]) -> Signature:
