@@ -210,3 +210,9 @@ def test_a_wide_sheet_with_gaps_and_notes_all_over(provider, tmp_path):
     assert [row[:31] for row in cells_of(tmp_path / "coded.xlsx")] == cells_of(tmp_path / "wide.xlsx")
     with (tmp_path / "out.jsonl.exarch" / "input.jsonl").open() as saved:
         assert len(json.loads(saved.readline())["layouts"]) < 30
+
+
+@pytest.mark.parametrize(("early", "late", "kept"), [("", 5, [None, 5]), (2**60 + 1, 0.5, [str(2**60 + 1), "0.5"])])
+def test_a_parquet_columns_type_fits_its_last_cell_too(provider, tmp_path, early, late, kept):
+    provider.map([{"q": "", "n": early}] * 2048 + [{"q": "", "n": late}], "{q}").export(tmp_path / "coded.parquet")
+    assert [row[1] for row in cells_of(tmp_path / "coded.parquet")[-2:]] == kept

@@ -7,6 +7,7 @@ import pytest
 from pydantic import BaseModel
 
 import exarch
+from tests.support.batch_apis import batch_vendor
 from tests.support.batches import lines_of, priced, prompt_of, prompts_sent
 from tests.support.wires import Turn
 
@@ -143,3 +144,12 @@ def test_a_number_that_begins_another_is_told_apart(provider, vendor):
     vendor.default = spoken('{"value":', {"1": 0.8, "2": 0.2}, {"}": 0.75, "0": 0.25})
     [result] = provider.map(["a"], schema=Literal[1, 2, 10], logprobs=2)
     assert result.probabilities == {"value": {"1": 0.6, "2": 0.2, "10": 0.2}}
+
+
+def test_a_live_pilot_foretells_what_the_job_costs_overnight(bureau, tmp_path):
+    with batch_vendor("anthropic") as vendor:
+        vendor.default = Turn("ok", usage=(100, 10))
+        provider = vendor.connect(bureau=bureau, price=exarch.Price(input=2, output=10))
+        estimate = provider.map(ROWS, sample=4, out=tmp_path / "out.jsonl").projection
+    assert (estimate.cost, estimate.overnight_cost) == pytest.approx((40 * 0.0003, 20 * 0.0003))
+    assert "Overnight: about $0.0060" in str(estimate)
