@@ -1,14 +1,15 @@
-"""What a new process costs: the import, each command, and the wait for the first delta.
+"""What a new process costs: the import, each command, and the whole life of a script that asks one question.
 
     python -m benchmarks.startup [--only imports|commands|cold] [--rounds N]
 
-Each program runs once untimed, so that its bytecode and listings are cached, and then they take turns. The exit
-status is 1 if a target is missed.
+Each program runs once untimed, so that its bytecode and listings are cached, and then they take turns. A first run
+starts with no request templates on disk. The exit status is 1 if a target is missed.
 """
 
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -24,7 +25,7 @@ from tests.support import launcher
 from tests.support.wires import Turn
 
 TEXT = "Scattering."
-IMPORT_TARGET, COMMAND_TARGET, SHARE_OF_LITELLM = 0.05, 0.3, 0.8
+IMPORT_TARGET, COMMAND_TARGET, SHARE_OF_SDK = 0.05, 0.3, 0.5
 
 
 @dataclass
@@ -34,11 +35,11 @@ class Program:
     """Its output holds this."""
     given: str = ""
     status: int = 0
+    first_run: bool = False
 
 
 @dataclass
 class Cost:
-    first_output: float
     whole: float
     cpu: float
     megabytes: float
@@ -46,19 +47,19 @@ class Cost:
 
 def run(program, site):
     environment = site.environment() | {launcher.VARIABLE: json.dumps(site.services)}
+    if program.first_run:
+        shutil.rmtree(Path(site.home, "cache", "requests"), ignore_errors=True)
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     began = time.perf_counter()
     with subprocess.Popen(program.command, env=environment, cwd=site.home, **pipes) as process:
         process.stdin.write(program.given.encode())
         process.stdin.close()
-        output = process.stdout.read1()
-        first_output = time.perf_counter() - began
-        output += process.stdout.read() + process.stderr.read()
+        output = process.stdout.read() + process.stderr.read()
         _, status, used = os.wait4(process.pid, 0)
         whole = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)
     assert process.returncode == program.status and program.expected in output.decode(), output.decode()
-    return Cost(first_output, whole, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+    return Cost(whole, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 
 
 def medians(programs, site, rounds):
@@ -69,8 +70,8 @@ def medians(programs, site, rounds):
     }
 
 
-def _python(code, expected=""):
-    return Program([sys.executable, "-c", code], expected)
+def _python(code, expected="", **more):
+    return Program([sys.executable, "-c", code], expected, **more)
 
 
 def _exarch(arguments, expected="", **more):
@@ -124,13 +125,23 @@ def cold(server, rounds):
         url = site.services[account]
         facts = {"services": site.services, "account": account, "model": model, "url": url}
         facts |= {"root": url.removesuffix("/v1"), "litellm": litellm_address(wire, url)}
-        scripts = {"exarch": first_delta.EXARCH, "litellm": first_delta.LITELLM, "SDK": first_delta.SDKS[wire]}
-        costs = medians({name: _python(code.format(**facts), TEXT) for name, code in scripts.items()}, site, rounds)
-        share = costs["exarch"].first_output / costs["litellm"].first_output
-        cells = (f"{cost.first_output:.2f} / {cost.whole:.2f} s, {cost.megabytes:.0f} MB" for cost in costs.values())
-        rows.append([WIRES[wire], *cells, f"{1 - share:.0%}"])
-        met &= share <= SHARE_OF_LITELLM
-    print(table(["First delta / exit, peak memory", "exarch", "`litellm.completion`", "SDK", "Below litellm"], rows))
+        script = first_delta.EXARCH.format(**facts)
+        programs = {
+            "First run": _python(script, TEXT, first_run=True),
+            "Later runs": _python(script, TEXT),
+            "`exarch ask`": _exarch(f"ask -p {account} -m {model} Why?", TEXT),
+            "SDK": _python(first_delta.SDKS[wire].format(**facts), TEXT),
+            "`litellm.completion`": _python(first_delta.LITELLM.format(**facts), TEXT),
+        }
+        costs = medians(programs, site, rounds)
+        sdk, ours = costs["SDK"], (costs["Later runs"], costs["`exarch ask`"])
+        cells = (f"{cost.whole:.2f} s, {cost.megabytes:.0f} MB" for cost in costs.values())
+        shares = (
+            " / ".join(f"{getattr(sdk, by) / getattr(cost, by):.1f}x" for cost in ours) for by in ("whole", "cpu")
+        )
+        rows.append([WIRES[wire], *cells, *shares])
+        met &= all(cost.whole <= SHARE_OF_SDK * sdk.whole and cost.megabytes < sdk.megabytes for cost in ours)
+    print(table(["Start to exit, peak memory", *programs, "SDK ÷ script / command", "The same in CPU"], rows))
     return met
 
 

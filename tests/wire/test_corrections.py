@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from exarch.wire import loader
-from tests.support.asking import ADD, SCHEMA, USER, call, result
+from tests.support.asking import ADD, IMAGE, SCHEMA, USER, call, result
 
 FORMAT = {"type": "json_schema", "json_schema": {"name": "x", "schema": SCHEMA}}
 
@@ -209,3 +209,64 @@ def test_responses_swaps_a_short_call_id(wires):
 
     item = SimpleNamespace(id="fc_long", call_id="call_1", name="f", arguments="{}")
     assert Bridge.convert_response_function_tool_call_to_chat_completion_tool_call(item)["id"] == "fc_long"
+
+
+def test_anthropic_invents_a_tool_for_a_transcript_with_calls(claude):
+    assert claude(messages=[USER, {"role": "assistant", "tool_calls": [call()]}, result()])["tools"]
+
+
+def test_anthropic_loses_one_of_two_calls_that_share_an_id(claude):
+    turn = {"role": "assistant", "tool_calls": [call(arguments='{"a":1}'), call(arguments='{"a":2}')]}
+    assert len(claude(messages=[USER, turn, result(), result()], tools=[ADD])["messages"][1]["content"]) == 1
+
+
+def test_anthropic_leaves_a_mark_inside_a_result(claude):
+    marked = [{"type": "text", "text": "42", "cache_control": {"type": "ephemeral"}}]
+    messages = [USER, {"role": "assistant", "tool_calls": [call()]}, result(content=marked)]
+    assert claude(messages=messages, tools=[ADD])["messages"][2]["content"][0]["content"] == marked
+
+
+def test_anthropic_asks_for_a_budget_in_a_turn_that_never_thought(claude):
+    messages = [USER, {"role": "assistant", "tool_calls": [call()]}, result()]
+    assert "thinking" in claude("claude-haiku-4-5", messages, tools=[ADD], reasoning_effort="low")
+
+
+def test_gemini_mixes_its_spellings(gemini):
+    assert {"system_instruction", "generationConfig"} <= gemini(
+        messages=[{"role": "system", "content": "S"}, USER], seed=1
+    ).keys()
+
+
+def test_responses_drops_a_turns_own_items(wires):
+    turn = {"role": "assistant", "content": "Found.", "phase": "commentary"}
+    assert "commentary" not in str(wires.responses._bridge.convert_chat_completion_messages_to_responses_api([turn]))
+
+
+@pytest.fixture
+def host(wires):
+    import litellm
+
+    return lambda name: litellm.ProviderConfigManager.get_provider_chat_config("new", litellm.LlmProviders(name))
+
+
+def test_a_host_makes_a_schema_a_forced_tool(host):
+    assert "json_tool_call" in str(host("groq").map_openai_params({"response_format": FORMAT}, {}, "new", False))
+
+
+def test_a_host_drops_an_effort_for_a_model_that_it_does_not_know(host):
+    assert not host("cerebras").map_openai_params({"reasoning_effort": "low"}, {}, "new", False)
+
+
+def test_a_host_changes_a_temperature(host):
+    assert host("moonshot").map_openai_params({"temperature": 1.5}, {}, "new", False) == {"temperature": 1}
+
+
+def test_a_host_drops_an_image_for_a_model_that_it_does_not_know(host):
+    shown = {"role": "user", "content": [{"type": "text", "text": "Look"}, IMAGE]}
+    assert "base64" not in str(host("deepseek").transform_request("new", [shown], {}, {}, {}))
+
+
+def test_a_host_leaves_an_image_in_a_result(host):
+    settings = {"api_base": "http://gateway.invalid"}
+    body = host("huggingface").transform_request("new", [result(content=[IMAGE])], {}, settings, {})
+    assert [message["role"] for message in body["messages"]] == ["tool"]

@@ -7,6 +7,7 @@ import pytest
 from exarch import ConfigError, Request
 from exarch.accounts.hosts import later_services
 from exarch.types.settings import Tuning
+from exarch.wire.adapter import UnsupportedOptionError
 from exarch.wire.registry import plain_adapter
 from exarch.wire.target import Target
 from tests.support.asking import ADD, IMAGE, SCHEMA, USER, call, result
@@ -103,11 +104,15 @@ def test_perplexity_is_sent_only_fields_that_it_has(sent):
     assert sent("@perplexity", "perplexity/sonar").keys() == {"model", "input", "stream"}
 
 
-def test_every_other_host_builds_the_whole_request():
+def test_every_other_host_builds_the_whole_request_or_names_what_it_lacks():
     for service in later_services():
         if not service.cloud and service.protocol == "openai":
             tuning = Tuning(max_tokens=777)
             target = Target("openai", "acme/new", tuning, service.dialect, "here", adapter=service.adapter)
-            body = plain_adapter(target).build(Request([*TRANSCRIPT, USER], "<system>", [ADD])).body.decode()
+            try:
+                body = plain_adapter(target).build(Request([*TRANSCRIPT, USER], "<system>", [ADD])).body.decode()
+            except UnsupportedOptionError as error:
+                assert error.option in ("tools", "max_tokens"), service.name
+                continue
             assert [word for word in WORDS if word not in body] == [], service.name
             assert (json.loads(body)["model"], json.loads(body)["stream"]) == ("acme/new", True), service.name
