@@ -36,8 +36,9 @@ class Canned(Transport):
     body = b""
 
     def send(self, request):
-        is_listing = request.method == "GET" and ("/models" in request.url or request.url.endswith("/api/ps"))
-        return HttpResponse(200, {}, LISTING if is_listing else Canned.body)
+        if request.url.endswith("/api/ps"):  # by which Ollama is known
+            return HttpResponse(200, {}, b'{"models": []}')
+        return HttpResponse(200, {}, LISTING if request.method == "GET" and "/models" in request.url else Canned.body)
 
 
 @cache
@@ -184,11 +185,14 @@ SEEDS = {
             [b": " + lines(_DETAILS) + b"".join(wires.frames(each, turn)) for turn in _TURNS]
             for each in wires.PROTOCOLS
         ),
-        [_OLLAMA],
+        [_OLLAMA, lines(_ERROR)],
         map(_converse_lines, _TURNS),
     ),
     bodies: _numbered(
-        *([lines(wires.whole(each, turn) | {"spare": _DETAILS}) for turn in _TURNS] for each in wires.PROTOCOLS)
+        *(
+            [lines(wires.whole(each, turn) | {"spare": _DETAILS}) for turn in _TURNS] + [lines(_ERROR)]
+            for each in wires.PROTOCOLS
+        )
     ),
     overnight: _numbered(
         _results(
