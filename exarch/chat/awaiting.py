@@ -17,6 +17,8 @@ T = TypeVar("T")
 Send = Callable[[Any], None]
 _UNWINDING = 0.05
 """How long cancelled work gets to put its books in order. A tool that blocks may take longer, and is not waited for."""
+_BURST = 0.004
+"""Items that come faster than this are handed over together, since waking the loop costs far more than one of them."""
 _crew = Crew()
 _callers_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop", default=None)
 
@@ -31,6 +33,7 @@ class _Handover(Generic[T]):
         self.result: T
         self.error: BaseException | None = None
         self._waiter: asyncio.Future[None] | None = None
+        self._is_gathering, self._last_wait = False, 0.0
 
     def run(self, work: Callable[[Cancel, Send], T], cancel: Cancel, outer: Cancel | None) -> None:
         _callers_loop.set(self.loop)
@@ -47,7 +50,7 @@ class _Handover(Generic[T]):
 
     def send(self, item: Any) -> None:
         self.items.append(item)
-        if self._waiter:
+        if self._waiter and not self._is_gathering:
             self._wake()
 
     def _wake(self) -> None:
@@ -58,7 +61,11 @@ class _Handover(Generic[T]):
 
     async def news(self) -> None:
         while not (self.items or self.done):
+            now = self.loop.time()
+            self._is_gathering, self._last_wait = now - self._last_wait < _BURST / 2, now
             waiter = self._waiter = self.loop.create_future()
+            if self._is_gathering:
+                self.loop.call_later(_BURST, _resolve, waiter)
             if not (self.items or self.done):
                 await waiter
 
@@ -74,7 +81,8 @@ class Worker(Generic[T]):
     def __init__(self, work: Callable[[Cancel, Send], T], outer: Cancel | None = None) -> None:
         # The thread holds no reference to this object, so dropping it stops the work.
         cancel = self._cancel = Cancel()
-        handover = self._handover = _Handover[T]()
+        self._handover: _Handover[T] = _Handover()
+        handover = self._handover
         _crew.start(lambda: handover.run(work, cancel, outer))
 
     @property

@@ -40,7 +40,8 @@ _SECRETS = ("api_key", "headers", "extra_headers")
 
 class Call:
     def __init__(self, model: str, messages: Any, options: Json, *, is_async: bool) -> None:
-        self.model, self.service = model, None
+        self.model = model
+        self.service: str | None = None
         self.response: Any = None
         self._messages, self._options, self._is_async = messages, options, is_async
         self._is_streamed = bool(options.get("stream"))
@@ -86,7 +87,7 @@ class Call:
         options, cache = self._options, SETTINGS["cache"]
         if cache is None or options.get("caching") is False:
             return (yield from self._first_to_answer(model, cancel))
-        controls = options.get("cache") if isinstance(options.get("cache"), Mapping) else {}
+        controls = given if isinstance(given := options.get("cache"), Mapping) else {}
         key = {name: value for name, value in options.items() if name not in ("cache", "stream", "stream_options")}
         key |= {"model": model, "messages": self._messages, "cache": controls}
         if not controls.get("no-cache") and (found := cache.get_cache(**key)):
@@ -126,7 +127,7 @@ class Call:
 
     def _fallback(self, entry: object, first: str) -> tuple[str, Json]:
         """An entry is a model's name, or options to lay over the call's own."""
-        changes = normalised(entry) if isinstance(entry, Mapping) else {"model": entry}
+        changes: Json = normalised(entry) if isinstance(entry, Mapping) else {"model": entry}
         options = {name: value for name, value in self._options.items() if name not in _MOCKS}
         model, before = changes.pop("model", first), split(first, options.get("custom_llm_provider"))[0]
         service, self.model = split(model, changes.get("custom_llm_provider"))
@@ -213,7 +214,7 @@ class Call:
                         prefill = ""
 
     def _last_chunks(self, response: Any) -> Iterator[Any]:
-        chunks, last = self._chunks or Chunks(response.id, response.model, self.service), []
+        chunks, last = self._chunks or Chunks(response.id, response.model, self.service), list[Any]()
         for choice in response.choices:
             last += (*(() if self._chunks else chunks.whole(choice)), *chunks.ending(choice))
         yield from last[:-1]

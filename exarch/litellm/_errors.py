@@ -67,7 +67,7 @@ def _class_of(name: str, ours: type[ExarchError]) -> type[_Both]:
     return type(name, (_Both, *theirs, ours), {"_kinds": (name, ours), "__module__": "exarch.litellm"})
 
 
-def _built(name: str, ours: type[ExarchError], facts: dict[str, Any]) -> Exception:
+def _built(name: str, ours: Any, facts: dict[str, Any]) -> Exception:
     error = (kind := _class_of(name, ours)).__new__(kind, facts["message"])
     body = facts.get("body")
     content = body.encode(errors="replace") if isinstance(body, str) else b"" if body is None else jsonio.encode(body)

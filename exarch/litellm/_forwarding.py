@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 import litellm
-import litellm.cost_calculator  # libraries reach it through litellm itself, after a call
+import litellm.cost_calculator  # libraries look for it on litellm itself, which no longer imports it
 
 _PACKAGE = __name__.rpartition(".")[0]
 

@@ -43,7 +43,7 @@ def _assistant(message: Json, position: int) -> Json:
     for holder in (message, *(calls[:1] if isinstance(calls, list) else ())):
         if kept := jsonio.dig(holder, _EXTRA, "exarch"):
             message.pop("thinking_blocks", None)  # they go back to the service that issued them, and to no other
-            return message | kept
+            return {**message, **kept}
     return message
 
 

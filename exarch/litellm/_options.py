@@ -55,8 +55,13 @@ _CHAT_ONLY = frozenset(
     | {"web_search_options"}
 )
 _ALWAYS_SUPPORTED = ("n", "stream", "stream_options", "extra_body", "top_k", "safety_settings", "max_tokens", "user")
-_SEARCH_TOOLS = ({"googleSearch": {}}, {"google_search": {}}, {"type": "web_search"}, {"type": "web_search_preview"})
-_EFFORTS = {"disable": "none", "default": None}
+_SEARCH_TOOLS: list[Json] = [
+    {"googleSearch": {}},
+    {"google_search": {}},
+    {"type": "web_search"},
+    {"type": "web_search_preview"},
+]
+_EFFORTS: dict[Any, str | None] = {"disable": "none", "default": None}
 _NO_MESSAGES = SharedStart()
 
 
@@ -169,7 +174,8 @@ def _supported(prefix: str | None, model: str) -> frozenset[str] | None:
 
 def _request(transcript: list[Any], given: Json, settings: Json, verbatim: Any, *, search: bool = True) -> Request:
     options = given.copy()
-    tools, schema, logprobs, searches = (), None, None, False
+    tools: Any = ()
+    schema, logprobs, searches = None, None, False
     if options:
         extra = {name: options.pop(name) for name in given if name not in _MAPPED or name in verbatim}
         if extra:  # as in litellm, what it does not know is the service's own
@@ -184,7 +190,7 @@ def _request(transcript: list[Any], given: Json, settings: Json, verbatim: Any, 
             logprobs = options.pop("top_logprobs", 0)
         if isinstance(tools := options.pop("tools", ()), list | tuple):
             offered = [plain(tool) for tool in tools]
-            tools = [tool for tool in offered if tool not in _SEARCH_TOOLS]  # type: ignore[assignment]
+            tools = [tool for tool in offered if tool not in _SEARCH_TOOLS]
             searches = len(tools) < len(offered)
         if options.get("web_search_options") in ({}, {"search_context_size": "medium"}):
             del options["web_search_options"]

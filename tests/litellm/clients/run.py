@@ -20,4 +20,6 @@ if sys.argv[1] == "exarch":
     import exarch.litellm
 
     litellm.completion, litellm.acompletion = exarch.litellm.completion, exarch.litellm.acompletion
+else:
+    import litellm.cost_calculator  # mini-swe-agent expects it to be there, and litellm no longer imports it
 print("", json.dumps(runpy.run_path(sys.argv[2])["RESULT"]), sep="\n")
