@@ -163,9 +163,9 @@ def test_chat_spells_the_output_cap_as_the_model_wants(sent, model, name):
     ids=str,
 )
 def test_an_option_is_sent_or_refused_by_name(sent, protocol, options):
-    plain = sent(protocol, tools=[ADD])
+    plain = sent(protocol, system="JSON", tools=[ADD])
     try:
-        assert sent(protocol, tools=[ADD], options=options) != plain
+        assert sent(protocol, system="JSON", tools=[ADD], options=options) != plain
     except ConfigError as error:
         assert next(iter(options)) in str(error)
 
@@ -183,8 +183,8 @@ def test_a_schema_given_as_an_option_is_sent(sent, vendor, protocol):
 
 
 def test_extra_body_merges_into_the_finished_body(sent):
-    body = sent("gemini", tuning={"temperature": 0.5}, options={"extra_body": {"generationConfig": {"new": 1}}})
-    assert body["generationConfig"] == {"temperature": 0.5, "new": 1}
+    body = sent("gemini", tuning={"temperature": 0.5}, options={"extra_body": {"generationConfig": {"seed": 1}}})
+    assert body["generationConfig"] == {"temperature": 0.5, "seed": 1}
 
 
 @pytest.mark.parametrize("role", ["user", "tool"])

@@ -86,15 +86,11 @@ class ResponsesAdapter(LitellmAdapter):
             params["tools"] = [_without_nulls(tool) for tool in params["tools"]]
         if prompt.search and "web_search_options" not in options:
             params.setdefault("tools", []).append({"type": "web_search"})
-        if "max_output_tokens" in params and (target.is_openais_model or not target.declared):
-            params |= _GENERIC.map_openai_params({"max_output_tokens": params["max_output_tokens"]}, self.family, False)
         if effort:  # without a summary there is nothing to show while it thinks
             shown = effort != "none" and target.takes("summary") and target.adapter != "perplexity"
-            params["reasoning"] = {
-                "effort": effort,
-                **({"summary": "auto"} if shown else {}),
-                **params.get("reasoning", {}),
-            }
+            merge(params, {"reasoning": {"effort": effort} | ({"summary": "auto"} if shown else {})})
+        if target.is_openais_model or not target.declared:
+            params |= self._within_limits(params)
         if prompt.logprobs is not None:
             if target.shares_a_plan or not (target.takes("logprobs") and self._takes("top_logprobs")):
                 raise self.unsupported("logprobs")
@@ -107,6 +103,13 @@ class ResponsesAdapter(LitellmAdapter):
         params: Json = {}
         _bridge._map_optional_params_to_responses_api_request(options, params)
         return {name: value for name, value in params.items() if self._takes(name)}
+
+    def _within_limits(self, params: Json) -> Json:
+        """litellm knows the least output cap, and which of OpenAI's models take no sampling while they reason."""
+        rests = jsonio.dig(params, "reasoning", "effort") == "none"
+        sampling = () if rests or self.target.declared else ("temperature", "top_p")
+        asked = {name: params[name] for name in ("max_output_tokens", *sampling) if name in params}
+        return self.mapped(asked, lambda each: _GENERIC.map_openai_params(each, self.family, False))
 
     def _own_fields(self, prompt: Prompt, params: Json) -> Json:
         target = self.target

@@ -72,6 +72,6 @@ def _installation() -> list[Any]:
     # The name of its metadata has the version, and importlib.metadata takes longer to import than all of this.
     versions = sorted(name for name in os.listdir(litellm.parent.parent) if name.startswith("litellm-"))
     sources = (f"{folder}/{name}" for folder, _, names in os.walk(wire) for name in names if name.endswith(".py"))
-    stamps = sorted((stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, (litellm, *sources)))
+    stamps = sorted((stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, (str(litellm), *sources)))
     variables = sorted(item for item in os.environ.items() if item[0].startswith(_LITELLMS_VARIABLES))
     return [VERSION, versions, stamps, variables]
