@@ -108,7 +108,7 @@ class Vendor(ThreadingHTTPServer):
         self.pages = {}
         """GET answers by the end of the path, in place of the listing of `models`."""
         self.default = "Hello there."
-        self.strict = bool(os.environ.get("STRICT"))
+        self.strict = True
         self.host = None
         """The service on Chat Completions whose own rules apply too, such as `groq`."""
         strict.load()

@@ -11,9 +11,14 @@ _DATA |= {"toolCall", "toolResponse"}
 
 def check(body, model, *, headers=None, host=None):
     version = int(match[1]) if (match := re.search(r"gemini-(\d+)", model)) else None
-    misspelt = [name for name in body if "_" in name]
+    misspelt = [
+        name
+        for each in (body, body.get("generationConfig", {}), *body.get("tools", ()))
+        for name in each
+        if "_" in name
+    ]
     require(not misspelt, f"{misspelt}: the name is not in camelCase.")
-    check_type(body, "gemini", open_depth=not version)
+    check_type(body, "gemini", open_depth=0 if version else 2)
     require(body["contents"], "GenerateContentRequest.contents: contents is not specified")
     _check_turns(body["contents"], signed=bool(version and version >= 3))
     config = body.get("generationConfig", {})

@@ -37,7 +37,7 @@ def check_chat(body, model, *, headers=None, host=None):
     form = body.get("response_format", {})
     if form.get("type") == "json_schema":
         _check_format(form["json_schema"], model)
-    elif form.get("type") == "json_object":
+    elif form.get("type") == "json_object" and (own or host):
         require("json" in json.dumps(messages).lower(), "'messages' must contain the word 'json' in some form.")
     if own:
         require(all(len(each) <= 40 for each in ids), "A tool call's id is longer than 40 characters.")
@@ -104,7 +104,7 @@ def check_responses(body, model, *, headers=None, host=None):
     _check_tools([tool for tool in tools if tool["type"] == "function"], model)
     if (form := body.get("text", {}).get("format", {})).get("type") == "json_schema":
         _check_format(form, model)
-    elif form.get("type") == "json_object":
+    elif form.get("type") == "json_object" and own:
         require("json" in json.dumps(body["input"]).lower(), "The input must contain the word 'json' in some form.")
 
 

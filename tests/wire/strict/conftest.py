@@ -8,7 +8,6 @@ from tests.support.vendor import KEY
 @pytest.fixture
 def service(vendor, clock):
     """Connects to `account/model` at the stand-in, which from then on keeps that account's rules."""
-    vendor.strict = True
     bureaus = {}
 
     def connect(name, **options):

@@ -53,7 +53,7 @@ def for_claude(schema):
         ("anthropic", for_claude(one_field(type="integer", minimum=1)), "minimum"),
         ("anthropic", for_claude(one_field(**{"$ref": "#"})), "Circular"),
         ("gemini", {"system_instruction": ASKED}, "camelCase"),
-        ("gemini", {"tools": [{"function_declarations": []}]}, "Extra inputs"),
+        ("gemini", {"tools": [{"function_declarations": []}]}, "camelCase"),
         ("gemini", {"contents": [ASKED, FUNCTION_CALL, ASKED]}, "needs its response"),
         ("gemini", {"contents": [ASKED, FUNCTION_CALL, RESPONSE]}, "thought_signature"),
     ],
