@@ -300,3 +300,10 @@ def test_going_back_to_an_earlier_prompt_is_free_under_the_cache(vendor, tmp_pat
     assert [run.usage.cost for run in runs] == [2, 2, 0]
     assert len(vendor.posts) == 8
     assert all(result.cached for result in runs[2])
+
+
+def test_an_empty_answer_is_not_a_finished_row(provider, vendor):
+    vendor.default = failing({"a": Turn("")})
+    run = provider.map(["a", "b"])
+    assert ([result.row for result in run.failures], run.done) == ([0], 1)
+    assert prompts_sent(vendor).count("a") > 1
