@@ -48,6 +48,14 @@ def test_geminis_fields_are_in_camel_case_and_the_callers_are_not_touched(sent, 
     assert [key for key in keys if "_" in key] == ["own_key"] * 3
 
 
+@pytest.mark.parametrize("wire", ["gemini", "anthropic"])
+def test_any_json_object_is_not_asked_for_as_an_empty_one(sent, vendor, wire):
+    model = {"gemini": "gemini-3.8-flash", "anthropic": "claude-sonnet-5-5"}[wire]
+    sent(wire, model, options={"response_format": {"type": "json_object"}})
+    assert "JSON" in vendor.last.text
+    assert '"properties":{}' not in vendor.last.text
+
+
 def test_an_older_gemini_with_tools_gets_its_schema_in_the_prompt(sent):
     body = sent("gemini", "gemini-2.5-flash", tools=[ADD], schema=SCHEMA)
     assert "required" in str(body["systemInstruction"])

@@ -47,7 +47,11 @@ class GeminiAdapter(LitellmAdapter):
         elif prompt.schema:
             prompt.instruct(fitted.instruction)
             generation["responseMimeType"] = "application/json"
-            generation |= {} if fitted.schema is None else {"responseJsonSchema": fitted.schema}
+            # An object with nothing said of its keys would steer the model to an empty one.
+            if fitted.schema and (fitted.schema.get("properties") or fitted.schema.get("additionalProperties")):
+                generation["responseJsonSchema"] = fitted.schema
+            elif not fitted.instruction:
+                prompt.instruct(prompt.schema.instruction)
         params, turns = self._params(prompt, fitted.tools), prompt.turns()
         _wrap_results(prompt.messages)
 
