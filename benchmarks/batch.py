@@ -2,7 +2,7 @@
 
     python -m benchmarks.batch [cpu] [throughput] [memory] [survival]
 
-exarch is judged while it writes and syncs its output file and keeps a cap on cost. The peers only gather their
+exarch is judged while it writes its output file and keeps a cap on cost. The peers only gather their
 replies in a list. Every reply is checked. The exit status is 1 if a target is missed.
 """
 

@@ -19,8 +19,8 @@ class AppendLog:
         """A new file is owner-only if `private`, and otherwise as open as the umask lets it be."""
         opener = (lambda _, flags: open_private(path, flags)) if private else None
         self._file = open(path, "a+b", buffering=0, opener=opener)  # noqa: SIM115
-        self._writing, self._syncing = threading.Lock(), threading.Lock()
-        self.size = self._synced = self._file.seek(0, os.SEEK_END)
+        self._syncing, self._unsynced = threading.Lock(), False
+        self.size = self._file.seek(0, os.SEEK_END)
         """In bytes: what it held when it was opened, and what has been appended here since."""
         self._file.seek(max(self.size - 1, 0))
         self.torn = self._file.read(1) not in (b"", b"\n")
@@ -28,23 +28,26 @@ class AppendLog:
 
     def append(self, lines: bytes) -> None:
         """Add whole lines in one write, so that no other writer's come between. On return they survive the process."""
-        with self._writing:
-            if self.torn:
-                lines = b"\n" + lines
-            self.torn = True
+        # No lock: it would be held across a system call, and every thread of a batch would queue behind it.
+        if self.torn:
+            lines, self.torn = b"\n" + lines, False
+        try:
             write_all(self._file, lines)
-            self.torn = False
-            self.size += len(lines)
+        except BaseException:
+            self.torn = True
+            raise
+        self._unsynced = True
+        self.size += len(lines)
 
     def sync(self) -> None:
         """On return, what was appended survives the machine."""
         with self._syncing:
-            if self._synced < (size := self.size):
+            if self._unsynced:
+                self._unsynced = False
                 _sync(self._file.fileno())
-                self._synced = size
 
     def close(self) -> None:
-        with self._writing, self._syncing:
+        with self._syncing:
             self._file.close()
 
     def __enter__(self) -> Self:

@@ -64,8 +64,8 @@ class Budget:
         return Budget, (self._cap, self._spending, self._slots, self._is_part), {"_experience": self._experience}
 
     def quote(self, terms: Terms, request: Request) -> Quote:
-        with self._changed:
-            experience = self._experience[terms.name]
+        if (experience := self._experience.get(terms.name)) is None:
+            experience = self._experience.setdefault(terms.name, Experience())
         return Quote(terms, request, experience, self._spending.dearest)
 
     def must_learn(self, links: Iterable[Link], request: Request) -> bool:
@@ -102,7 +102,10 @@ class Budget:
             raise OverBudgetError(_UNCOUNTED)
 
     def _choose(self, quote: Quote, again: Loan | None, probe: bool) -> Loan | None:
-        free = self.free()
+        left = self._cap - self._spending.at_most()
+        share = self._share(left, free := left - self._held)
+        if not (again or probe) and (loan := quote.negligible_within(share)):
+            return loan
         floor = quote.loan(again.max_tokens) if again else quote.usual()
         if not floor.amount.fits(free):
             if self._in_flight:
@@ -113,11 +116,11 @@ class Budget:
             return quote.most_within(free, least)
         if again or probe:
             return floor
-        return quote.best_within(free * 0.5 if quote.cut else self._share(free), floor)
+        return quote.best_within(free * 0.5 if quote.cut else share, floor)
 
-    def _share(self, free: Amount) -> Amount:
+    def _share(self, left: Amount, free: Amount) -> Amount:
         """Half of what is left is kept for the answers that outgrow their share."""
-        return ((self._cap - self._spending.at_most()) * (0.5 / self._slots)).at_most(free * 0.5)
+        return (left * (0.5 / self._slots)).at_most(free * 0.5)
 
     def split_off(self, needed: Amount, cancel: Cancel) -> tuple[Budget, Amount]:
         """A budget for one row that runs in another process, and how much of this one it holds."""
@@ -127,7 +130,7 @@ class Budget:
                 if self._in_flight:
                     return None
                 raise self.refusal(needed)
-            cap = self._share(free).at_least(needed * 2).at_most(free)
+            cap = self._share(free + self._held, free).at_least(needed * 2).at_most(free)
             # Only what has a cap is held, or no arithmetic would give it back.
             held = Amount(*(part if part < math.inf else 0 for part in (cap.cost, cap.tokens)))
             self._take(held)
@@ -149,7 +152,11 @@ class Budget:
                     self._changed.wait()
             finally:
                 self._waiting.remove(place)
-                self._changed.notify_all()
+                self._wake()
+
+    def _wake(self) -> None:
+        if self._waiting:
+            self._changed.notify_all()
 
     def _take(self, amount: Amount) -> None:
         self._held += amount
@@ -163,7 +170,7 @@ class Budget:
             for seen in observations:
                 self._experience[seen.model].learn(seen)
                 self._probing.discard(seen.model)
-            self._changed.notify_all()
+            self._wake()
 
     def hold(self, amount: Amount) -> None:
         """For an overnight batch."""
@@ -174,7 +181,7 @@ class Budget:
         """`spending` counts it now."""
         with self._changed:
             self._held -= amount
-            self._changed.notify_all()
+            self._wake()
 
     def learn(self, seen: Observation) -> None:
         with self._changed:

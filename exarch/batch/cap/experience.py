@@ -32,6 +32,7 @@ class Experience:
     lengths: list[int] = field(default_factory=lambda: [0] * len(STEPS))
     """How many answers fitted each step and not the one before."""
     answers: int = 0
+    longest: int = 0
     lost: int = 0
     shortest_prompts: dict[str, int] = field(default_factory=dict)
     """In tokens, by the digest of their shared part."""
@@ -71,9 +72,11 @@ class Experience:
     def _learn_length(self, tokens: int) -> None:
         self.lengths[min(bisect_right(STEPS, tokens), len(STEPS) - 1)] += 1
         self.answers += 1
+        self.longest = max(self.longest, tokens)
         if self.answers >= _MEMORY:
             self.lengths = [count // 2 for count in self.lengths]
             self.answers, self.lost = sum(self.lengths), self.lost // 2
+            self.longest = self.enough_for(1, beyond=0) or 0
 
     def _learn_cost(self, usage: Usage) -> None:
         if usage.cost is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from exarch._util import jsonio
@@ -26,28 +26,39 @@ class PromptSize(NamedTuple):
     preamble: int
     """What a service may put in front: its chat template, and its instructions for tools."""
 
-    @classmethod
-    def of(cls, request: Request, model: str, window: int | None) -> PromptSize:
-        start, window = request.shared or SharedStart(), window or _UNKNOWN_WINDOW
-        examples, rest = request.transcript[: start.messages], request.transcript[start.messages :]
-        fixed = text_of(rest[0].get("content"))[: start.characters] if rest and start.characters else ""
-        schema = None if request.schema is None else Schema.of(request.schema).json
-        # A schema may go both natively and in the prompt.
-        others = jsonio.encode([part for part in (request.system, request.tools, schema, schema) if part])
-        own = sum(_message_size(message, model, window) for message in rest) - len(fixed)
-        shared = sum(_message_size(message, model, window) for message in examples) + len(fixed) + len(others)
-        preamble = _PREAMBLE_FOR_TOOLS if request.tools or schema else _PREAMBLE
-        return cls(own, shared, digest(others + jsonio.encode([examples, fixed]), 8), preamble)
-
     @property
     def content(self) -> int:
         return self.own + self.shared
 
 
-def _message_size(message: Mapping[str, Any], model: str, window: int) -> int:
-    if not isinstance(parts := message.get("content"), list):
-        return len(jsonio.encode(message))
-    return len(jsonio.encode({**message, "content": None})) + sum(_part_size(part, model, window) for part in parts)
+class PromptSizer:
+    def __init__(self, model: str, window: int | None) -> None:
+        self._model, self._window = model, window or _UNKNOWN_WINDOW
+        self._last: tuple[tuple[Any, ...], tuple[int, str, int]] | None = None
+        """A job's rows nearly always share the same parts."""
+
+    def size_of(self, request: Request) -> PromptSize:
+        start = request.shared or SharedStart()
+        examples, rest = request.transcript[: start.messages], request.transcript[start.messages :]
+        fixed = text_of(rest[0].get("content"))[: start.characters] if rest and start.characters else ""
+        shared = (request.system, request.tools, request.schema, examples, fixed)
+        if (last := self._last) is None or last[0] != shared:
+            last = self._last = shared, self._shared_size(request, examples, fixed)
+        return PromptSize(sum(map(self._message_size, rest)) - len(fixed), *last[1])
+
+    def _shared_size(self, request: Request, examples: Sequence[Mapping[str, Any]], fixed: str) -> tuple[int, str, int]:
+        schema = None if request.schema is None else Schema.of(request.schema).json
+        # A schema may go both natively and in the prompt.
+        others = jsonio.encode([part for part in (request.system, request.tools, schema, schema) if part])
+        size = sum(map(self._message_size, examples)) + len(fixed) + len(others)
+        preamble = _PREAMBLE_FOR_TOOLS if request.tools or schema else _PREAMBLE
+        return size, digest(others + jsonio.encode([examples, fixed]), 8), preamble
+
+    def _message_size(self, message: Mapping[str, Any]) -> int:
+        if not isinstance(parts := message.get("content"), list):
+            return len(jsonio.encode(message))
+        framing = len(jsonio.encode({**message, "content": None}))
+        return framing + sum(_part_size(part, self._model, self._window) for part in parts)
 
 
 def _part_size(part: Any, model: str, window: int) -> int:

@@ -6,7 +6,6 @@ from bisect import bisect_left
 from typing import Any, NamedTuple
 
 from exarch.batch.cap.experience import FIRST_GUESS, STEPS, Experience, Observation, scaled_cost
-from exarch.batch.cap.prompt_size import PromptSize
 from exarch.batch.cap.terms import Terms
 from exarch.batch.store.amount import Amount
 from exarch.types.reply import Reply, StopReason
@@ -17,7 +16,7 @@ _USUAL_SHARE, _MARGIN = 0.9, 1.2
 _SECOND_REQUEST = 256
 """What asking again costs in time and input, as so many tokens of output."""
 _NEGLIGIBLE = 16
-"""A request whose own max_tokens needs no more than this fraction of its share is sent as it is."""
+"""A request is far from the cap while its share is this many times its worst case."""
 
 
 class Loan(NamedTuple):
@@ -34,7 +33,7 @@ class Quote:
         self.cut = 0
         """A max_tokens that this answer has outgrown."""
         self._below_refused = STEPS[-1]
-        self._size = PromptSize.of(request, terms.model, terms.window)
+        self._size = terms.sizer.size_of(request)
         self._own, self._is_own_asked = terms.max_tokens_of(request)
         self._earlier = [dearest] if dearest.known_cost and dearest.input else []
         self._rates = terms.rates(request, self._prompt())
@@ -93,10 +92,13 @@ class Quote:
     def _loan_of(self, tokens: float) -> Loan:
         return self.loan(min(max(STEPS[_step(tokens)], self._terms.least_max_tokens), self._most()))
 
+    def negligible_within(self, share: Amount) -> Loan | None:
+        """Far from the cap a request goes as it is, or with ample room if it has no limit of its own."""
+        loan = self.loan(self._own or self._top())
+        return loan if loan.amount.fits(share * (1 / _NEGLIGIBLE)) else None
+
     def best_within(self, room: Amount, floor: Loan) -> Loan:
         """The loan from `floor` up that wastes least. A cut wastes what was lent, and so does a lost reply."""
-        if self._own and (own := self.loan(self._own)).amount.fits(room * (1 / _NEGLIGIBLE)):
-            return own
         experience = self._experience
 
         def waste(tokens: int) -> float:
@@ -109,10 +111,13 @@ class Quote:
     def most_within(self, room: Amount, floor: Loan) -> Loan:
         return self.loan(self._affordable(room, floor)[-1])
 
-    def _affordable(self, room: Amount, floor: Loan) -> list[int]:
+    def _top(self) -> int:
         """Never far more than any answer has needed, since all of it is owed if the reply is lost."""
-        longest = self._experience.enough_for(1, beyond=0) or 0
-        top = min(max(self._experience.ample, 4 * longest, 8 * self.cut, floor.max_tokens), self._most())
+        experience = self._experience
+        return min(max(experience.ample, STEPS[_step(max(4 * experience.longest, 8 * self.cut))]), self._most())
+
+    def _affordable(self, room: Amount, floor: Loan) -> list[int]:
+        top = max(self._top(), floor.max_tokens)
         choices = [floor.max_tokens, *STEPS[_step(floor.max_tokens + 1) : _step(top)], top]
         return choices[: bisect_left(choices, True, 1, key=lambda tokens: not self.worst(tokens).fits(room))]
 

@@ -14,7 +14,7 @@ from exarch.batch.cap.experience import Observation
 from exarch.batch.cap.quote import Loan, Quote
 from exarch.batch.cap.terms import Terms
 from exarch.batch.store.amount import ZERO, Amount
-from exarch.batch.store.spending import Doubt
+from exarch.batch.store.spending import NO_DOUBT, Doubt
 from exarch.engine.link import Link
 from exarch.errors import ApiError, ContextOverflowError, ExarchError, TruncatedError
 from exarch.types.cancel import Cancel
@@ -33,8 +33,8 @@ _COUNTS = ("input", "output", "cache_read", "cache_write", "unreported")
 @dataclass(eq=False)
 class RowLimit:
     budget: Budget
-    note: Callable[[Amount], object] | None = None
-    """It is told of each loan before the request goes."""
+    note: Callable[[Amount, bool], object] | None = None
+    """It is told of each loan before the request goes, and whether that is the row's first."""
     reserved: Amount = ZERO
     spent: Amount = ZERO
     """The most that it has used of what it reserved."""
@@ -44,12 +44,14 @@ class RowLimit:
     observations: list[Observation] = field(default_factory=list)
 
     def doubt(self, usage: Usage) -> Doubt:
+        if usage.cost is not None and self.spent.cost <= usage.cost + 1e-12:
+            return NO_DOUBT
         return Doubt((self.spent - Amount.known(usage)).at_least(ZERO), self.unpriced)
 
     def reserve(self, amount: Amount) -> None:
-        self.reserved += amount
+        is_first, self.reserved = self.reserved is ZERO, self.reserved + amount
         if self.note:
-            self.note(amount)
+            self.note(amount, is_first)
 
     def absorb(self, held: Amount, used: RowLimit | None) -> None:
         """Count a part of the budget that a worker had. Unless it says otherwise, it spent it all."""
@@ -74,7 +76,7 @@ class RowLimit:
             except ExarchError as error:
                 error.usage = spent + completion.usage
                 raise
-            spent += completion.usage
+            spent = spent + completion.usage if spent else completion.usage
             if reply:
                 reply.usage = spent
                 return reply
@@ -104,7 +106,8 @@ class _Completion:
             if not (refused and self._quote.halve(loan)):
                 raise
         finally:
-            self._settle(self.usage + UNREPORTED, "lost")  # if it is still open, it was interrupted
+            if self._loan:  # it was interrupted
+                self._settle(self.usage + UNREPORTED, "lost")
         return None
 
     def _attempts(self, playback: Playback, loan: Loan) -> Playback:

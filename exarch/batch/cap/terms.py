@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 from pydantic_core import from_json
 
 from exarch._util import jsonio
+from exarch.batch.cap.prompt_size import PromptSizer
 from exarch.catalog.pricer import WorstRates
 from exarch.engine.link import Link
 from exarch.types.cancel import Cancel
@@ -26,8 +28,9 @@ class Terms:
     """How long an answer can get, where max_tokens does not limit it."""
 
     def __init__(self, account: str, model: str, max_tokens: int | None) -> None:
-        self.name, self.model = f"{account} {model}", model
+        self.name = f"{account} {model}"
         self._asked = self._default = max_tokens
+        self.sizer = PromptSizer(model, self.window)
 
     def rates(self, request: Request, prompt: int) -> WorstRates | None:
         return None
@@ -41,8 +44,9 @@ class Terms:
 
 class LinkTerms(Terms):
     def __init__(self, link: Link, *, overnight: bool = False) -> None:
-        super().__init__(link.account.id, link.target.model, link.target.tuning.max_tokens)
         self._link, self._overnight, self.window = link, overnight, link.window
+        super().__init__(link.account.id, link.target.model, link.target.tuning.max_tokens)
+        self._worst = lru_cache(64)(lambda prompt, tier, minute: link.pricer.worst(prompt, tier))
         service = link.account.service
         most_output = link.catalog.max_output(service, link.listed)
         body: Any = from_json(link.build(_PROBE, Cancel()).body)
@@ -55,4 +59,6 @@ class LinkTerms(Terms):
 
     def rates(self, request: Request, prompt: int) -> WorstRates | None:
         tier = "batch" if self._overnight else (request.options or {}).get("service_tier")
-        return self._link.pricer.worst(prompt, None if tier in ("auto", "default") else tier)
+        dropped_bits = max(prompt.bit_length() - 3, 10)
+        rounded_up = ((prompt >> dropped_bits) + 1) << dropped_bits
+        return self._worst(rounded_up, None if tier in ("auto", "default") else tier, self._link.clock.now() // 60)

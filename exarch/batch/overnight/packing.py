@@ -85,8 +85,11 @@ class Packer:
         quote, free = budget.quote(terms, request), budget.free() - self._batch.reserved
         budget.check_priced(quote)
         quote.cut = (step := self._records.cuts[row]) and STEPS[step - 1]
+        share = free * (1 / rows_left)
+        if loan := quote.negligible_within(share):
+            return loan
         if (usual := quote.usual(_MARGIN)).amount.fits(free):
-            return quote.best_within(free * (1 / rows_left), usual)
+            return quote.best_within(share, usual)
         if self._batch.rows:
             return None
         raise budget.refusal(usual.amount)

@@ -16,6 +16,7 @@ from exarch.batch.cap.row_limit import RowLimit
 from exarch.batch.run.breaker import Breaker
 from exarch.batch.run.outcome import Caller, Outcome
 from exarch.batch.run.state import RunState
+from exarch.batch.store.amount import ZERO
 from exarch.batch.store.results import DONE, FAILED
 from exarch.batch.store.spending import Doubt
 from exarch.errors import CancelledError, InputError, RefusedError, TransientError
@@ -92,8 +93,8 @@ class Driver:
         try:
             request = state.plan.request(row)
             state.cancelled.check()
-            if journal:
-                journal.sending(capped=bool(limit))
+            if journal and not limit:
+                journal.sending()
         except (InputError, CancelledError) as error:
             outcome = Outcome.failed(error)
         else:
@@ -114,7 +115,7 @@ class Driver:
     def _count_spending(self, outcome: Outcome, limit: RowLimit | None) -> None:
         state, usage = self._state, outcome.usage
         doubt = limit.doubt(usage) if limit else Doubt.unbounded(usage)
-        if state.journal:
+        if state.journal and not (limit and limit.reserved is ZERO):
             state.journal.settle(usage, doubt, limit.reserved if limit else None)
         with self._lock:
             state.spending.add(usage, doubt)

@@ -9,8 +9,10 @@ from exarch.types.usage import Usage
 _ROUNDING = 1e-12
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Amount:
+    """Never changed. It is not frozen because a row makes dozens, and that would treble their cost."""
+
     cost: float = 0.0
     """US dollars."""
     tokens: float = 0.0

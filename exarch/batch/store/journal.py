@@ -125,14 +125,14 @@ class Journal:
             f"Cannot write {self.out}: {error.strerror or error}. Put that right and run again to go on."
         )
 
-    def sending(self, *, capped: bool) -> None:
+    def sending(self) -> None:
         """Note a row before it goes. If that fails it must not go, so this raises CancelledError."""
-        if not self._enter(spending.SENT_CAPPED if capped else spending.SENT):
+        if not self._enter(spending.SENT):
             raise CancelledError
 
-    def reserve(self, amount: Amount) -> None:
-        """Like `sending`, for each request of a capped row."""
-        if not self._enter(spending.reserved(amount)):
+    def reserve(self, amount: Amount, is_first: bool) -> None:
+        """In place of `sending`, for each request of a capped row."""
+        if not self._enter(spending.SENT * is_first + spending.reserved(amount)):
             raise CancelledError
 
     def settle(self, usage: Usage, doubt: Doubt, released: Amount | None) -> None:

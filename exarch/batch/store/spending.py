@@ -14,8 +14,8 @@ from exarch.errors import ConfigError
 from exarch.types.usage import NOTHING_SPENT, UNREPORTED, Usage
 
 VERSION = 2
-SENT, SENT_CAPPED = b'{"sent":1}\n', b'{"sent":1,"capped":true}\n'
-"""Written before each row. One that is never settled was in flight at a kill."""
+SENT = b'{"sent":1}\n'
+"""Written before each row's first request. A row that is never settled was in flight at a kill."""
 
 
 class Doubt(NamedTuple):
@@ -70,7 +70,8 @@ class Spending:
         return doubt.amount + Amount(dearest.cost * doubt.unpriced, dearest.tokens * doubt.uncounted)
 
     def at_most(self) -> Amount:
-        return Amount.known(self.usage) + self.unknown()
+        known = Amount.known(self.usage)
+        return known if self.doubt is NO_DOUBT else known + self.unknown()
 
     def line(self) -> bytes:
         totals = {"usage": self.usage.to_json(), "doubt": self.doubt, "dearest": self.dearest.to_json()}
@@ -78,15 +79,17 @@ class Spending:
 
 
 def reserved(amount: Amount) -> bytes:
-    """Written before a capped request. Until its row is settled, all of it may be owed."""
-    return b'{"reserved":%b}\n' % jsonio.encode(amount)
+    """Written before each capped request. Until its row is settled, all of it may be owed."""
+    return b'{"reserved":{"cost":%a,"tokens":%a}}\n' % (amount.cost, amount.tokens)
 
 
 def settled(usage: Usage, doubt: Doubt, released: Amount | None) -> bytes:
     """`released` is all that a capped row reserved."""
     entry: dict[str, Any] = {"settled": usage.to_json()}
     if released is not None:
-        entry |= {"doubt": doubt, "released": released}
+        entry["released"] = {"cost": released.cost, "tokens": released.tokens}
+    if doubt is not NO_DOUBT:
+        entry["doubt"] = doubt
     return jsonio.encode(entry) + b"\n"
 
 
@@ -103,9 +106,9 @@ def read_ledger(path: Path) -> Spending:
                 if "version" in entry:
                     spending = _totals(entry)
                 elif "sent" in entry:
-                    in_flight, capped = in_flight + 1, "capped" in entry
+                    in_flight += 1
                 elif "reserved" in entry:
-                    unreleased += _amount(entry["reserved"])
+                    capped, unreleased = True, unreleased + _amount(entry["reserved"])
                 else:
                     usage = _usage(entry["settled"])
                     released = _amount(entry["released"]) if "released" in entry else ZERO

@@ -38,7 +38,7 @@ class GeminiBatches(BatchVendor):
         ("GET", "/v1/(batches/[^/]+)", "poll"),
         ("POST", "/v1/(batches/[^/]+):cancel", "cancel"),
         ("DELETE", "/v1/(batches/[^/]+)", "delete"),
-        ("GET", "/download/v1/files/batch-([^/]+):download", "download"),
+        ("GET", "(?:/download)?/v1/files/batch-([^/]+):download", "download"),
     )
 
     def __init__(self, protocol):
@@ -53,18 +53,23 @@ class GeminiBatches(BatchVendor):
         if (headers["protocol"], headers["command"]) != ("resumable", "start"):
             raise TurnedDownError("An upload starts with the resumable protocol.")
         label = request.body["file"].get("display_name")
-        self._uploads[name := self.new_id("u")] = label, int(headers["header-content-length"])
+        self._uploads[name := self.new_id("u")] = label, int(headers["header-content-length"]), bytearray()
         return Answer(
             {}, headers={"x-goog-upload-url": f"{self.origin}/upload/v1/files/{name}?upload_protocol=resumable"}
         )
 
     def upload(self, request, name):
-        label, size = self.find(self._uploads, name)
-        if size != len(request.raw) or request.headers["x-goog-upload-command"] != "upload, finalize":
+        label, size, content = self.find(self._uploads, name)
+        if int(request.headers["x-goog-upload-offset"]) != len(content):
+            raise TurnedDownError("The offset is not where the upload stands.")
+        content += request.raw
+        if "finalize" not in request.headers["x-goog-upload-command"]:
+            return Answer({}, headers={"x-goog-upload-status": "active"})
+        if size != len(self._uploads.pop(name)[2]):
             raise TurnedDownError("The upload is not as it was announced.")
         facts = {"name": f"files/{name}", "displayName": label, "sizeBytes": str(size), "state": "ACTIVE"}
-        self.files[facts["name"]] = facts, request.raw
-        return {"file": facts}
+        self.files[facts["name"]] = facts, content
+        return Answer({"file": facts}, headers={"x-goog-upload-status": "final"})
 
     def list_files(self, request):
         return {"files": [facts for facts, _ in self.files.values()]} if self.files else {}
@@ -92,7 +97,7 @@ class GeminiBatches(BatchVendor):
 
     def _shown(self, batch):
         stats = {"requestCount": len(batch.requests), "successfulRequestCount": batch.count(200)}
-        facts = {"name": batch.id, "displayName": batch.facts["displayName"], "createTime": iso(batch.created)}
+        facts = {"name": batch.id, "displayName": batch.facts.get("displayName"), "createTime": iso(batch.created)}
         facts |= {"batchStats": {name: str(count) for name, count in stats.items() if count}}
         shown = {"name": batch.id, "metadata": facts | {"state": f"BATCH_STATE_{_STATES.get(batch.ending, 'RUNNING')}"}}
         if batch.ending == "failed":

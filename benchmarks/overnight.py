@@ -1,0 +1,242 @@
+"""Overnight jobs against the tests' stand-ins: CPU beside plain scripts on the vendors' SDKs, and survival at size.
+
+    python -m benchmarks.overnight [cpu] [survival] [--rows N] [--vendor NAME]
+
+Every answer is checked. The exit status is 1 if a target is missed.
+"""
+
+import argparse
+import io
+import json
+import os
+import resource
+import signal
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from benchmarks.batch_server import review, verdict
+from benchmarks.rig.server import child
+
+TEMPLATE, SYSTEM = "Is this review positive? {review}", "Answer in one sentence."
+MODEL, KEY = "test-model", "sk-invented"
+PROTOCOLS = {"openai": "openai-responses", "anthropic": "anthropic", "gemini": "gemini"}
+ROUNDS = 3
+
+
+def _rows(count):
+    return ({"id": row, "review": review(row)} for row in range(count))
+
+
+def _stand_in(name):
+    from tests.support.batch_apis import batch_vendor
+
+    vendor = batch_vendor(PROTOCOLS[name])
+    vendor.model.say = lambda prompt: verdict(int(prompt.partition("#")[2][:7]))
+    return vendor
+
+
+def _provider(name, url, home):
+    os.environ.update(EXARCH_HOME=home, EXARCH_OFFLINE="1", PYTHON_KEYRING_BACKEND="keyring.backends.fail.Keyring")
+    import exarch
+    from tests.support.clock import FastClock
+
+    bureau = exarch.Bureau.open(clock=FastClock())
+    return bureau.connect(MODEL, url=url, protocol=PROTOCOLS[name], key=KEY, price=exarch.Price(2, 10), max_tokens=256)
+
+
+def with_exarch(name, url, home):
+    provider = _provider(name, url, home)
+
+    def run(count):
+        out = Path(tempfile.mkdtemp(dir=home), "out.jsonl")
+        done = provider.map(_rows(count), TEMPLATE, system=SYSTEM, out=out, overnight=True, progress=False)
+        return (result.text for result in done)
+
+    return run
+
+
+def _openai(url):
+    from openai import OpenAI
+    from openai.types.responses import Response
+
+    client = OpenAI(base_url=url, api_key=KEY)
+
+    def answers(prompts):
+        def line(row, prompt):
+            asked = [{"role": "user", "content": prompt}]
+            body = {"model": MODEL, "instructions": SYSTEM, "input": asked, "max_output_tokens": 256}
+            return json.dumps({"custom_id": str(row), "method": "POST", "url": "/v1/responses", "body": body})
+
+        file = client.files.create(file="\n".join(line(*each) for each in prompts).encode(), purpose="batch")
+        batch = client.batches.create(input_file_id=file.id, endpoint="/v1/responses", completion_window="24h")
+        while batch.status != "completed":
+            batch = client.batches.retrieve(batch.id)
+        for result in map(json.loads, client.files.content(batch.output_file_id).text.splitlines()):
+            # As the SDK itself builds a reply's types.
+            yield result["custom_id"], Response.construct(**result["response"]["body"]).output_text
+
+    return answers
+
+
+def _anthropic(url):
+    from anthropic import Anthropic
+
+    batches = Anthropic(base_url=url.removesuffix("/v1"), api_key=KEY).messages.batches
+
+    def answers(prompts):
+        settings = {"model": MODEL, "system": SYSTEM, "max_tokens": 256}
+        batch = batches.create(
+            requests=[
+                {"custom_id": str(row), "params": {**settings, "messages": [{"role": "user", "content": prompt}]}}
+                for row, prompt in prompts
+            ]
+        )
+        while batch.processing_status != "ended":
+            batch = batches.retrieve(batch.id)
+        return ((each.custom_id, each.result.message.content[0].text) for each in batches.results(batch.id))
+
+    return answers
+
+
+def _gemini(url):
+    from google.genai import Client
+    from google.genai.types import GenerateContentResponse
+
+    origin = url.removesuffix("/v1")
+    client = Client(api_key=KEY, http_options={"base_url": origin, "api_version": "v1"})
+
+    def answers(prompts):
+        settings = {
+            "system_instruction": {"parts": [{"text": SYSTEM}]},
+            "generation_config": {"max_output_tokens": 256},
+        }
+        lines = (
+            json.dumps(
+                {"key": str(row), "request": {**settings, "contents": [{"role": "user", "parts": [{"text": text}]}]}}
+            )
+            for row, text in prompts
+        )
+        file = client.files.upload(
+            file=io.BytesIO("\n".join(lines).encode()), config={"mime_type": "application/jsonl"}
+        )
+        batch = client.batches.create(model=MODEL, src=file.name, config={"display_name": "reviews"})
+        while not (batch.dest and batch.dest.file_name):
+            batch = client.batches.get(name=batch.name)
+        for result in map(json.loads, client.files.download(file=batch.dest.file_name).splitlines()):
+            yield result["key"], GenerateContentResponse.model_validate(result["response"]).text
+
+    return answers
+
+
+def with_the_sdk(name, url, home):
+    answers = {"openai": _openai, "anthropic": _anthropic, "gemini": _gemini}[name](url)
+
+    def run(count):
+        texts = dict(answers((row["id"], TEMPLATE.format(**row)) for row in _rows(count)))
+        with Path(home, "out.jsonl").open("w") as file:
+            file.writelines(json.dumps({**row, "text": texts[str(row["id"])]}) + "\n" for row in _rows(count))
+        return (texts[str(row)] for row in range(count))
+
+    return run
+
+
+def _client(pipe, make, name, url):
+    with tempfile.TemporaryDirectory() as home, suppress(EOFError):
+        run = make(name, url, home)
+        while True:
+            count, began = pipe.recv(), time.process_time()
+            texts = run(count)
+            took = time.process_time() - began
+            assert list(texts) == list(map(verdict, range(count)))
+            pipe.send(took / count * 1e6)
+
+
+def _timed(pipe, count):
+    pipe.send(count)
+    return pipe.recv()
+
+
+def cpu(name, rows):
+    """The best of a few rounds, taken in turn, once each client's imports are done."""
+    with (
+        _stand_in(name) as vendor,
+        child(_client, with_exarch, name, vendor.url) as first,
+        child(_client, with_the_sdk, name, vendor.url) as second,
+    ):
+        rounds = [[_timed(pipe, count) for pipe in (first, second)] for count in [5] + [rows or 10_000] * ROUNDS]
+    ours, theirs = map(min, zip(*rounds[1:], strict=True))
+    print(f"{name}: {ours:.0f} µs of CPU a row, and {theirs:.0f} on the SDK: {theirs / ours:.2f}x", flush=True)
+    return theirs >= 2 * ours
+
+
+def _job(pipe, name, url, home, rows):
+    provider = _provider(name, url, home)
+    pipe.send(os.getpid())
+    options = {"system": SYSTEM, "out": Path(home, "out.jsonl"), "overnight": True, "progress": False}
+    run = provider.map(_rows(rows), TEMPLATE, **options)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    pipe.send((all(result.text == verdict(result.row) for result in run), run.usage.cost, peak))
+
+
+def _survive(name, rows):
+    """The client is killed once at each route, after the vendor has acted. A download is killed half way."""
+    from tests.support.vendor import Answer
+
+    pid, kills = None, []
+
+    def kill(serve):
+        answer = serve()
+        kills.append(pid)
+        if isinstance(answer, Answer) and isinstance(answer.body, list):
+            return Answer(half_of(answer.body), then="reset")
+        os.kill(pid, signal.SIGKILL)
+        return Answer(then="reset")
+
+    def half_of(chunks):
+        yield from chunks[: len(chunks) // 2]
+        os.kill(pid, signal.SIGKILL)
+
+    with _stand_in(name) as vendor, tempfile.TemporaryDirectory() as home:
+        vendor.mishaps = {route: [kill] for _, _, route in vendor.routes}
+        vendor.endings.append("expired")
+        vendor.queue, vendor.looks_to_end = rows * 60, 6  # less than half of the job
+        while True:
+            with child(_job, name, vendor.url, home, rows) as pipe, suppress(EOFError):
+                pid, killed = pipe.recv(), len(kills)
+                right, cost, peak = pipe.recv()
+                break
+            assert len(kills) > killed, "the client died by itself"
+        once = set(vendor.model.answered.values()) == {1} and abs(cost - vendor.model.dollars) < 1e-6
+        print(
+            f"{name}, {rows:,} rows: {len(kills)} kills, {vendor.full_queues} full queues, {len(vendor.created)} "
+            f"batches, one expired. Right: {right}. Paid once and billed so: {once}. "
+            f"Left at the vendor: {len(vendor.leftovers)}. Peak memory: {peak:.0f} MB",
+            flush=True,
+        )
+        return right and once and not vendor.leftovers, peak
+
+
+def survival(name, rows):
+    rows = rows or 200_000
+    (small_right, small), (right, peak) = _survive(name, rows // 10), _survive(name, rows)
+    return small_right and right and peak - small <= 100
+
+
+def main():
+    scenarios = {"cpu": cpu, "survival": survival}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("only", nargs="*", help="cpu or survival; both by default")
+    parser.add_argument("--rows", type=int)
+    parser.add_argument("--vendor", choices=PROTOCOLS, action="append")
+    given = parser.parse_args()
+    if unknown := set(given.only) - scenarios.keys():
+        parser.error(f"there is no scenario {unknown.pop()!r}")
+    met = [scenarios[one](name, given.rows) for one in given.only or scenarios for name in given.vendor or PROTOCOLS]
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()
