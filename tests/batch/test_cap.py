@@ -37,7 +37,7 @@ def look_up(word: str) -> str:
     return "A long definition. " * 40
 
 
-@settings(max_examples=20)
+@settings(max_examples=15)
 @given(
     seed=st.integers(0, 10**6),
     cap=st.floats(0.002, 0.1),

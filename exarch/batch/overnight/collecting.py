@@ -33,7 +33,7 @@ from exarch.types.usage import NOTHING_SPENT, Usage
 
 GONE = -1
 """Stands for a row that has left the input."""
-_ROWS_PER_TICK = 2000
+_ROWS_PER_TICK = 1000
 
 
 @dataclass
@@ -174,7 +174,7 @@ class Collection:
             if isinstance(error, ApiError) and error.blocker in ("billing", "model"):
                 self.blocker = error
             state.count(row, outcome)
-            state.record(row, outcome, batch.job)
+            state.record_collected(row, outcome, batch.job)
 
     def _count_the_missing(self) -> None:
         """Rows that were never run go again. That is no failure of theirs if the batch got anywhere."""

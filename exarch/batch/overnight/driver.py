@@ -12,15 +12,15 @@ from pydantic_core import from_json
 
 from exarch.batch.cap.budget import OverBudgetError
 from exarch.batch.overnight.claims import Claims
-from exarch.batch.overnight.lane import LISTING_LAG, Lane
+from exarch.batch.overnight.model_batches import LISTING_LAG, ModelBatches
 from exarch.batch.overnight.packing import MOST_TRIES
 from exarch.batch.overnight.records import Records
 from exarch.batch.run.driver import Driver
 from exarch.batch.run.local import links_of
 from exarch.batch.run.state import RunState
 from exarch.batch.store import lines
-from exarch.batch.store.results import DONE
-from exarch.errors import CancelledError, ProviderError
+from exarch.batch.store.results import DONE, PENDING
+from exarch.errors import CancelledError, InvalidReplyError, ProviderError, TransientError
 from exarch.types.completer import Completer
 
 log = logging.getLogger("exarch")
@@ -40,17 +40,17 @@ class OvernightDriver:
         self._state, self._completers, self._live, self._tick = state, completers, live, tick
         self._records = Records(state.journal, state.plan)
         self._claims = Claims(state.plan, state.results.states, self._records)
-        self._lanes: dict[str | None, Lane] = {}
+        self._models: dict[str | None, ModelBatches] = {}
         self._outage: tuple[float, ProviderError] | None = None
 
     def submit(self) -> None:
         """Send every unfinished row overnight, and collect the results."""
         with suppress(CancelledError):
             roles = dict.fromkeys(self._state.plan.roles[row] for row in self._waiting())
-            self._open_lanes(*roles)
+            self._add_models(*roles)
             for role in roles:
-                if not self._lanes[role].batches:
-                    self._lanes[role].check_routes()
+                if not self._models[role].batches:
+                    self._models[role].check_routes()
             for role in roles:
                 self._ask_live(role)
             self._loop(send=True)
@@ -59,7 +59,7 @@ class OvernightDriver:
         """Ask live for the rows that are not at the vendor, and then for those that it leaves unanswered."""
         state, taken = self._state, self._claims.taken
         with suppress(CancelledError):
-            self._open_lanes()
+            self._add_models()
             self._look(cancel=False)
             away = bytes(taken)
             self._live.run(row for row in state.unfinished() if not away[row])
@@ -71,38 +71,40 @@ class OvernightDriver:
 
     def cancel(self) -> None:
         with suppress(CancelledError):
-            self._open_lanes()
+            self._add_models()
             self._loop(send=False, cancel=True)
             if next(iter(self._state.unfinished()), None) is not None:
                 self._state.stop("cancel", "The overnight batches were cancelled. What they had finished is kept.")
 
-    def _open_lanes(self, *roles: str | None) -> None:
+    def _add_models(self, *roles: str | None) -> None:
         for role in dict.fromkeys([*roles, *(batch.role for batch in self._records.batches)]):
             link = links_of(self._completers[role])[0]
-            self._lanes[role] = Lane(self._state, self._records, self._claims, role, link)
+            self._models[role] = ModelBatches(self._state, self._records, self._claims, role, link)
         self._show()
 
     def _waiting(self) -> array[int]:
-        taken, tries = self._claims.taken, self._records.tries
-        return array("q", [row for row in self._state.unfinished() if not taken[row] and tries[row] < MOST_TRIES])
+        taken, tries, states = self._claims.taken, self._records.tries, self._state.results.states
+        free = (row for row in self._state.unfinished() if not taken[row])
+        return array("q", (row for row in free if states[row] == PENDING or tries[row] < MOST_TRIES))
 
     def _waiting_as(self, role: str | None) -> array[int]:
         roles, waiting = self._state.plan.roles, self._waiting()
-        return waiting if len(self._lanes) == 1 else array("q", [row for row in waiting if roles[row] == role])
+        return waiting if len(self._models) == 1 else array("q", [row for row in waiting if roles[row] == role])
 
     def _ask_live(self, role: str | None) -> None:
         """So that a mistake shows in seconds, and not tomorrow."""
         state, states = self._state, self._state.results.states
-        if self._lanes[role].batches or any(state.plan.roles[row] == role for row in state.results.rows(DONE)):
+        if self._models[role].batches or any(state.plan.roles[row] == role for row in state.results.rows(DONE)):
             return
-        waiting = self._waiting_as(role)
+        waiting, error = self._waiting_as(role), None
         for row in islice(waiting, _FIRST_ROWS):
             self._live.run([row])
             if state.stopped or states[row] == DONE:
                 return
-            self._records.tries[row] = MOST_TRIES
+            if line := state.results.line(row):
+                error = lines.error_from(from_json(line)["error"])
+                self._records.tries[row] = 1 if isinstance(error, TransientError | InvalidReplyError) else MOST_TRIES
         if len(waiting) > _FIRST_ROWS:
-            error = lines.error_from(from_json(state.results.line(row) or b"")["error"])
             state.stop("fault", "The first rows were asked live, and failed, so none was sent overnight.", error)
 
     def _loop(self, *, send: bool, cancel: bool = False) -> None:
@@ -127,7 +129,7 @@ class OvernightDriver:
             return None
         now = self._state.clock.now()
         times = [batch.missed_at + LISTING_LAG for batch in self._records.batches if batch.missed_at]
-        retries = (lane.queueing.retry_at for lane in self._lanes.values() if is_more_to_send and not lane.open)
+        retries = (model.queueing.retry_at for model in self._models.values() if is_more_to_send and not model.open)
         return min([*times, *(max(at, now) for at in retries if at <= now + _MOMENT)], default=None)
 
     def _why_waiting(self) -> str:
@@ -139,11 +141,11 @@ class OvernightDriver:
         """Do all that can be done now. True if rows are left to send."""
         now = self._state.clock.now()
         try:
-            for lane in self._lanes.values():
-                for batch in lane.batches:
-                    lane.advance(batch, self._tick, cancel=cancel)
+            for model in self._models.values():
+                for batch in model.batches:
+                    model.advance(batch, self._tick, cancel=cancel)
                     self._show()
-            is_more_to_send = send and any([self._send(role, lane) for role, lane in self._lanes.items()])  # noqa: C419
+            is_more_to_send = send and any([self._send(role, model) for role, model in self._models.items()])  # noqa: C419
         except ProviderError as error:
             if not error.retryable or (self._outage and now > self._outage[0] + _LONGEST_OUTAGE):
                 raise
@@ -156,12 +158,12 @@ class OvernightDriver:
         self._outage = None
         return is_more_to_send
 
-    def _send(self, role: str | None, lane: Lane) -> bool:
+    def _send(self, role: str | None, model: ModelBatches) -> bool:
         while waiting := self._waiting_as(role):
-            if self._state.stopped or not lane.may_send():
+            if self._state.stopped or not model.may_send():
                 return True
             try:
-                lane.send(waiting)
+                model.send(waiting)
             except OverBudgetError as error:
                 if not self._records.batches:  # they may leave some of their share unspent
                     self._state.stop("budget", str(error))
@@ -170,6 +172,6 @@ class OvernightDriver:
         return False
 
     def _show(self) -> None:
-        self._state.at_vendor = sum(batch.rows for lane in self._lanes.values() for batch in lane.open)
-        self._state.finished_at_vendor = sum(lane.answered for lane in self._lanes.values())
+        self._state.at_vendor = sum(batch.rows for model in self._models.values() for batch in model.open)
+        self._state.finished_at_vendor = sum(model.answered for model in self._models.values())
         self._tick()

@@ -83,7 +83,7 @@ class RunState:
         plan, states = self.plan, self.results.states
         for row in self.wanted if any(plan.blank) else ():
             if plan.blank[row] and states[row] != SKIPPED:
-                self._put(row, lines.skipped(plan, row, self.jobs[plan.roles[row]]), SKIPPED)
+                self._put(row, lines.skipped(plan, row, self.jobs[plan.roles[row]]), SKIPPED, Journal.keep)
 
     def count(self, row: int, outcome: Outcome) -> None:
         if outcome.error:
@@ -92,15 +92,19 @@ class RunState:
             self.succeeded += 1
             self.failed.discard(row)
 
-    def record(self, row: int, outcome: Outcome, job: Job | None = None) -> None:
-        """`job` is for a row that was sent under another max_tokens than today's."""
-        line = lines.compose(self.plan, row, job or self.jobs[self.plan.roles[row]], outcome)
-        self._put(row, line, FAILED if outcome.error else DONE)
+    def record(self, row: int, outcome: Outcome) -> None:
+        line = lines.compose(self.plan, row, self.jobs[self.plan.roles[row]], outcome)
+        self._put(row, line, FAILED if outcome.error else DONE, Journal.keep)
 
-    def _put(self, row: int, line: bytes, state: int) -> None:
+    def record_collected(self, row: int, outcome: Outcome, job: Job) -> None:
+        """`job` is its batch's, which may have had another max_tokens than today's."""
+        line = lines.compose(self.plan, row, job, outcome)
+        self._put(row, line, FAILED if outcome.error else DONE, Journal.keep_later)
+
+    def _put(self, row: int, line: bytes, state: int, keep: Callable[[Journal, bytes], None]) -> None:
         self.results.put(row, line, state)
         if self.journal:
-            self.journal.keep(line)
+            keep(self.journal, line)
         if self.on_line:
             self.on_line(line)
         self.results.spool.shed()

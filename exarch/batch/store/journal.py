@@ -50,6 +50,7 @@ class Journal:
         self.folder = out.with_name(f"{out.name}.exarch")
         self._kept, self._ledger = self.folder / "kept.jsonl", self.folder / "spent.jsonl"
         self._appended = False
+        self._unwritten: list[bytes] = []
         self._aside = threading.Lock()
         self.failure: ConfigError | None = None
         """Set once a write has failed, after which no more rows may be sent."""
@@ -86,6 +87,8 @@ class Journal:
     def _put_away(self) -> None:
         """Begin a new job. The output goes first: whatever is found without it belongs to an earlier one."""
         (self.folder / "input.jsonl").unlink(missing_ok=True)
+        if not self.has_batches_out():
+            (self.folder / "overnight.json").unlink(missing_ok=True)
         if found := [path for path in (self.out, self._kept, self._ledger, self.folder / "job.json") if path.exists()]:
             folder = next(path for number in count(1) if not (path := self.folder / f"earlier-{number}").exists())
             folder.mkdir()
@@ -155,7 +158,14 @@ class Journal:
             with suppress(OSError):
                 self._set_aside([lines])
 
+    def keep_later(self, line: bytes) -> None:
+        """For a result that can be fetched again. It is written at the next `sync`, on this same thread."""
+        self._unwritten.append(line)
+
     def sync(self) -> None:
+        if unwritten := self._unwritten:
+            self._unwritten = []
+            self.keep(b"".join(unwritten))
         try:
             self._lines.sync()
         except OSError as error:

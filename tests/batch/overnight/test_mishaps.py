@@ -14,14 +14,14 @@ from tests.support.vendor import MODEL, Answer, failure
 
 # For each n, a job is killed just before the nth time that it sends anything or changes a file, and is run again.
 KILLS = """
-import itertools, os, pathlib, sys, exarch
+import itertools, os, pathlib, shutil, sys, exarch
 from tests.support.billing import PRICE
 from tests.support.clock import FastClock
 url, protocol, folder = sys.argv[1], sys.argv[2], pathlib.Path(sys.argv[3])
 provider = exarch.Bureau.open(clock=FastClock()).connect("test-model", url=url, protocol=protocol, price=PRICE)
 
 def run(job, rows, **options):
-    rows = [f"{job}.{row}" for row in range(rows)]
+    rows = ["live", *(f"{job}.{row}" for row in range(rows))]
     return provider.map(rows, out=folder / f"{job}.jsonl", progress=False, max_cost=5, **options)
 
 def die_at(step):
@@ -31,15 +31,17 @@ def die_at(step):
             os.kill(os.getpid(), 9)
     sys.addaudithook(watch)
 
-run("warm", 3, overnight=True)
+live = run("live", 0).usage.cost
+shutil.copy(folder / "live.jsonl", folder / "warm.jsonl")
+run("warm", 1, overnight=True)
 for job in itertools.count(1):
-    run(job, 1)
+    shutil.copy(folder / "live.jsonl", folder / f"{job}.jsonl")
     if not (child := os.fork()):
         die_at(job)
-        run(job, 5, overnight=True)
+        run(job, 3, overnight=True)
         os._exit(0)
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    print(job, status, run(job, 5, overnight=True).usage.cost, flush=True)
+    print(job, status, run(job, 3, overnight=True).usage.cost - live, flush=True)
     if status != -9:
         break
 """
@@ -61,7 +63,7 @@ def test_a_kill_at_every_step(vendor, protocol, tmp_path):
     jobs = [line.split() for line in finished.stdout.splitlines()]
     assert (finished.returncode, jobs[-1][1], len(jobs) > 20) == (0, "0", True), finished.stderr
     for job, _, _ in jobs:
-        assert texts_of(tmp_path / f"{job}.jsonl") == [f"re: {job}.{row}" for row in range(5)]
+        assert texts_of(tmp_path / f"{job}.jsonl")[1:] == [f"re: {job}.{row}" for row in range(3)]
     assert (set(vendor.model.answered.values()), vendor.leftovers) == ({1}, [])
     warm = exarch.load(tmp_path / "warm.jsonl").usage.cost
     assert sum(float(cost) for _, _, cost in jobs) + warm == pytest.approx(vendor.model.dollars)

@@ -37,7 +37,7 @@ _ROUTES: dict[str, Callable[..., Routes]] = {
 }
 
 
-class Lane:
+class ModelBatches:
     def __init__(self, state: RunState, records: Records, claims: Claims, role: str | None, link: Link) -> None:
         assert state.journal
         api = link.account.service.batch_api
