@@ -87,12 +87,17 @@ def new_server(tmp_path_factory):
 @pytest.fixture(scope="session")
 def llama(new_server, weights):
     server = new_server("llama.cpp/bin/llama-server", "/health")
+    # conda-forge's build widens 16-bit weights in software, which makes it several times slower.
+    widen = [server.program.with_name("llama-quantize"), weights, wide := server.folder / "smol.gguf", "F32"]
+    subprocess.run(widen, check=True, capture_output=True)
+    server.environment["MKL_NUM_THREADS"] = "1"
     server.arguments = [
-        *("-m", weights, "--alias", "smol", "--host", "127.0.0.1", "--port", server.port, "-c", WINDOW, "-np", 1),
+        *("-m", wide, "--alias", "smol", "--host", "127.0.0.1", "--port", server.port, "-c", WINDOW, "-np", 1),
         *("--threads", 1, "--offline", "--no-webui", "--jinja", "--chat-template-file", HERE / "chatml.jinja"),
     ]
     with server:
         yield server
+    wide.unlink()
 
 
 @pytest.fixture(scope="session")

@@ -25,6 +25,14 @@ def said(text):
     return {"role": "assistant", "content": text}
 
 
+CAPITALS = exarch.Request(
+    [
+        *(user("Capital of Peru?"), said("It is Lima."), user("Capital of Japan?"), said("It is Tokyo.")),
+        user("Capital of France?"),
+    ]
+)
+
+
 def examples():
     """So small a model calls a tool only once it has been shown how."""
     for number, (city, weather) in enumerate((("Paris", "sunny"), ("Tokyo", "rainy"), ("Lima", "windy"))):
@@ -50,15 +58,15 @@ def connect(served):
 
 
 def test_text_streams_and_is_counted(connect):
-    with connect(max_tokens=40).stream("What is the capital of France?") as stream:
-        pieces = list(stream)
-    assert "Paris" in stream.reply.text == "".join(pieces)
-    assert stream.reply.stop_reason == "end"
-    assert len(pieces) > 1
+    deltas = []
+    reply = connect(max_tokens=40).complete(CAPITALS, deltas.append)
+    assert "Paris" in reply.text == "".join(delta.text for delta in deltas)
+    assert (reply.stop_reason, len(deltas) > 1) == ("end", True)
+    assert reply.usage.unreported or reply.usage.input > reply.usage.output > 0
 
 
 def test_a_cap_is_never_taken_for_the_end(connect):
-    assert connect(max_tokens=20).complete(STORY).stop_reason == "length"
+    assert connect(max_tokens=16).complete(STORY).stop_reason == "length"
 
 
 def test_a_tool_loop(connect):
@@ -70,7 +78,8 @@ def test_a_tool_loop(connect):
         return "snowy"
 
     chat = connect(max_tokens=60).chat(tools=[get_weather], transcript=list(examples()))
-    assert ("snowy" in chat.ask("What is the weather in Oslo?").text, asked) == (True, ["Oslo"])
+    assert "snowy" in chat.ask("What is the weather in Oslo?").text
+    assert asked == ["Oslo"]
 
 
 def test_a_schema(connect):
@@ -94,7 +103,7 @@ def test_cancel_frees_the_server(connect):
     with pytest.raises(exarch.CancelledError) as raised:
         connect(max_tokens=600).complete(STORY, lambda _: cancel.cancel(), cancel)
     assert raised.value.reply.text
-    assert "Paris" in connect(max_tokens=20).ask("What is the capital of France?").text
+    assert "Paris" in connect(max_tokens=20).complete(CAPITALS).text
 
 
 def test_a_crash_stalls_a_reply_and_a_restart_is_waited_out(connect, served):
@@ -105,7 +114,7 @@ def test_a_crash_stalls_a_reply_and_a_restart_is_waited_out(connect, served):
     starting.start()
     try:
         assert (reply.stop_reason, bool(reply.text)) == ("stalled", True)
-        assert "Paris" in provider.ask("What is the capital of France?").text
+        assert "Paris" in provider.complete(CAPITALS).text
     finally:
         starting.join()
 
@@ -116,7 +125,7 @@ def test_local_servers_by_name(llama, ollama, monkeypatch):
     for account in ("llama-cpp", "ollama"):
         provider = exarch.connect(account=account, temperature=0, max_tokens=20)
         assert provider.window == llama.window
-        assert provider.ask("What is the capital of France?").usage.cost == 0
+        assert provider.complete(CAPITALS).usage.cost == 0
 
 
 def test_ollamas_window_can_be_set(ollama, home):

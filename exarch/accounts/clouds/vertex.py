@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from exarch._util.text import one_line
-from exarch.accounts.auth import Auth, KeyAuth
+from exarch.accounts.auth import INERT, Auth, KeyAuth
 from exarch.accounts.clouds.renewing import Token, current
 from exarch.accounts.clouds.variables import first_set, host_label, moved
 from exarch.accounts.service import Key, Protocol, Service
-from exarch.accounts.store import INERT
 from exarch.errors import ConfigError, ExarchError, TransientError
 from exarch.types.cancel import Cancel
 from exarch.types.secret import Secret

@@ -9,12 +9,13 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from exarch.accounts import dialects
+from exarch.accounts.auth import INERT
 from exarch.accounts.clouds.vertex import default_token
 from exarch.accounts.identity import Account
 from exarch.accounts.lookup import get_json
 from exarch.accounts.model_table import table_entry, table_names
 from exarch.accounts.service import Protocol, Service
-from exarch.accounts.store import INERT, CredentialStore
+from exarch.accounts.store import CredentialStore
 from exarch.catalog.clouds.common import Listing, described, name_in, paged
 from exarch.catalog.listed import Listed
 from exarch.catalog.price import PriceList
