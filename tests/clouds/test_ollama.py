@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 import exarch
@@ -41,12 +43,15 @@ def test_the_window_is_not_another_callers(provider, ollama):
 
 @pytest.mark.parametrize("options", [{"num_ctx": 400}, {"extra_body": {"options": {"num_ctx": 400}}}])
 def test_the_caller_sets_the_window(provider, options):
+    with pytest.raises(exarch.ContextOverflowError):
+        provider.ask(LONG)
     assert provider.ask(LONG, options=options).text == "Hello there."
     assert provider.window == 400
 
 
-def test_a_reply_that_pushed_out_its_prompt_is_an_overflow(provider, ollama):
-    ollama.default = Turn("On and on", usage=(90, 30))
+@pytest.mark.parametrize(("protocol", "counts"), [("openai", (100, 3)), ("openai-responses", (90, 30))])
+def test_counts_that_show_a_cut_prompt_are_an_overflow(ollama, protocol, counts):
+    ollama.default, provider = Turn("On and on", usage=counts), ollama.connect(protocol, MODEL)
     with pytest.raises(exarch.ContextOverflowError) as raised:
         provider.ask("Hello")
     assert raised.value.reply.text == "On and on"
@@ -95,3 +100,15 @@ def test_a_cassette_replays_the_overflow(ollama, tmp_path):
             with pytest.raises(exarch.ContextOverflowError):
                 provider.ask(LONG)
     assert len(ollama.posts + ollama.gets) == before
+
+
+def test_a_cassette_from_the_released_version_replays(vendor):
+    with use_cassette(Path(__file__).parent / "released" / "ollama.yaml"):
+        assert exarch.ask("Hello", model="small", url=vendor.url).text == "Hello there."
+    assert not vendor.gets + vendor.posts
+
+
+def test_a_loaded_models_window_is_listed(ollama, setenv, bureau):
+    setenv(OLLAMA_HOST=ollama.origin)
+    ollama.loaded_window = 100
+    assert [row.context_window for row in bureau.models(account="ollama")] == [100]

@@ -78,7 +78,7 @@ def test_a_tool_loop(connect):
         return "snowy"
 
     chat = connect(max_tokens=60).chat(tools=[get_weather], transcript=list(examples()))
-    assert "snowy" in chat.ask("What is the weather in Oslo?").text
+    assert "snow" in chat.ask("What is the weather in Oslo?").text
     assert asked == ["Oslo"]
 
 

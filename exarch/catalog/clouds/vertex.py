@@ -82,7 +82,7 @@ def route(
         path = "/endpoints/openapi" if wire == "openai" else "/publishers/openai/v1"
     else:
         raise ConfigError(f"vertex does not speak {wire}. Leave protocol= out.")
-    if key and wire == "gemini" and not (place["project"] and (place["location"] != "global" or key == INERT)):
+    if key and wire == "gemini" and not (place["project"] and place["location"] != "global"):
         return replace(service, model_url=f"{service.url}/v1{path}"), wire  # a key says whose project it is
     if key and key != INERT and wire != "gemini" and account.given:
         raise ConfigError(

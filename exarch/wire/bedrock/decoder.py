@@ -97,27 +97,6 @@ class BedrockDecoder(Decoder):
         elif kind != "messageStart":
             self.unknown(kind)
 
-    def read_whole(self, body: Json) -> None:
-        for index, block in enumerate(body["output"]["message"]["content"]):
-            ((kind, content),) = block.items()
-            if kind == "citationsContent":
-                for part in content.get("content") or ():
-                    self._read_delta(index, "text", part.get("text") or "")
-                for citation in content.get("citations") or ():
-                    self._read_delta(index, "citation", citation)
-            elif kind == "text":
-                self._read_delta(index, kind, content)
-            elif kind == "reasoningContent":
-                self._read_delta(index, kind, content.get("reasoningText") or content)
-            elif kind == "toolUse":
-                self._start(index, kind, content)
-                self._read_delta(index, kind, {"input": jsonio.encode(content["input"]).decode()})
-            else:
-                self._start(index, kind, content)
-                self._read_delta(index, kind, content["content"] if kind == "toolResult" else content)
-        self.raw_stop, self.finished = body["stopReason"], True
-        self._read_metadata(body)
-
     def _note_output(self) -> None:
         if self.finished:
             self.reopen()

@@ -1,0 +1,32 @@
+"""Ollama's listing has no windows. It chooses one as it loads a model, and `/api/ps` tells it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from exarch._util.jsonio import dig
+from exarch.accounts.identity import Account
+from exarch.accounts.lookup import get_json
+from exarch.accounts.store import CredentialStore
+from exarch.catalog.listed import Listed
+from exarch.errors import ProviderError
+from exarch.types.cancel import Cancel
+
+
+def loaded_windows(answer: Any) -> dict[str, int] | None:
+    """By name in lower case, from an answer to `/api/ps`. None if it is not Ollama's."""
+    if not isinstance(loaded := dig(answer, "models"), list) or "data" in answer:
+        return None
+    windows = {str(dig(each, "name")).casefold(): dig(each, "context_length") for each in loaded}
+    return {name: window for name, window in windows.items() if type(window) is int and window > 0}
+
+
+def with_loaded_windows(store: CredentialStore, account: Account, models: list[Listed], cancel: Cancel) -> list[Listed]:
+    try:
+        windows = loaded_windows(get_json(store, account, account.service.url.removesuffix("/v1") + "/api/ps", cancel))
+    except ProviderError:
+        return models
+    return [
+        replace(each, context_window=(windows or {}).get(each.id.casefold(), each.context_window)) for each in models
+    ]
