@@ -101,7 +101,7 @@ def _flat(settings: Json) -> Json:
 def _schema_of(asked: Json) -> list[str]:
     """A body does not show whether its schema was given as one, or among the options."""
     settings = _flat(asked.get("settings", {}))
-    in_settings = next(filter(None, (dig(settings, *place) for place in _SCHEMAS)), {})
+    in_settings: Json = next(filter(None, (dig(settings, *place) for place in _SCHEMAS)), {})
     return asked.get("schema") or schema_facts(in_settings)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import warnings
 
 from exarch.faults.complaint import Complaint
 from exarch.faults.verdict import Meaning
@@ -23,8 +22,6 @@ def meaning_of(target: Target, cancel: Cancel, complaint: Complaint) -> Meaning 
     from litellm.litellm_core_utils.exception_mapping_utils import exception_type
     from litellm.llms.base_llm.chat.transformation import BaseLLMException
 
-    # litellm sets this filter as it loads, but pytest puts the filters back after each test.
-    warnings.filterwarnings("ignore", ".*`ReadOnly` qualifier", UserWarning)
     meanings: dict[type[Exception], Meaning] = {
         exceptions.ContextWindowExceededError: "overflow",
         exceptions.ContentPolicyViolationError: "filtered",
