@@ -16,6 +16,7 @@ from exarch.accounts.model_table import table_entry, table_names
 from exarch.accounts.service import Protocol, Service
 from exarch.accounts.store import CredentialStore
 from exarch.catalog.listed import Listed
+from exarch.catalog.ollama import with_loaded_windows
 from exarch.catalog.router_prices import router_price
 from exarch.errors import ApiError
 from exarch.types.cancel import Cancel
@@ -60,7 +61,8 @@ def fetch_models(store: CredentialStore, account: Account, now: float, cancel: C
         if error.status in _NO_SUCH_ROUTE and (service.custom or not service.listing_is_whole):
             return _from_table(service)
         raise
-    return [model for entry in entries if (model := _model(entry, account, now))]
+    models = [model for entry in entries if (model := _model(entry, account, now))]
+    return with_loaded_windows(store, account, models, cancel) if service.name == "ollama" else models
 
 
 def _from_table(service: Service) -> list[Listed] | None:
