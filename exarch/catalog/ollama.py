@@ -23,6 +23,8 @@ def loaded_windows(answer: Any) -> dict[str, int] | None:
 
 
 def with_loaded_windows(store: CredentialStore, account: Account, models: list[Listed], cancel: Cancel) -> list[Listed]:
+    if not any(":" in each.id for each in models):  # Ollama gives every name a tag
+        return models
     try:
         windows = loaded_windows(get_json(store, account, account.service.url.removesuffix("/v1") + "/api/ps", cancel))
     except ProviderError:
