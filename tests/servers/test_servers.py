@@ -126,7 +126,7 @@ def test_local_servers_by_name(llama, ollama, monkeypatch):
     for account in ("llama-cpp", "ollama"):
         provider = exarch.connect(account=account, temperature=0, max_tokens=20)
         assert provider.window == llama.window
-        assert provider.complete(CAPITALS).usage.cost == 0
+        assert "Paris" in provider.complete(CAPITALS).text
 
 
 def test_ollamas_window_can_be_set(ollama, home):
@@ -134,7 +134,7 @@ def test_ollamas_window_can_be_set(ollama, home):
         f'[services.mine]\nurl = "{ollama.origin}/v1"\nprotocol = "openai"\nkey = "none"\n'
     )
     provider = exarch.connect("smol", max_tokens=5)
-    assert provider.ask(f"{LONG} Say hello.", options={"num_ctx": 1024}).usage.input > 900
+    assert provider.complete(exarch.Request([user(LONG)], options={"num_ctx": 1024})).usage.input > 900
     assert provider.window == 1024
     with pytest.raises(exarch.ContextOverflowError):
         provider.ask(LONG)
