@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from exarch._util import jsonio
 from exarch.types.schema import Schema, subschemas
 from exarch.wire.schemas.references import is_recursive, make_cycles_optional
-from exarch.wire.schemas.rewriting import Rewritten, add_note, pointed_at, types_of
+from exarch.wire.schemas.rewriting import Rewritten, add_note, list_fields, pointed_at, types_of
 from exarch.wire.schemas.rules import Rules, is_portable
 
 Json = dict[str, Any]
@@ -47,6 +47,8 @@ def fit(rules: Rules, schema: Schema | None, tools: list[Json]) -> Fitted:
     tools = [_fit_tool(tool, rules, enforced) for tool in _copy(tools)]
     if not (schema and form):
         return Fitted(tools)
+    if rules.enforces is None and not form.schema["properties"] and form.schema.get("additionalProperties") is True:
+        return Fitted(tools, instruction=schema.instruction)  # any object will do, and JSON mode says that best
     sent = form.schema if form.enforced or rules.takes_loose_schema else None
     instruction = "" if form.enforced and form.says_it_all else schema.instruction
     return Fitted(tools, schema.name, sent, form.enforced, instruction)
@@ -94,7 +96,7 @@ def _with_plain_root(root: Json) -> tuple[Json, bool]:
         root.pop("discriminator", None)
         root.pop("unevaluatedProperties", None)
     root["type"] = "object"
-    root.setdefault("properties", {})
+    list_fields(root)
     return root, not dropped
 
 

@@ -27,6 +27,15 @@ def add_note(node: Json, constraints: Json) -> None:
         node["description"] = f"{node.get('description', '')}\n\n{note}".lstrip()
 
 
+def list_fields(node: Json) -> Json:
+    """An object's `properties`. OpenAI insists on them, but some grammars take an empty list to allow only `{}`."""
+    if "properties" not in node:
+        node["properties"] = {}
+        node.setdefault("additionalProperties", True)
+    fields: Json = node["properties"]
+    return fields
+
+
 def types_of(node: Json) -> list[str]:
     kind = node.get("type", [])
     return kind if isinstance(kind, list) else [kind]
@@ -57,7 +66,7 @@ class Rewritten:
             elif keyword == "properties":
                 node[keyword] = {name: self._rewrite(field) for name, field in value.items()}
             elif keyword in ("items", "additionalProperties"):
-                node[keyword] = self._rewrite(value) if value else value
+                node[keyword] = value if isinstance(value, bool) else self._rewrite(value)
             elif keyword == "anyOf" or (keyword == "prefixItems" and keyword in self._rules.keywords):
                 node[keyword] = [self._rewrite(each) for each in value]
             elif keyword == "$ref" and (name := self._define(value)):
@@ -91,7 +100,7 @@ class Rewritten:
         return self._names[reference]
 
     def _complete_object(self, node: Json, given: Json) -> None:
-        fields = node.setdefault("properties", {})
+        fields = list_fields(node)
         unlisted = [name for name in node.get("required", ()) if name not in fields]
         fields.update((name, {}) for name in unlisted)
         if "patternProperties" in given:
@@ -103,14 +112,14 @@ class Rewritten:
 
     def _complete_array(self, node: Json, given: Json) -> None:
         if "prefixItems" in node:
-            if not node.get("items", True):
+            if isinstance(node.get("items"), bool):
                 del node["items"]
         elif places := given.get("prefixItems"):  # a tuple becomes a list of any of its members
             is_fixed = given.get("items") is False or given.get("maxItems") == len(places)
             members = [*places, *([] if is_fixed else [given.get("items", {})])]
             kinds = list({jsonio.encode(kind): kind for kind in map(self._rewrite, members)}.values())
             node["items"] = kinds[0] if len(kinds) == 1 else {"anyOf": kinds}
-        elif not node.get("items"):
+        elif not isinstance(node.get("items"), dict):
             node["items"] = {}
 
     def _type_literals(self, node: Json, notes: Json) -> None:

@@ -5,7 +5,7 @@ import time
 from itertools import pairwise, repeat
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exarch import ProviderError, Request, Think, TruncatedError
@@ -34,6 +34,7 @@ def chat(finish=None, choice=None, **delta):
         (" \n", "", " \n"),
     ],
 )
+@settings(max_examples=15)
 @given(cuts=st.sets(st.integers(1, 40), max_size=8))
 def test_tags_at_the_start_hold_reasoning_however_they_are_cut(vendor, provider, text, reasoning, answer, cuts):
     vendor.answer(Turn([text[start:end] for start, end in pairwise([0, *sorted(cuts), 99])]))

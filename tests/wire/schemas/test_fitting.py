@@ -141,6 +141,13 @@ def test_anthropics_limits_are_shared_by_the_response_and_then_the_tools():
     assert fitted.strict and strict == [False] + [True] * 19 + [False] * 6
 
 
+def test_an_object_that_names_no_fields_is_not_steered_to_be_empty():
+    anything = {"type": "object"}
+    assert fit(OPENAI, Schema.of(anything), []).schema["additionalProperties"] is True
+    assert fit(GEMINI, Schema.of(closed(a=anything)), []).schema["properties"]["a"]["additionalProperties"] is True
+    assert fit(GEMINI, Schema.of(anything), []).schema is None
+
+
 def test_nesting_past_openais_limit_is_not_strict():
     def nested(depth):
         return closed(a=nested(depth - 1)) if depth else TEXT

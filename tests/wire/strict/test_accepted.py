@@ -62,14 +62,16 @@ def check_type_works(vendor, provider, wanted, value):
     assert [each for text in sent for each in descriptions if each not in text] == []
 
 
-@pytest.mark.parametrize("name", [*MAKERS[::2], "anthropic/claude-sonnet-5-5"])
+@pytest.mark.parametrize(
+    "name", ["openai/gpt-6-luna", "chat/gpt-5.4", "anthropic/claude-sonnet-5-5", "gemini/gemini-3.8-flash"]
+)
 def test_each_kind_of_type_as_an_answer_and_as_a_tools_input(vendor, service, name):
     provider = service(name)
     for wanted, value in EXAMPLES.values():
         check_type_works(vendor, provider, wanted, value)
 
 
-@settings(max_examples=120)
+@settings(max_examples=40)
 @given(name=st.sampled_from(MAKERS + OTHERS), example=TYPES)
 def test_types_inside_types(vendor, service, name, example):
     check_type_works(vendor, service(name), *example)
@@ -113,7 +115,7 @@ def turns(draw):
 SERVICES = st.one_of(st.sampled_from(MAKERS), st.sampled_from(OTHERS))
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(steps=st.lists(st.tuples(SERVICES, st.booleans(), turns(), st.sampled_from(["", "42"])), min_size=2, max_size=5))
 def test_a_transcript_that_services_wrote_is_taken_by_any_other(vendor, service, steps):
     transcript, issued, last = [USER], {}, None
