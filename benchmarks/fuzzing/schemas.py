@@ -20,7 +20,7 @@ def schemas(data, _):
         fitted = fit(OPENAI, schema, [])
         documented.check_openai(fitted.schema, strict=fitted.strict)
         documented.check_anthropic(list(filter(None, [fit(ANTHROPIC, schema, []).schema])))
-        documented.check_gemini(fit(GEMINI, schema, []).schema)
+        documented.check_gemini(fit(GEMINI, schema, []).schema or {})
 
 
 _OLD_STYLE = {"definitions": {"a": {"items": [{}], "nullable": True}}, "allOf": [{"$ref": "#/definitions/a"}]}

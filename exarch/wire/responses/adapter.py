@@ -31,7 +31,7 @@ _PLAN_NAMESPACE = "app"
 
 class ResponsesAdapter(LitellmAdapter):
     url_schemes: ClassVar[tuple[str, ...]] = ("https://", "http://")
-    reasoning_blocks = ("reasoning",)
+    reasoning_blocks = ()  # a turn that was cut while it reasoned goes back too, or that work is paid for again
 
     @cached_property
     def config(self) -> Any:
@@ -167,6 +167,9 @@ def _with_native_turns(items: list[Json], turns: list[tuple[Json, list[Json] | N
 def _replayed(native: list[Json], calls: list[Json]) -> list[Json]:
     fitted = ({"call_id": call["id"], "name": call["function"]["name"]} for call in calls)
     items = [item | next(fitted) if item["type"] == "function_call" else item for item in native]
-    while items and items[-1]["type"] == "reasoning":  # it is refused without the item that it led to
-        items.pop()
+    for at in reversed(range(len(items))):
+        if items[at]["type"] != "reasoning":
+            break
+        # An id ties it to the item that it led to, and there is none.
+        items[at] = {name: value for name, value in items[at].items() if name != "id"}
     return items

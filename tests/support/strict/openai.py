@@ -129,7 +129,7 @@ def _check_items(items, *, stored, own):
             )
             following = items[at + 1] if at + 1 < len(items) else {"role": "user"}
             require(
-                following.get("role", "assistant") == "assistant",
+                "id" not in item or following.get("role", "assistant") == "assistant",
                 "A 'reasoning' item lacks its required following item.",
             )
         elif kind == "message":

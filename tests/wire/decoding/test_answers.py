@@ -117,6 +117,13 @@ def test_commentary_is_reasoning_and_goes_back_with_its_phase(hear, vendor, bure
     assert [item.get("phase") for item in vendor.last.body["input"]] == [None, "commentary", "final_answer", None]
 
 
+def test_reasoning_that_was_cut_goes_back_without_its_id(vendor, bureau):
+    provider = vendor.answer(Turn(reasoning="Hm", stop="length")).connect("openai-responses", bureau=bureau)
+    provider.complete(Request(followed_up(provider.complete(HELLO))))
+    _, item, _ = vendor.last.body["input"]
+    assert (item["encrypted_content"], "id" in item) == (Turn.signature, False)
+
+
 def test_an_item_that_is_listed_twice_is_said_once(hear):
     *_, done = events = list(message(0, None, "Nine."))
     listed = {"type": "response.completed", "response": {"output": [done["item"]] * 2}}
