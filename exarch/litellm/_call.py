@@ -158,6 +158,7 @@ class Call:
         choices = [choice_of(reply, index, as_function_call=as_function_call) for index, reply in enumerate(replies)]
         heard = [request.heard for request in requests if request.heard]
         response = response_of(choices, replies[0], self._spent, heard, prepared.provider.model, self.service)
+        response._hidden_params["api_base"] = options.get("api_base")
         if options.get("enable_json_schema_validation"):
             _validate(response, options.get("response_format"))
         return response

@@ -33,6 +33,8 @@ class Callbacks:
     ) -> None:
         self._is_async, self._started = is_async, datetime.now()
         shown = {"litellm_call_id": str(uuid.uuid4())} | {k: v for k, v in options.items() if k not in _SECRET}
+        if isinstance(shown.get("metadata"), dict):
+            shown["metadata"] = shown["metadata"].copy()  # the logger writes in it
         kind = "acompletion" if is_async else "completion"
         self._logger, _ = function_setup(kind, Rules(), self._started, model=model, messages=messages, **shown)
         own = {name: shown.get(name) for name in _FOR_THE_LOGGER}

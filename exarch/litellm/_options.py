@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -27,7 +28,6 @@ Json = dict[str, Any]
 MOST_CHOICES = 128
 _SYNONYMS = {
     "base_url": "api_base",
-    "max_completion_tokens": "max_tokens",
     "request_timeout": "timeout",
     "max_retries": "num_retries",
     "vertex_ai_project": "vertex_project",
@@ -40,10 +40,13 @@ _NOT_FOR_THE_REQUEST = frozenset(
     drop_params additional_drop_params allowed_openai_params mock_delay
     metadata litellm_metadata tags id litellm_call_id litellm_trace_id litellm_session_id no-log logger_fn verbose
     callbacks success_callback failure_callback turn_off_message_logging model_info
+    rpm tpm use_client retry_strategy base_model
     """.split()  # noqa: SIM905
 )
 _MAPPED = frozenset({*OPENAI_CHAT_COMPLETION_PARAMS, "thinking", "top_k", "safety_settings", "verbosity", "extra_body"})
-_REFUSED = frozenset({*all_litellm_params, "audio", "modalities", "default_headers", "extra_query"})
+_REFUSED = frozenset(
+    {*all_litellm_params, "audio", "modalities", "default_headers", "extra_query", "cache_control_injection_points"}
+)
 _REFUSED_PREFIXES = ("aws_", "azure_", "vertex_")
 _REMEDIES = {
     "client": "Pass api_base and api_key.",
@@ -54,13 +57,15 @@ _CHAT_ONLY = frozenset(
     {"stop", "seed", "presence_penalty", "frequency_penalty", "logit_bias", "top_k", "extra_body", "prediction"}
     | {"web_search_options"}
 )
-_ALWAYS_SUPPORTED = ("n", "stream", "stream_options", "extra_body", "top_k", "safety_settings", "max_tokens", "user")
+_ALWAYS_SUPPORTED = ("extra_body", "top_k", "safety_settings", "max_tokens", "max_completion_tokens", "user")
+_JUDGED_BY_VALUE = ("temperature", "top_p")
 _SEARCH_TOOLS: list[Json] = [
     {"googleSearch": {}},
     {"google_search": {}},
     {"type": "web_search"},
     {"type": "web_search_preview"},
 ]
+_HOSTED_TOOL = re.compile("web_search|web_fetch|code_?execution|google_?search|url_?context", re.IGNORECASE)
 _EFFORTS: dict[Any, str | None] = {"disable": "none", "default": None}
 _NO_MESSAGES = SharedStart()
 
@@ -97,9 +102,12 @@ def prepare(model: str, transcript: list[Any], given: Json, *, has_fallback: boo
         _take_connection(options, settings, is_streamed=bool(given.get("stream")))
         _settle_unsupported(options, given, prefix, name)
     settings["price"] = settings.get("price") or _settings.registered_price(model, name)
-    request = _request(transcript, options, settings, given.get("allowed_openai_params") or ())
-    if request.search and "search" in name and prefix == "openai":  # these models are only on Chat Completions
-        request = _request(transcript, options | {"extra_body": {"web_search_options": {}}}, settings, (), search=False)
+    if prefix == "anthropic" and (user := jsonio.dig(given, "metadata", "user_id")):
+        options.setdefault("user", user)
+    verbatim = [*given.get("allowed_openai_params", ())]
+    if prefix == "openai" and "search" in name:  # these models search on Chat Completions, and only there
+        verbatim.append("web_search_options")
+    request = _request(transcript, options, settings, verbatim)
     needs_chat = not _CHAT_ONLY.isdisjoint(request.options or ())
     provider = provider_for(model, where, settings, needs_chat=needs_chat)
     return Prepared(provider, request, _prefill(transcript, prefix))
@@ -148,31 +156,34 @@ def _settle_unsupported(options: Json, given: Json, prefix: str | None, model: s
             options["parallel_tool_calls"] = False
         if choice := options.pop("function_call", None):
             options["tool_choice"] = choice if isinstance(choice, str) else {"type": "function", "function": choice}
-    supported = _supported(prefix, model)
-    for name in list(options):
+    drops, allowed = given.get("drop_params"), given.get("allowed_openai_params", ())
+    # Gemini takes some of what litellm refuses for it.
+    is_judged = prefix in ("openai", "anthropic") or (drops and prefix == "gemini")
+    effort = str(options.get("reasoning_effort") or "") or None
+    for name, value in list(options.items()):
         if name in _REFUSED or name.startswith(_REFUSED_PREFIXES):
             raise refusal(name, _REMEDIES.get(name, "Leave it out."))
-        if (
-            supported
-            and name in _MAPPED
-            and name not in supported
-            and name not in given.get("allowed_openai_params", ())
-        ):
-            if not given.get("drop_params") and not (name == "parallel_tool_calls" and "functions" in given):
-                raise refusal(f"{name} on {model}", "Leave it out, or pass drop_params=True.")
-            del options[name]
+        if is_judged and name in _MAPPED and name not in allowed:
+            sample = value if name in _JUDGED_BY_VALUE and isinstance(value, int | float) else None
+            if not _is_supported(prefix, model, name, sample, effort):
+                if not (drops or (name == "parallel_tool_calls" and "functions" in given)):
+                    raise refusal(f"{name} on {model}", "Leave it out, or pass drop_params=True.")
+                del options[name]
 
 
-@lru_cache(maxsize=256)
-def _supported(prefix: str | None, model: str) -> frozenset[str] | None:
-    """None unless litellm's table has the model. To answer for some other services, it would go and sign in."""
+@lru_cache(maxsize=1024)
+def _is_supported(prefix: str, model: str, name: str, value: float | None, effort: str | None) -> bool:
+    """True unless litellm's table has the model. To answer for some other services, litellm would go and sign in."""
     facts = litellm.model_cost.get(f"{prefix}/{model}") or litellm.model_cost.get(model) or {}
-    if prefix not in ("openai", "anthropic", "gemini") or facts.get("litellm_provider") != prefix:
-        return None
-    return frozenset((*litellm.get_supported_openai_params(model, prefix), *_ALWAYS_SUPPORTED))
+    if facts.get("litellm_provider") != prefix or name in _ALWAYS_SUPPORTED:
+        return True
+    if value is None:
+        return name in litellm.get_supported_openai_params(model, prefix)
+    asked = {name: value, "reasoning_effort": effort}
+    return name in litellm.get_optional_params(model, custom_llm_provider=prefix, drop_params=True, **asked)
 
 
-def _request(transcript: list[Any], given: Json, settings: Json, verbatim: Any, *, search: bool = True) -> Request:
+def _request(transcript: list[Any], given: Json, settings: Json, verbatim: list[str]) -> Request:
     options = given.copy()
     tools: Any = ()
     schema, logprobs, searches = None, None, False
@@ -192,15 +203,20 @@ def _request(transcript: list[Any], given: Json, settings: Json, verbatim: Any, 
             offered = [plain(tool) for tool in tools]
             tools = [tool for tool in offered if tool not in _SEARCH_TOOLS]
             searches = len(tools) < len(offered)
+            if tools and all(isinstance(tool, dict) and _is_hosted(tool) for tool in tools):
+                options["extra_body"], tools = {"tools": tools, **options.get("extra_body", {})}, ()
         if options.get("web_search_options") in ({}, {"search_context_size": "medium"}):
             del options["web_search_options"]
             searches = True
     # With no earlier answer and no tools it is taken for a one-shot, whose prompt would be cached for nobody.
     is_alone = not tools and len(transcript) <= 2 and jsonio.dig(transcript and transcript[0], "role") != "assistant"
     shared = _NO_MESSAGES if is_alone else None
-    return Request(
-        transcript, None, tools, searches and search, schema, options, logprobs=logprobs, shared=shared, heard=Heard()
-    )
+    return Request(transcript, None, tools, searches, schema, options, logprobs=logprobs, shared=shared, heard=Heard())
+
+
+def _is_hosted(tool: Json) -> bool:
+    """The service runs it, so no call to it comes back."""
+    return bool(_HOSTED_TOOL.match(str(tool.get("type") or next(iter(tool), ""))))
 
 
 def _prefill(transcript: list[Any], prefix: str | None) -> str:

@@ -49,7 +49,9 @@ def choice_of(reply: Reply[Any], index: int, *, as_function_call: bool) -> Any:
         raise TruncatedError.of(reply, reply.cut_short)
     reason = "function_call" if as_function_call and reply.tool_calls else reason or "stop"
     logprobs = None if reply.logprobs is None else {"content": [_logprob(token) for token in reply.logprobs]}
-    return Choices(reason, index, message_of(reply, as_function_call=as_function_call), logprobs)
+    choice = Choices(reason, index, message_of(reply, as_function_call=as_function_call), logprobs)
+    vars(choice).setdefault("logprobs", None)
+    return choice
 
 
 def _logprob(token: TokenLogprob, *, top: bool = True) -> Json:
@@ -69,6 +71,7 @@ def response_of(
         "cache_hit": first.cached,
         "additional_headers": process_response_headers(headers),
         "request_id": first.request_id,
+        "model_id": None,
     }
     response._response_headers, response._response_ms = headers, first.seconds and first.seconds * 1000
     return response
@@ -113,8 +116,8 @@ class Chunks:
         fields = {name: value for name in _IN_THE_LAST_DELTA if (value := getattr(choice.message, name, None))}
         if calls := fields.get("tool_calls"):
             fields["tool_calls"] = [call.model_dump() for call in calls]
-        if fields or hasattr(choice, "logprobs"):
-            yield self._of(choice.index, fields, logprobs=getattr(choice, "logprobs", None))
+        if (logprobs := getattr(choice, "logprobs", None)) or fields:
+            yield self._of(choice.index, fields, logprobs=logprobs)
         yield self._of(choice.index, {}, finish_reason=choice.finish_reason)
 
     def whole(self, choice: Any) -> Iterator[Any]:

@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+import litellm
+
 from exarch.accounts.address import checked_url
 from exarch.accounts.hosts import service_for_prefix
 from exarch.accounts.identity import Account
@@ -22,8 +24,11 @@ from exarch.provider import Provider
 from exarch.types.cancel import Cancel
 
 _FAMILIES = re.compile(r"(?P<openai>(?:ft:)?(?:gpt-|chatgpt-|o\d))|(?P<anthropic>claude-)")
-_GATEWAYS = ("openai_like", "litellm_proxy", "custom_openai")
+_GATEWAYS = ("openai_like", "litellm_proxy", "custom_openai", "azure_ai")
 """litellm's names for any server that copies OpenAI."""
+_COPY_OPENAI = frozenset({*litellm.openai_compatible_providers, "databricks"})
+_MODEL_OF_ITS_OWN = re.compile(r"(?<!/openai)(?<!/anthropic)/(?:v1|models)/?$")
+"""An address of Foundry's that is not one of a resource's routes."""
 _ROUTES = {"responses/": "openai-responses", "chat_completions/": "openai", "converse/": None, "o_series/": None}
 _CLOUD_VARIABLES = {
     "azure": {"api_version": "OPENAI_API_VERSION", "azure_ad_token": "AZURE_OPENAI_AD_TOKEN"},
@@ -69,9 +74,13 @@ def provider_for(named: str, where: Mapping[str, Any], settings: dict[str, Any],
         model, protocol = model.removeprefix(route), _ROUTES[route]
     key, url = where.get("api_key") or _settings.key_for(prefix), where.get("api_base")
     service = _service(bureau, prefix)
+    if prefix == "azure_ai" and _MODEL_OF_ITS_OWN.search(str(url)):
+        service = None
+    if prefix == "fireworks_ai" and not model.startswith("accounts/"):
+        model = f"accounts/fireworks/models/{model}"
     if prefix in _GATEWAYS and service is None:
         key, url = _gateway(bureau, prefix, key, url)
-    elif prefix and service is None and not (url or _is_account(bureau, prefix)):
+    elif prefix and service is None and not (_is_account(bureau, prefix) or (url and prefix in _COPY_OPENAI)):
         raise ConfigError(
             f"exarch has no service {prefix!r}. Declare it with `exarch providers add {prefix} URL`, "
             "or write 'openai/MODEL' with api_base and api_key."
@@ -117,9 +126,7 @@ def _is_own_address(service: Service, url: str) -> bool:
 
 def _base(service: Service | None, url: str) -> str:
     """litellm takes the address with or without the route's end, and for some services without the version."""
-    if not isinstance(url, str):
-        url = str(url)
-    url = checked_url(re.sub(r"/(?:chat/completions|messages|responses)/?$", "", url))
+    url = checked_url(re.sub(r"/(?:chat/completions|messages|responses)/?$", "", str(url)))
     on_bare_host = service and (service.protocol == "anthropic" or service.name == "ollama")
     return url + "/v1" if on_bare_host and not url.endswith("/v1") else url
 

@@ -13,7 +13,7 @@ ADDRESSES = {
     "DEEPSEEK_API_BASE": "/deepseek/v1",
     "GROQ_API_BASE": "/groq/v1",
 }
-MODELS = (MODEL, "gpt-4o", "gpt-4o-mini", "claude-sonnet-4-5", "gemini-2.5-flash", "deepseek-chat")
+MODELS = (MODEL, "gpt-4o", "gpt-4o-mini", "o3-mini", "claude-sonnet-4-5", "gemini-2.5-flash", "deepseek-chat")
 
 
 def settings():

@@ -118,7 +118,10 @@ def test_names(vendor, home, monkeypatch, name, served, place):
     assert (vendor.last.body["model"], vendor.last.path[: len(place)]) == (served, place)
 
 
-def test_an_unknown_service_is_refused():
+def test_an_unknown_service_is_refused(vendor):
+    for name in ("meta-llama/llama", "text-completion-openai/m"):
+        with pytest.raises(exarch.ConfigError, match="no service"):
+            completion(name, HI, api_base=vendor.url)
     with pytest.raises(exarch.ConfigError, match="no service 'nowhere'"):
         completion("nowhere/claude", HI)
 
@@ -273,6 +276,13 @@ def test_what_is_not_supported_is_refused_by_name(vendor, option):
         completion(f"anthropic/{MODEL}", HI, **option)
     assert isinstance(caught.value, exarch.ConfigError)
     assert not vendor.posts
+
+
+@pytest.mark.parametrize("drop_params", [False, True])
+def test_gemini_is_sent_a_temperature_that_litellm_would_refuse(vendor, drop_params):
+    vendor.models = [{"id": "gemini-3.8-flash"}]
+    completion("gemini/gemini-3.8-flash", HI, temperature=0.2, drop_params=drop_params)
+    assert ("temperature" in vendor.last.text) != drop_params
 
 
 def test_drop_params_drops_only_what_the_wire_cannot_carry(vendor):

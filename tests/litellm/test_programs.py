@@ -28,7 +28,13 @@ def program(*variants):
         for variant in variants or [None]:
             arguments = () if variant is None else variant if isinstance(variant, tuple) else (variant,)
             PROGRAMS.append(
-                pytest.param(function, arguments, id="-".join(map(str, (function.__name__, *arguments[:2]))))
+                pytest.param(
+                    function,
+                    arguments,
+                    id="-".join(
+                        map(str, (function.__name__, *(each for each in arguments[:2] if not isinstance(each, dict))))
+                    ),
+                )
             )
 
     return register
@@ -279,6 +285,28 @@ def dropping_parameters(litellm, vendor, how):
         return text(litellm.completion(CLAUDE, HI, seed=1, logprobs=True, **options.get(how, {})))
     except litellm.UnsupportedParamsError as error:
         return error.status_code
+
+
+@program((1, False), (0.2, False), (0.2, True))
+def a_value_that_the_model_refuses(litellm, vendor, temperature, drop_params):
+    try:
+        litellm.completion("o3-mini", HI, temperature=temperature, max_completion_tokens=99, drop_params=drop_params)
+    except litellm.UnsupportedParamsError:
+        return None
+    return vendor.last.body.get("temperature"), vendor.last.body["max_completion_tokens"]
+
+
+@program((CLAUDE, {"type": "web_search_20250305", "name": "web_search", "max_uses": 5}), (GEMINI, {"googleSearch": {}}))
+def a_hosted_tool(litellm, vendor, model, tool):
+    litellm.completion(model, HI, tools=[tool])
+    return vendor.last.body["tools"]
+
+
+@program("fireworks_ai/short", "azure_ai/test-model", "deepinfra/a/b", "openrouter/a/b")
+def a_hosts_name_for_a_model(litellm, vendor, model):
+    vendor.pages = {"/models": failure(404)}
+    litellm.completion(model, HI, api_base=vendor.url, api_key="mine")
+    return vendor.last.path, vendor.last.body["model"]
 
 
 @program(False, True)
