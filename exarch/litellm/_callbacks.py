@@ -32,7 +32,9 @@ class Callbacks:
         self, model: str, service: str | None, messages: Any, options: dict[str, Any], *, is_async: bool
     ) -> None:
         self._is_async, self._started = is_async, datetime.now()
-        shown = {"litellm_call_id": str(uuid.uuid4())} | {k: v for k, v in options.items() if k not in _SECRET}
+        shown: dict[str, Any] = {"litellm_call_id": str(uuid.uuid4())} | {
+            k: v for k, v in options.items() if k not in _SECRET
+        }
         if isinstance(shown.get("metadata"), dict):
             shown["metadata"] = shown["metadata"].copy()  # the logger writes in it
         kind = "acompletion" if is_async else "completion"

@@ -172,6 +172,13 @@ def test_logprobs_reach_the_request(given, asked):
         provider.ask("Well?", logprobs="all")
 
 
+def test_logprobs_come_back_through_ask_stream_and_a_chat(provider):
+    replies = provider.ask("Hi", logprobs=2), provider.chat().stream("Hi", logprobs=2).reply
+    assert [[(each.token, len(each.top)) for each in reply.logprobs] for reply in replies] == [
+        [("Hello", 2), (" there.", 2)]
+    ] * 2
+
+
 def test_an_ask_is_few_frames_above_its_backend():
     depths = []
     scripted(lambda _: depths.append(len(inspect.stack(0))) or Step("Hi")).ask("Hi")

@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+from datetime import UTC, datetime
 
 import pytest
 
@@ -9,7 +10,7 @@ from exarch import cli
 from exarch.cli import selecting
 from tests.support.command import EXARCH, run
 from tests.support.samples import PNG, encoded
-from tests.support.vendor import MODEL, failure, stall
+from tests.support.vendor import MODEL, Answer, failure, overflow, stall
 from tests.support.wires import Turn
 
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
@@ -77,6 +78,28 @@ def test_json(ask, vendor):
     priced, unknown = (json.loads(ask("-m", MODEL, "--json", "Hi").stdout) for _ in range(2))
     assert (priced["text"], priced["stop_reason"], priced["total_cost_usd"]) == ("Hi", "end", 0.5)
     assert (unknown["total_cost_usd"], unknown["usage"]["unreported_turns"]) == (None, 1)
+
+
+def test_json_and_the_record_say_where_the_reply_came_from(ask, vendor, tmp_path):
+    vendor.answer(Answer(Turn("Hi", model="served"), headers={"x-request-id": "req-1"}))
+    printed = json.loads(ask("-m", MODEL, "--json", "--record", tmp_path / "talk.jsonl", "Hi").stdout)
+    recorded = json.loads((tmp_path / "talk.jsonl").read_text().splitlines()[-1])
+    for facts in (printed, recorded):
+        assert [facts[name] for name in ("id", "model", "account", "request_id")] == [
+            "chatcmpl-1",
+            "served",
+            "lab",
+            "req-1",
+        ]
+        assert (datetime.fromisoformat(facts["started_at"]).tzinfo, facts["seconds"] > 0) == (UTC, True)
+
+
+def test_a_record_that_overflows_sheds_only_on_request(ask, vendor, tmp_path):
+    talk = ("-m", MODEL, "--record", tmp_path / "talk.jsonl")
+    vendor.answer("One.", overflow(), overflow())
+    ask(*talk, "First")
+    assert "--overflow shed" in ask(*talk, "Second").stderr
+    assert (ask(*talk, "--overflow", "shed", "Second").returncode, "First" in vendor.last.text) == (0, False)
 
 
 def test_a_failure_in_json_keeps_the_text(ask, vendor):

@@ -119,7 +119,7 @@ def test_names(vendor, home, monkeypatch, name, served, place):
 
 
 def test_an_unknown_service_is_refused(vendor):
-    for name in ("meta-llama/llama", "text-completion-openai/m"):
+    for name in ("acme/llama", "text-completion-openai/m"):
         with pytest.raises(exarch.ConfigError, match="no service"):
             completion(name, HI, api_base=vendor.url)
     with pytest.raises(exarch.ConfigError, match="no service 'nowhere'"):
@@ -405,9 +405,13 @@ def test_other_names_and_submodules_are_litellms_own():
     assert (litellm.completion, real.drop_params) == (completion, False)
 
 
-def test_a_script_prints_only_its_own_output(vendor):
+def test_it_can_take_litellms_place_in_a_script_and_prints_nothing_of_its_own(vendor):
     script = f"""
-from exarch.litellm import completion
+import sys, exarch.litellm
+sys.modules["litellm"] = exarch.litellm
+from litellm import completion
+from litellm.router import Router
+assert completion is exarch.completion
 print(completion("openai/{MODEL}", {HI}, api_base="{vendor.url}").model_dump()["choices"][0]["message"]["content"])
 """
     done = python(script)
