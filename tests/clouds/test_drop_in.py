@@ -32,7 +32,7 @@ def test_azure(azure, setenv):
 
 def test_vertex(vertex, setenv, tmp_path):
     setenv(GOOGLE_APPLICATION_CREDENTIALS=tmp_path / "missing.json", VERTEXAI_PROJECT="other")
-    account = Path(vertex.service_account(tmp_path)).read_text()
+    account, vertex.location = Path(vertex.service_account(tmp_path)).read_text(), "europe-west4"
     given = {"vertex_project": PROJECT, "vertex_location": "europe-west4", "vertex_credentials": account}
     assert text(litellm.completion("vertex_ai/gemini-2.5-flash", HI, **given)) == "Hello there."
     assert f"/projects/{PROJECT}/locations/europe-west4/" in vertex.last.path
