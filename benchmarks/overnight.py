@@ -9,7 +9,7 @@ import argparse
 import io
 import json
 import os
-import resource
+import re
 import signal
 import sys
 import tempfile
@@ -172,13 +172,17 @@ def cpu(name, rows):
     return theirs >= 2 * ours
 
 
+def _peak(pid):
+    """In MB, on Linux. A child's ru_maxrss would start from that of the stand-in's process."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
 def _job(pipe, name, url, home, rows):
     provider = _provider(name, url, home)
     pipe.send(os.getpid())
     options = {"system": SYSTEM, "out": Path(home, "out.jsonl"), "overnight": True, "progress": False}
     run = provider.map(_rows(rows), TEMPLATE, **options)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    pipe.send((all(result.text == verdict(result.row) for result in run), run.usage.cost, peak))
+    pipe.send((all(result.text == verdict(result.row) for result in run), run.usage.cost, _peak(os.getpid())))
 
 
 def _survive(name, rows):
@@ -189,7 +193,7 @@ def _survive(name, rows):
 
     def kill(serve):
         answer = serve()
-        kills.append(pid)
+        kills.append(_peak(pid))
         if isinstance(answer, Answer) and isinstance(answer.body, list):
             return Answer(half_of(answer.body), then="reset")
         os.kill(pid, signal.SIGKILL)
@@ -209,6 +213,7 @@ def _survive(name, rows):
                 right, cost, peak = pipe.recv()
                 break
             assert len(kills) > killed, "the client died by itself"
+        peak = max(peak, *kills)
         once = set(vendor.model.answered.values()) == {1} and abs(cost - vendor.model.dollars) < 1e-6
         print(
             f"{name}, {rows:,} rows: {len(kills)} kills, {vendor.full_queues} full queues, {len(vendor.created)} "
