@@ -19,7 +19,7 @@ from exarch.testing import scripted
 from exarch.wire.reuse import disk_cache
 from exarch.wire.reuse.template import Fragment, Template
 
-_TEMPLATE = Template("/messages", {}, Fragment(((b'{"a":', 0, 0),), b","), {}, Fragment((), b"}"))
+_TEMPLATE = Template("/messages", {}, Fragment([(b'{"a":', 0, 0)], b","), {}, Fragment([], b"}"))
 
 
 def record(data, folder):
