@@ -52,7 +52,7 @@ CASES = {
 @pytest.mark.parametrize("client", CASES)
 def test_runs(vendor, gateway, tmp_path, client, library):
     answers, expected = CASES[client]
-    vendor.answer(*answers)
+    vendor.answer(*answers).strict = library == "exarch"
     folders = dict.fromkeys(("DSPY_CACHEDIR", "MSWEA_GLOBAL_CONFIG_DIR", "HF_HOME"), str(tmp_path))
     python = os.environ["EXARCH_CLIENTS_PYTHON"]
     program = PROGRAMS / f"with_{client}.py"

@@ -464,5 +464,5 @@ def test_gives_the_same_under_both_imports(vendor, gateway, reset_settings, func
 
     ours = function(exarch.litellm, vendor, *arguments)
     reset_settings()
-    vendor.posts = []
+    vendor.posts, vendor.strict = [], False  # its rules are for exarch's bodies, and litellm's own break some
     assert ours == function(litellm, vendor, *arguments)
