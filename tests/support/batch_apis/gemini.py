@@ -109,6 +109,7 @@ class GeminiBatches(BatchVendor):
                 inlined = [{"metadata": {"key": line.pop("key")}, **line} for line in self._lines(batch)]
                 output = {"inlinedResponses": {"inlinedResponses": inlined}}
             shown |= {"done": True, "response": output}
+            shown["metadata"]["output"] = output
         return shown
 
     def _lines(self, batch):
