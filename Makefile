@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint test-embedded test-system test-servers cassettes matrix
+.PHONY: demo test lint test-embedded test-system test-servers cassettes matrix fuzz
 
 demo: $(VENV)/with-embedded
 	$(BIN)/exarch ask --provider embedded --max-tokens 300 "Why is the sky blue?" < /dev/null
@@ -31,12 +31,19 @@ test-servers: $(VENV)/with-test $(VENV)/with-embedded
 cassettes: $(VENV)/with-test $(VENV)/with-embedded
 	$(BIN)/pytest -q tests/embedded/test_recorded.py --exarch-record=all
 
-# Both ends of the litellm range, on the oldest Python and on NEWEST.
-NEWEST ?= python3.15
-LITELLM := $(shell sed -n 's/^ *litellm>=\(.*\),<=\(.*\)/\1 \2/p' setup.cfg)
-matrix:
-	$(MAKE) test VENV=.venv-oldest PYTHON=python3.11 PIN=litellm==$(firstword $(LITELLM))
-	$(MAKE) test VENV=.venv-newest PYTHON=$(NEWEST) PIN=litellm==$(lastword $(LITELLM))
+# Both ends of the ranges of litellm and urllib3.
+OLDEST := $(shell sed -n 's/^ *\(litellm\|urllib3\)>=\([0-9.]*\),.*/\1==\2/p' setup.cfg)
+matrix: test
+	$(MAKE) test VENV=.venv-oldest PIN="$(OLDEST)"
+
+# atheris has no build for Python 3.15 yet, so the fuzzers alone run on 3.14.
+fuzz: .venv-fuzz/ready
+	.venv-fuzz/bin/python -m benchmarks.fuzz $(TARGET)
+
+.venv-fuzz/ready: setup.cfg
+	python3.14 -m venv .venv-fuzz
+	.venv-fuzz/bin/pip install --quiet --ignore-requires-python --only-binary :all: --editable ".[fuzz]"
+	@touch $@
 
 $(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)

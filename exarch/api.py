@@ -1,10 +1,8 @@
 """The top-level functions, which go through one shared bureau."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
 from exarch.bureau import Fallbacks, shared_bureau
 from exarch.bureau import stand_ins as stand_ins
@@ -19,8 +17,6 @@ if TYPE_CHECKING:
     from exarch.accounts.entries import Entries
     from exarch.catalog.rows import ModelRows
     from exarch.rations.survey import Survey
-
-T = TypeVar("T")
 
 
 def connect(
@@ -82,7 +78,7 @@ class _Asking(_Connecting, OneAsk):
 @overload
 def ask(*parts: Part, schema: None = None, **options: Unpack[_Asking]) -> Reply[None]: ...
 @overload
-def ask(*parts: Part, schema: type[T], **options: Unpack[_Asking]) -> Reply[T]: ...
+def ask[T](*parts: Part, schema: type[T], **options: Unpack[_Asking]) -> Reply[T]: ...
 @overload
 def ask(*parts: Part, schema: object, **options: Unpack[_Asking]) -> Reply[Any]: ...
 def ask(*parts: Part, schema: object = None, **options: Any) -> Reply[Any]:

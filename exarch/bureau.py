@@ -1,12 +1,10 @@
 """The owner of accounts, listings and limits, and the one door to a live Provider."""
 
-from __future__ import annotations
-
 import functools
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from exarch._util.clock import Clock
 from exarch.accounts.identity import Account
@@ -37,7 +35,7 @@ if TYPE_CHECKING:
     from exarch.rations.survey import Survey
     from exarch.transport.base import Transport
 
-Fallbacks: TypeAlias = "str | Provider | Iterable[str | Provider] | None"
+type Fallbacks = str | Provider | Iterable[str | Provider] | None
 _TUNING, _RETRY, _TIMEOUTS = Tuning(), RetryPolicy(), Timeouts()
 
 

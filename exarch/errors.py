@@ -13,8 +13,6 @@ ExarchError
     └── InvalidReplyError
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 

@@ -1,7 +1,5 @@
 """One model of one account, ready to be asked."""
 
-from __future__ import annotations
-
 import copy
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence

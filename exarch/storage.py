@@ -1,17 +1,14 @@
 """exarch's own versioned files: written, locked and read, with errors that say what to do."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from exarch._util import jsonio
 from exarch._util.files import drafts_of, real, replace_atomically
 from exarch.errors import ConfigError
 
-T = TypeVar("T")
 LOCK_WAIT = 60.0
 
 
@@ -51,12 +48,12 @@ def locked(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def read_document(path: Path, shape: type[T], version: int, remedy: str) -> T | None:
+def read_document[T](path: Path, shape: type[T], version: int, remedy: str) -> T | None:
     """One of exarch's versioned JSON files, or None if there is none."""
     with explained(f"read {path}"):
         try:
             data = jsonio.decode_or_text(path.read_bytes())
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
     found: Any = jsonio.dig(data, "version")
     if isinstance(found, int) and found > version:

@@ -29,7 +29,7 @@ def with_a_value_changed(data, seed):
     for match in _DOCUMENT.finditer(data):
         try:
             documents.append((match, value := json.loads(match[0]), list(_places(value))))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             continue
     if not (documents := [document for document in documents if document[2]]):
         return None

@@ -94,7 +94,7 @@ def streams(data, _):
         Canned.body = b"".join(converse.frame(kind[:99].decode("ascii", "ignore"), rest) for kind, _, rest in events)
     try:
         check_reply(connected(service).complete(HELLO, lambda delta: None))
-    except (RefusedError, exarch.ContextOverflowError):
+    except RefusedError, exarch.ContextOverflowError:
         connected.cache_clear()  # or what it learned would decide the next input
     except exarch.ProviderError as error:
         str(error)

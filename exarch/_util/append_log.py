@@ -1,7 +1,5 @@
 """A file of lines that is only added to, and stays readable whenever the process or the disk gives out."""
 
-from __future__ import annotations
-
 import os
 import threading
 from pathlib import Path

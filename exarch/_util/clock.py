@@ -1,7 +1,5 @@
 """Time, as something that a test can replace."""
 
-from __future__ import annotations
-
 import threading
 import time
 from datetime import UTC, datetime

@@ -1,7 +1,5 @@
 """A SQLite file that many processes share, and that a program can do without."""
 
-from __future__ import annotations
-
 import logging
 import os
 import sqlite3
@@ -11,11 +9,9 @@ import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from exarch._util.files import open_private, real
 
-T = TypeVar("T")
 log = logging.getLogger("exarch")
 _NETWORK_DISKS = ("nfs", "cifs", "smb", "afp", "afs", "9p", "ceph", "lustre", "gpfs", "beegfs", "webdav", "fuse.")
 _REST_AFTER_BUSY, _REST_AFTER_FAULT = 0.25, 60.0
@@ -39,7 +35,7 @@ class Database:
         self._resting_until = 0.0
         _databases.add(self)
 
-    def run(self, work: Callable[[sqlite3.Connection], T], *, exclusive: bool = False) -> T:
+    def run[T](self, work: Callable[[sqlite3.Connection], T], *, exclusive: bool = False) -> T:
         """`exclusive` makes `work` one transaction, which no other writer can come between."""
         with self._lock:
             if self._connection is None and time.monotonic() < self._resting_until:
@@ -63,7 +59,7 @@ class Database:
             with suppress(FileExistsError):  # SQLite gives its side files the same mode
                 os.close(open_private(self._path, os.O_WRONLY | os.O_EXCL))
         connection = self._connection = sqlite3.connect(
-            self._path or ":memory:", self._patience, isolation_level=None, check_same_thread=False
+            self._path or ":memory:", timeout=self._patience, isolation_level=None, check_same_thread=False
         )
         give_up = time.monotonic() + _PATIENCE_TO_OPEN
         while True:

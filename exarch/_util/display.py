@@ -1,10 +1,8 @@
 """HTML for notebooks. Text from a model or a vendor always stays text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -62,10 +60,7 @@ class Tabular(Protocol):
     def cells(self) -> Sequence[str]: ...
 
 
-Row = TypeVar("Row", bound=Tabular)
-
-
-class Table(list[Row], Generic[Row]):
+class Table[Row: Tabular](list[Row]):
     """A list that shows as a table, in a notebook or on a terminal."""
 
     columns: ClassVar[Sequence[str]]
@@ -76,7 +71,7 @@ class Table(list[Row], Generic[Row]):
 
         lines = [list(self.columns), *([one_line(cell) for cell in row.cells()] for row in self)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+        return "\n".join("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines)
 
     def _repr_html_(self) -> str:
         return table(self.columns, (row.cells() for row in self)) + "".join(map(footnote, self.notes))

@@ -1,7 +1,5 @@
 """Writing files privately and atomically, and noticing when they change."""
 
-from __future__ import annotations
-
 import glob
 import os
 import sys
@@ -9,9 +7,6 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
 def open_private(path: Path, flags: int) -> int:
@@ -102,7 +97,7 @@ def drafts_of(path: Path) -> list[Path]:
     return sorted(path.parent.glob(f"{glob.escape(path.name)}.*.draft"))
 
 
-class Watched(Generic[T]):
+class Watched[T]:
     """A file's contents, loaded again whenever any process has changed it."""
 
     def __init__(self, path: Path, load: Callable[[], T]) -> None:

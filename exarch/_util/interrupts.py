@@ -1,7 +1,5 @@
 """Ctrl-C in blocking code that runs inside `asyncio.run`."""
 
-from __future__ import annotations
-
 import signal
 import sys
 import threading

@@ -1,22 +1,18 @@
 """JSON in and out, through pydantic."""
 
-from __future__ import annotations
-
 import json
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic_core import PydanticSerializationError, ValidationError, from_json, to_json
 
 from exarch._util.validators import validator_for
-
-T = TypeVar("T")
 
 
 def encode(value: Any) -> bytes:
     """Compact UTF-8 JSON. A lone surrogate becomes U+FFFD, since vendors refuse it even escaped."""
     try:
         return to_json(value)
-    except (PydanticSerializationError, UnicodeEncodeError):
+    except PydanticSerializationError, UnicodeEncodeError:
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
 
@@ -25,7 +21,7 @@ def decode_or_text(data: bytes | str) -> Any:
     """The parsed JSON, or else the text itself."""
     try:
         return from_json(data, allow_inf_nan=False)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return data if isinstance(data, str) else data.decode(errors="replace")
 
 
@@ -38,9 +34,9 @@ def dig(value: Any, *path: str) -> Any:
     return value
 
 
-def parse(shape: type[T], data: Any) -> T:
+def parse[T](shape: type[T], data: Any) -> T:
     """Validate bytes of JSON, or a decoded value, as `shape`. The ValueError never quotes the data."""
-    validator = validator_for(shape)
+    validator = validator_for(shape)  # type: ignore[arg-type]
     try:
         value: T = validator.validate_json(data) if isinstance(data, bytes) else validator.validate_python(data)
         return value

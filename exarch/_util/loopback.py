@@ -1,7 +1,5 @@
 """Whether a host is this machine."""
 
-from __future__ import annotations
-
 import re
 
 _LOOPBACK = re.compile(r"(?:.+\.)?localhost\.?|(?:::ffff:)?127(?:\.\d+){1,3}|[0:]*:0*1?|0\.0\.0\.0")

@@ -1,7 +1,5 @@
 """Making other people's text safe to show."""
 
-from __future__ import annotations
-
 import re
 
 # C0 and C1 controls but tab and newline, bidirectional overrides, and lone surrogates.

@@ -1,7 +1,5 @@
 """Threads and locks that survive a fork."""
 
-from __future__ import annotations
-
 import os
 import threading
 import weakref
@@ -11,9 +9,8 @@ from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Protocol, TypeVar
+from typing import Protocol
 
-T = TypeVar("T")
 _LINGER = 1.0
 
 
@@ -49,7 +46,7 @@ class Guarded:
         self._lock = threading.Lock()
 
 
-def in_background(work: Callable[[], T], *, daemon: bool = True) -> Future[T]:
+def in_background[T](work: Callable[[], T], *, daemon: bool = True) -> Future[T]:
     """Run `work` on its own thread. Unlike a pool's, a hung daemon never holds up the process's exit."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()

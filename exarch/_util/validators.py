@@ -1,7 +1,5 @@
 """pydantic's validators for plain dataclasses, built from its core alone. The rest is a quarter of a script's life."""
 
-from __future__ import annotations
-
 import dataclasses
 from functools import cache, partial
 from types import NoneType, UnionType

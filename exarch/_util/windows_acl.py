@@ -1,7 +1,5 @@
 """Creating a file on Windows that never wears its directory's permissions."""
 
-from __future__ import annotations
-
 import sys
 
 if sys.platform == "win32":

@@ -1,7 +1,5 @@
 """Checking an endpoint's address. No message here quotes it, since a key may have been pasted into it."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from urllib.parse import quote, urlsplit

@@ -1,7 +1,5 @@
 """Signing a finished request, and keeping what signed it out of every message."""
 
-from __future__ import annotations
-
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping

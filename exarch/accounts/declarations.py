@@ -1,7 +1,5 @@
 """config.toml: the endpoints and prices that a person declared. No message quotes a value, which might be a key."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -51,7 +49,7 @@ def read_text(path: Path) -> str:
         try:
             with path.open("rb") as file:
                 data = file.read(LARGEST + 1)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return ""
     if len(data) > LARGEST:
         raise ConfigError(f"{path} is larger than {LARGEST >> 10} KB, so it is not a list of endpoints.")

@@ -1,7 +1,5 @@
 """How each service's requests differ from its wire's usual ones."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from exarch.accounts.service import Dialect

@@ -1,7 +1,5 @@
 """Which services there are just now, and where: the table, as declarations and variables change it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -28,7 +26,7 @@ class Directory:
         """`addresses` point services elsewhere, and outrank their variables."""
         self.environment = environment
         self.config = files.Watched(path, lambda: load_config(path)).get
-        self._pointed = {service.name: service for service in map(_pointed, addresses, addresses.values())}
+        self._pointed = {service.name: service for service in map(_pointed, addresses, addresses.values(), strict=True)}
         self.first = {name: self._pointed.get(row.name, row) for name, row in _FIRST.items()}
         """The first ten, before any variable has moved them."""
         self._moved: dict[str, tuple[object, Service]] = {}

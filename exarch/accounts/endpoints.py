@@ -1,7 +1,5 @@
 """Services at an address that the user gave: in a declaration, as `url=`, or in a vendor's variable."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The rows of an accounts screen."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,7 +1,5 @@
 """Headers that the user adds to requests. A value is as secret as a key, so no message here quotes one."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from string import Template

@@ -1,7 +1,5 @@
 """The services after the first ten: hosts, local servers and clouds. A declaration outranks any of them."""
 
-from __future__ import annotations
-
 import json
 from functools import cache
 from pathlib import Path

@@ -1,7 +1,5 @@
 """An account is who is asking. Its id is only ever compared, never parsed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NewType

@@ -1,7 +1,5 @@
 """The vault: saved keys, in the credential manager or else in an owner-only file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field

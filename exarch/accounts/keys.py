@@ -1,7 +1,5 @@
 """Which key is in force for a service: its variable's, or else the vault's. And where none is, why."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """A side request: one GET of JSON, for a listing or a meter."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Mapping

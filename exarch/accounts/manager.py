@@ -1,17 +1,14 @@
 """The computer's credential manager, on a deadline: a locked or hung one must not hang a headless run."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from exarch._util.threads import in_background
 from exarch.errors import ConfigError
 
-T = TypeVar("T")
 HEADLESS_WAIT = 4.0
 PROMPT_WAIT = 60.0  # time for someone at a terminal to answer an unlock prompt
 _RETRY_AFTER = 60.0
@@ -46,13 +43,13 @@ class CredentialManager:
             self._call(lambda: self._backend.delete_password(self._app, entry))
         return found
 
-    def _call(self, work: Callable[[], T]) -> T:
+    def _call[T](self, work: Callable[[], T]) -> T:
         attended = False
         with suppress(AttributeError, ValueError):  # stdin may be missing or closed
             attended = sys.stdin.isatty()
         return self._bounded(work, PROMPT_WAIT if attended else HEADLESS_WAIT)
 
-    def _bounded(self, work: Callable[[], T], seconds: float) -> T:
+    def _bounded[T](self, work: Callable[[], T], seconds: float) -> T:
         if self._trouble is None or time.monotonic() > self._trouble[0]:
             try:
                 return in_background(work).result(seconds)

@@ -1,7 +1,5 @@
 """litellm's table of models, read as a file, since importing litellm takes seconds."""
 
-from __future__ import annotations
-
 import json
 import mmap
 from functools import cache, lru_cache

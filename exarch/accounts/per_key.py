@@ -1,20 +1,16 @@
 """What is kept for each key of an account, so that a program which rotates its keys does not grow."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Hashable
-from typing import TypeVar
 
 from exarch.accounts.identity import Account
 
-V = TypeVar("V")
 # An account has one stored key in force, but calls under the last may still be in flight.
 MOST_STORED = 4
 MOST_GIVEN = 1024
 
 
-class PerKey(dict[tuple[Hashable, str], V]):
+class PerKey[V](dict[tuple[Hashable, str], V]):
     """By a subject and a key's fingerprint."""
 
     def __init__(self) -> None:

@@ -1,7 +1,5 @@
 """Changing one declaration in the text of config.toml, and nothing else that a person wrote there."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 from collections.abc import Iterable

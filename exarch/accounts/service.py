@@ -1,7 +1,5 @@
 """A service is where bytes go. Everything that tells one from another is data here."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The accounts, and the credential in force for each. That is derived on every use, so no copy can go stale."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial

@@ -1,7 +1,5 @@
 """The first ten services, whose names are reserved and which are searched first for a model."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from exarch.accounts import dialects

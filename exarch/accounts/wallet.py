@@ -1,7 +1,5 @@
 """Changing keys and declarations. Live bureaus, in any process, see a change on their next call."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from contextlib import suppress

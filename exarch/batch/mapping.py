@@ -1,7 +1,5 @@
 """`Provider.map`."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Mapping
 from operator import length_hint

@@ -1,7 +1,5 @@
 """One run of a job, which `Provider.map` and `exarch batch` share."""
 
-from __future__ import annotations
-
 import logging
 import os
 from collections.abc import Callable, Mapping

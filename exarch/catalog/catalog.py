@@ -1,7 +1,5 @@
 """The listings of all accounts, and what else is known of their models."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 from concurrent import futures

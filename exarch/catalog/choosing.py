@@ -1,7 +1,5 @@
 """From what someone typed to an account and one of its models."""
 
-from __future__ import annotations
-
 import logging
 import time
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """DeepSeek's own price card, which doubles in its peak hours."""
 
-from __future__ import annotations
-
 from datetime import date
 from functools import cache
 

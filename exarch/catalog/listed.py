@@ -1,7 +1,5 @@
 """What a listing says, and how a typed name is found in it."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Many accounts' models, read at once, for a picker or a search."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator, Sequence
 from enum import StrEnum

@@ -1,7 +1,5 @@
 """One listing's cache, in memory and on disk, and the single fetch that all who want it share."""
 
-from __future__ import annotations
-
 import logging
 import threading
 import time

@@ -1,7 +1,5 @@
 """Ollama's listing has no windows. It chooses one as it loads a model, and `/api/ps` tells it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

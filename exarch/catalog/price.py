@@ -1,7 +1,5 @@
 """A model's price list, and the arithmetic of a bill."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from datetime import datetime

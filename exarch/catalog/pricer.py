@@ -1,7 +1,5 @@
 """What one model of one account costs."""
 
-from __future__ import annotations
-
 import math
 from contextlib import suppress
 from typing import NamedTuple

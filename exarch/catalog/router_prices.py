@@ -1,7 +1,5 @@
 """Prices as OpenRouter's catalog states them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
@@ -34,7 +32,7 @@ def router_price(pricing: Any, now: float) -> PriceList | None:
             for override in pricing.get("overrides") or ()
         ]
         return jsonio.parse(PriceList, {"rates": _renamed(pricing), "overrides": overrides, "quoted_at": now})
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         return None
 
 

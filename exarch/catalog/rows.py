@@ -1,7 +1,5 @@
 """Models and upstreams as tables, with their windows and prices."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from exarch._util import display

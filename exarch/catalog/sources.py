@@ -1,7 +1,5 @@
 """Fetching listings, in each vendor's shape."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from importlib import import_module

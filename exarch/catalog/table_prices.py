@@ -1,7 +1,5 @@
 """Prices as litellm's table states them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime

@@ -1,7 +1,5 @@
 """The upstreams that a routing service may serve a model through."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 

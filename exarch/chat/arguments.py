@@ -1,7 +1,5 @@
 """Tool arguments that a model, or its server's parser, wrote as JSON inside a string."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any

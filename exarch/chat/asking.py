@@ -1,10 +1,8 @@
 """`ask`, `stream` and `ask_async`, which a Provider and a Chat both have."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
 from exarch.chat.attachments import Part
 from exarch.chat.stream import Stream
@@ -17,7 +15,6 @@ from exarch.types.reply import Reply
 if TYPE_CHECKING:
     from exarch.chat.awaiting import Send
 
-T = TypeVar("T")
 _ELSEWHERE = "The model, key and tuning go to connect(), and parameters such as stop and seed go in options={…}."
 _WHERE_IT_GOES = {
     **dict.fromkeys(("system", "max_steps", "record", "transcript", "overflow"), "Give that to provider.chat()."),
@@ -60,7 +57,7 @@ class Asking:
     @overload
     def ask(self, *parts: Part, schema: None = None, **options: Unpack[AskOptions]) -> Reply[None]: ...
     @overload
-    def ask(self, *parts: Part, schema: type[T], **options: Unpack[AskOptions]) -> Reply[T]: ...
+    def ask[T](self, *parts: Part, schema: type[T], **options: Unpack[AskOptions]) -> Reply[T]: ...
     @overload
     def ask(self, *parts: Part, schema: object, **options: Unpack[AskOptions]) -> Reply[Any]: ...
     def ask(self, *parts: Part, schema: object = None, **options: Any) -> Reply[Any]:
@@ -81,7 +78,7 @@ class Asking:
     @overload
     def stream(self, *parts: Part, schema: None = None, **options: Unpack[TurnOptions]) -> Stream[None]: ...
     @overload
-    def stream(self, *parts: Part, schema: type[T], **options: Unpack[TurnOptions]) -> Stream[T]: ...
+    def stream[T](self, *parts: Part, schema: type[T], **options: Unpack[TurnOptions]) -> Stream[T]: ...
     @overload
     def stream(self, *parts: Part, schema: object, **options: Unpack[TurnOptions]) -> Stream[Any]: ...
     def stream(self, *parts: Part, schema: object = None, **options: Any) -> Stream[Any]:
@@ -91,7 +88,7 @@ class Asking:
     @overload
     async def ask_async(self, *parts: Part, schema: None = None, **options: Unpack[AwaitOptions]) -> Reply[None]: ...
     @overload
-    async def ask_async(self, *parts: Part, schema: type[T], **options: Unpack[AwaitOptions]) -> Reply[T]: ...
+    async def ask_async[T](self, *parts: Part, schema: type[T], **options: Unpack[AwaitOptions]) -> Reply[T]: ...
     @overload
     async def ask_async(self, *parts: Part, schema: object, **options: Unpack[AwaitOptions]) -> Reply[Any]: ...
     async def ask_async(self, *parts: Part, schema: object = None, **options: Any) -> Reply[Any]:

@@ -1,7 +1,5 @@
 """From what a caller passes to one user message."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

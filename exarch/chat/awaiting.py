@@ -1,19 +1,16 @@
 """Awaiting blocking work: it runs on a worker thread, and hands what it makes to the caller's event loop."""
 
-from __future__ import annotations
-
 import asyncio
 import inspect
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from exarch._util.threads import Crew, in_background
 from exarch.types.cancel import Cancel
 
-T = TypeVar("T")
 Send = Callable[[Any], None]
 _UNWINDING = 0.05
 """How long cancelled work gets to put its books in order. A tool that blocks may take longer, and is not waited for."""
@@ -23,7 +20,7 @@ _crew = Crew()
 _callers_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop", default=None)
 
 
-class _Handover(Generic[T]):
+class _Handover[T]:
     """What passes from the thread to the loop. The loop is woken only when it has run out of items."""
 
     def __init__(self) -> None:
@@ -75,7 +72,7 @@ def _resolve(waiter: asyncio.Future[None]) -> None:
         waiter.set_result(None)
 
 
-class Worker(Generic[T]):
+class Worker[T]:
     """Runs `work(cancel, send)` in the caller's context. Iterating gives what it sends, and then raises what it did."""
 
     def __init__(self, work: Callable[[Cancel, Send], T], outer: Cancel | None = None) -> None:
@@ -121,7 +118,7 @@ class Worker(Generic[T]):
         self._cancel.cancel()
 
 
-async def awaited(
+async def awaited[T](
     work: Callable[[Cancel, Send], T], on_item: Callable[[Any], object] | None = None, cancel: Cancel | None = None
 ) -> T:
     """What `work` returns. `on_item`, plain or async, gets what it sends meanwhile."""
@@ -130,13 +127,13 @@ async def awaited(
         try:
             if on_item and inspect.isawaitable(pending := on_item(item)):
                 await pending
-        except (Exception, asyncio.CancelledError):
+        except Exception, asyncio.CancelledError:
             await worker.stop()
             raise
     return worker.result
 
 
-def wait_for(pending: Awaitable[T], cancel: Cancel | None) -> T:
+def wait_for[T](pending: Awaitable[T], cancel: Cancel | None) -> T:
     """Block until `pending` is done. It runs on the loop that awaits this thread's work, or else on one of its own."""
 
     async def run() -> T:

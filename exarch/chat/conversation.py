@@ -1,7 +1,5 @@
 """A conversation that stays valid whatever becomes of a turn."""
 
-from __future__ import annotations
-
 import logging
 import os
 import threading

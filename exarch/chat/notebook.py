@@ -1,7 +1,5 @@
 """Replies that stream into a Jupyter cell, and conversations as HTML."""
 
-from __future__ import annotations
-
 import sys
 import threading
 import time

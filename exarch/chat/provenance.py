@@ -1,7 +1,5 @@
 """Where a reply came from, as JSON."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from exarch.types.reply import Reply

@@ -1,7 +1,5 @@
 """`record.jsonl`: a conversation's events, one to a line, only ever appended."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -111,7 +109,7 @@ class Record:
                 continue
             try:
                 event = json.loads(line)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 event = None
             kind, version = jsonio.dig(event, "type"), jsonio.dig(event, "version")
             if not began and (kind != "started" if event else not _FIRST_BYTES.startswith(line[: len(_FIRST_BYTES)])):

@@ -1,7 +1,5 @@
 """Taking up a reply that its service has only paused: Anthropic's `pause_turn`, and Gemini's `CONTINUATION`."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

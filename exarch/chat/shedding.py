@@ -1,7 +1,5 @@
 """Leaving the oldest turns out of what is sent, for as long as the model's window is too small for them."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

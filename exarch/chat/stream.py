@@ -1,11 +1,9 @@
 """An answer to read as it arrives."""
 
-from __future__ import annotations
-
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from inspect import GEN_CREATED, getgeneratorstate
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from exarch._util.interrupts import ctrl_c_raises, is_ctrl_c_deferred
 from exarch._util.text import printable
@@ -15,10 +13,8 @@ from exarch.types.deltas import Delta, Say
 from exarch.types.reply import CutShort, Reply
 from exarch.types.usage import NOTHING_SPENT, UNREPORTED
 
-T = TypeVar("T", covariant=True)
 
-
-class Stream(Generic[T]):
+class Stream[T]:
     """Iterating gives the text. It ends only when the answer is whole, and otherwise raises."""
 
     def __init__(self, playback: Playback) -> None:
@@ -84,7 +80,7 @@ class Stream(Generic[T]):
             notebook.show(rest())
 
 
-def _kept(playback: Playback, outcome: list[Reply[Any] | Exception]) -> Generator[Delta, None, None]:
+def _kept(playback: Playback, outcome: list[Reply[Any] | Exception]) -> Generator[Delta]:
     try:
         outcome.append((yield from interruptible(playback)))
     except Exception as error:
@@ -92,12 +88,12 @@ def _kept(playback: Playback, outcome: list[Reply[Any] | Exception]) -> Generato
         raise
 
 
-def interruptible(playback: Generator[Any, None, T]) -> Generator[Any, None, T]:
+def interruptible[T](playback: Generator[Any, None, T]) -> Generator[Any, None, T]:
     """For a caller who reads it piece by piece, and so may await between the pieces."""
     return _interruptible(playback) if is_ctrl_c_deferred() else playback
 
 
-def _interruptible(playback: Generator[Any, None, T]) -> Generator[Any, None, T]:
+def _interruptible[T](playback: Generator[Any, None, T]) -> Generator[Any, None, T]:
     with closing(playback):
         while True:
             with ctrl_c_raises():

@@ -1,7 +1,5 @@
 """Plain functions as tools."""
 
-from __future__ import annotations
-
 import inspect
 import logging
 from collections.abc import Callable, Iterable

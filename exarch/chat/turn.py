@@ -1,7 +1,5 @@
 """One turn: from a user's message to a whole answer, or an exception."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -121,7 +119,7 @@ class Turn:
         is_plain_text = reply.text.strip() and not self._schema
         return bool(asked and is_length and is_plain_text and reply.raw_stop_reason not in _WINDOW_RAN_OUT)
 
-    def _run_tools(self, reply: Reply[Any]) -> Generator[Delta, None, None]:
+    def _run_tools(self, reply: Reply[Any]) -> Generator[Delta]:
         from exarch.chat.tools import NO_TOOLS, not_run
 
         self._tool_steps, self._empty_replies = self._tool_steps + 1, 0

@@ -1,7 +1,5 @@
 """The `exarch` command. Answers go to stdout, and everything else to stderr."""
 
-from __future__ import annotations
-
 import atexit
 import gc
 import logging
@@ -66,7 +64,7 @@ def run() -> NoReturn:
     except click.ClickException as error:
         error.show()
         status = error.exit_code
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         status = output.INTERRUPTED
     except ExarchError as error:
         output.tell(f"exarch: {error}")

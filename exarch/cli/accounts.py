@@ -1,7 +1,5 @@
 """The accounts screen, and signing in and out."""
 
-from __future__ import annotations
-
 import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """`exarch ask`."""
 
-from __future__ import annotations
-
 import json
 import sys
 from dataclasses import asdict, replace

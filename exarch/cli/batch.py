@@ -1,7 +1,5 @@
 """`exarch batch`."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys

@@ -1,7 +1,5 @@
 """What `exarch batch` prints."""
 
-from __future__ import annotations
-
 import json
 import sys
 import threading

@@ -1,7 +1,5 @@
 """`exarch limits`."""
 
-from __future__ import annotations
-
 import click
 
 from exarch.cli import output

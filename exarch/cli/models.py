@@ -1,7 +1,5 @@
 """`exarch models` and `exarch use`."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 

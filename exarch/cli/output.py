@@ -1,7 +1,5 @@
 """What the command prints, and how it ends. Nobody else's text reaches a terminal raw."""
 
-from __future__ import annotations
-
 import json
 import logging
 import sys

@@ -1,7 +1,5 @@
 """The searchable lists on a terminal: a model, and then its upstream."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import TYPE_CHECKING
 

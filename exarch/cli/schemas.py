@@ -1,7 +1,5 @@
 """The `--schema` flag."""
 
-from __future__ import annotations
-
 import json
 import os
 from pathlib import Path

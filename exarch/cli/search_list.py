@@ -1,7 +1,5 @@
 """A list on a terminal that narrows as its reader types."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The flags that choose a model, which several commands share."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields

@@ -1,7 +1,5 @@
 """SmolLM2's safetensors as a GGUF file, without torch."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """llama.cpp's server, on a free loopback port behind a random key."""
 
-from __future__ import annotations
-
 import atexit
 import os
 import secrets

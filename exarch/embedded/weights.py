@@ -1,7 +1,5 @@
 """Finding a model's GGUF file: on disk, on the hub, or converted from the default model's weights."""
 
-from __future__ import annotations
-
 import logging
 import os
 import re

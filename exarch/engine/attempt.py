@@ -1,7 +1,5 @@
 """One request and its response."""
 
-from __future__ import annotations
-
 from collections.abc import Generator
 from typing import Any
 
@@ -96,8 +94,8 @@ class Attempt:
         )
 
     def _noted(
-        self, deltas: Generator[Delta, None, None], heard: Heard, sent: HttpRequest, headers: dict[str, str]
-    ) -> Generator[Delta, None, None]:
+        self, deltas: Generator[Delta], heard: Heard, sent: HttpRequest, headers: dict[str, str]
+    ) -> Generator[Delta]:
         heard.headers = failures.redacted_headers(headers, sent)
         for first in deltas:
             heard.id, heard.model = self.decoder.id, self.decoder.model

@@ -1,7 +1,5 @@
 """One model of one account, joined to its adapter, credential, transport, decoder, price and gate."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import partial
 from typing import BinaryIO

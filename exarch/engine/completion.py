@@ -1,7 +1,5 @@
 """One completion, over as many attempts as it takes."""
 
-from __future__ import annotations
-
 import logging
 import math
 import time
@@ -70,7 +68,7 @@ class Completion:
             raise TruncatedError.of(reply, reply.cut_short)
         return reply
 
-    def _retried(self, failure: ProviderError) -> Generator[Delta, None, None]:
+    def _retried(self, failure: ProviderError) -> Generator[Delta]:
         """The attempts after a first that failed. Only now is tenacity loaded, which can take longer than a call."""
         from exarch.faults.retrying import retrying
 

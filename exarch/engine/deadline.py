@@ -1,7 +1,5 @@
 """A limit on one whole completion."""
 
-from __future__ import annotations
-
 import threading
 import time
 

@@ -1,7 +1,5 @@
 """The stream loop: from a response's bytes to deltas."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Generator
 from typing import Any
@@ -41,7 +39,7 @@ class Malformed(Exception):
 
 def read_events(
     response: HttpResponse, framer: Framer, decoder: Decoder, cancel: Cancel, timeouts: Timeouts, *, heard: bool
-) -> Generator[Delta, None, None]:
+) -> Generator[Delta]:
     mender = SurrogateMender()
     shortcut, keep, pending = decoder.shortcut, decoder.said.append, decoder.pending
     size, events, progress, idle_since, give_up = 0, 0, 0, 0.0, 0.0

@@ -1,7 +1,5 @@
 """From what went wrong with a request to a typed error that holds none of its secrets."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any

@@ -1,7 +1,5 @@
 """What all of a bureau's providers share."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from exarch._util.clock import Clock

@@ -1,7 +1,5 @@
 """A live provider's backend."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, BinaryIO
 

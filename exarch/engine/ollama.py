@@ -1,7 +1,5 @@
 """Ollama cuts a prompt that passes its window, and answers as if it had not. Only its own route can be told not to."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Signed requests that are no completions, such as a Batch API's. They pass no gate and are not retried."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 from urllib.parse import urlsplit

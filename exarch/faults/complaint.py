@@ -1,7 +1,5 @@
 """One reading of the many shapes that vendors give an error's body."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

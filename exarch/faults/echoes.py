@@ -1,7 +1,5 @@
 """Taking out of an error's message whatever it only repeats from the request."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cached_property

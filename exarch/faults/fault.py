@@ -1,7 +1,5 @@
 """The one walk from any exception down to what really happened."""
 
-from __future__ import annotations
-
 import http.client
 import socket
 import ssl

@@ -5,8 +5,6 @@ not loaded. Each names the services that it was seen from, and a public report w
 more loosely than that report, to take in its variants.
 """
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

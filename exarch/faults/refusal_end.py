@@ -1,7 +1,5 @@
 """When a refusal ends, in every convention that vendors use. Instants are epoch seconds."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from datetime import datetime, timedelta

@@ -1,7 +1,5 @@
 """The id by which a vendor's support knows a request."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 HEADERS = (

@@ -1,7 +1,5 @@
 """The waits, instants and rate limits that headers state. Instants are epoch seconds."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -55,7 +53,7 @@ def number_in(value: Any) -> float | None:
         return None
     try:
         number = float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
     return number if 0 <= number < 1e16 else None
 
@@ -83,7 +81,7 @@ def _date(text: str) -> float | None:
         try:
             date = parse(text.strip())
             return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
-        except (ValueError, OverflowError, IndexError):
+        except ValueError, OverflowError, IndexError:
             continue
     return None
 

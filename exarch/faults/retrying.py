@@ -1,7 +1,5 @@
 """Whether and when to try again. Import it once something has failed: tenacity loads tornado wherever that is."""
 
-from __future__ import annotations
-
 import copy
 import math
 import random

@@ -1,7 +1,5 @@
 """Where a fault happened, and what can be done about it there."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit

@@ -1,7 +1,5 @@
 """The counts that an overflow states: the tokens sent, and the tokens that fit."""
 
-from __future__ import annotations
-
 import re
 
 from exarch.faults.complaint import Complaint

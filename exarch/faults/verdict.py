@@ -1,7 +1,5 @@
 """From a fault to the typed error that a caller sees."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import Any, Literal, assert_never

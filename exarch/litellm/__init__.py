@@ -4,8 +4,6 @@ Every name that is not defined here is litellm's own, and an assignment sets it 
 start with an underscore so that they hide none of litellm's.
 """
 
-from __future__ import annotations
-
 import sys
 from typing import TYPE_CHECKING, Any
 

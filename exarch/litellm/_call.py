@@ -1,7 +1,5 @@
 """One call of `completion`: its cache, its mock, its fallbacks and its choices."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing

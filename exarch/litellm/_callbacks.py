@@ -1,7 +1,5 @@
 """A program's callbacks, run by litellm's own logger. They get what they always did, less the key."""
 
-from __future__ import annotations
-
 import traceback
 import uuid
 from datetime import datetime

@@ -1,7 +1,5 @@
 """litellm's three ways to ask for a completion."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context

@@ -1,7 +1,5 @@
 """Errors that are instances of litellm's class for a failure, and of exarch's."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from typing import Any

@@ -1,7 +1,5 @@
 """Making litellm's other names, and its submodules, those of `exarch.litellm` too."""
 
-from __future__ import annotations
-
 import sys
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder

@@ -1,7 +1,5 @@
 """Messages, between litellm's shape and a transcript's."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from litellm.types.utils import Message

@@ -1,7 +1,5 @@
 """From the options of one call of litellm's to a provider and a request."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Replies as litellm's own response and chunks."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator, Sequence
 from copy import copy

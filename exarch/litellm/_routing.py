@@ -1,7 +1,5 @@
 """From litellm's `provider/model` names and its options about where to go, to a provider."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import ChainMap

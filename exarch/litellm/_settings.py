@@ -1,7 +1,5 @@
 """litellm's module-level settings. They are read from litellm itself, at each call."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Mapping
 from operator import itemgetter

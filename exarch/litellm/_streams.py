@@ -1,7 +1,5 @@
 """A streamed completion, for `for` and for `async for`."""
 
-from __future__ import annotations
-
 from collections.abc import Generator
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, Self

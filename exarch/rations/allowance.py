@@ -1,7 +1,5 @@
 """An entitlement, consumed against a bound and renewing over a span. No vendor's words reach its label."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal

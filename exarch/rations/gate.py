@@ -1,13 +1,11 @@
 """The gate that every request for one model of one account passes."""
 
-from __future__ import annotations
-
 import logging
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from exarch._util.clock import Clock
 from exarch._util.text import span
@@ -25,7 +23,6 @@ from exarch.types.usage import Usage
 if TYPE_CHECKING:
     from exarch.rations.shared import Entry
 
-T = TypeVar("T")
 log = logging.getLogger("exarch")
 LONG_WAIT = 3.0
 """A wait of this many seconds is logged as a warning, which Python shows by default."""
@@ -89,7 +86,7 @@ class Gate(Guarded):
             self._state.tick()
             self._shared.read(self._state)
 
-    def _change(self, act: Callable[..., T], *arguments: Any, must_share: bool = False) -> T:
+    def _change[T](self, act: Callable[..., T], *arguments: Any, must_share: bool = False) -> T:
         """Run `act` on the state, in step with other processes when that matters. The lock is held."""
         state = self._state
         if not (must_share or state.is_contended):

@@ -1,7 +1,5 @@
 """What a refusal leaves behind: an instant before which nothing is sent."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

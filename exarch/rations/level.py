@@ -4,8 +4,6 @@ At first only credit that the service has stated is spent, which is safe whether
 once. When two readings show that it refills evenly, the refill since the last one is spent too.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any

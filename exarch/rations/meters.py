@@ -1,7 +1,5 @@
 """Reading what an account publishes about what is left of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Slowing down before a bucket is empty, from the rate-limit headers on successful replies."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any

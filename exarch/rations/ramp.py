@@ -1,7 +1,5 @@
 """Letting requests in gradually: at the very start, and after a hold."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 # The seconds in which the requests that may be unanswered double, in case answers are slow.

@@ -1,7 +1,5 @@
 """The one home of what is known about each account's allowances."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The file through which a user's processes tell each other of holds, and of what they have sent."""
 
-from __future__ import annotations
-
 import hashlib
 import sqlite3
 import time

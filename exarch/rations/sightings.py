@@ -1,7 +1,5 @@
 """What the last replies said of each model's limits, kept on disk for `exarch limits` to show."""
 
-from __future__ import annotations
-
 import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace

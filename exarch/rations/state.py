@@ -1,7 +1,5 @@
 """All that is known of one model's limits, and what that means for the next request."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Mapping
 from dataclasses import astuple

@@ -1,7 +1,5 @@
 """Reading every account's limits at once. No meter is cached: a stale figure would mislead just when it matters."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any

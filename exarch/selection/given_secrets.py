@@ -1,7 +1,5 @@
 """Finding again the key and headers that a pickle left behind. No others may stand in for them."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Mapping
 from contextlib import suppress

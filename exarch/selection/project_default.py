@@ -1,13 +1,10 @@
 """The choice that a project remembers, and what a launch opens on."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 from exarch import storage
 from exarch._util import jsonio
@@ -24,7 +21,6 @@ from exarch.types.app import App
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Choice
 
-T = TypeVar("T")
 VERSION = 1
 _EMBEDDED = Account.of(EMBEDDED_SERVICE)
 
@@ -136,7 +132,7 @@ def opening(
     return Restored(saved) if via is None else Named(replace(saved, via=via))
 
 
-def open_on(catalog: Catalog, opening: Opening, bind: Callable[[Choice], T]) -> T:
+def open_on[T](catalog: Catalog, opening: Opening, bind: Callable[[Choice], T]) -> T:
     """Bind the opening's choice. A remembered one that is refused leaves the model unchosen."""
     match opening:
         case Named(choice):

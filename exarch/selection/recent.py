@@ -1,17 +1,14 @@
 """What `connect` gave for the same arguments a moment ago, for as long as nothing that it rested on has changed."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Hashable
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from exarch.accounts.headers import variables_in
 from exarch.accounts.service import Service
 from exarch.catalog.catalog import Catalog
 
-T = TypeVar("T")
 _MOST_KEPT = 256
 _ABOUT_THE_NETWORK = re.compile("proxy|ca_bundle|ssl_cert", re.IGNORECASE)
 
@@ -25,7 +22,7 @@ class _Kept(NamedTuple):
     until: float
 
 
-class Recent(Generic[T]):
+class Recent[T]:
     def __init__(self, catalog: Catalog, service_of: Callable[[T], Service]) -> None:
         self._catalog, self._service_of = catalog, service_of
         self._kept: dict[Hashable, _Kept | None] = {}

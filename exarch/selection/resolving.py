@@ -1,7 +1,5 @@
 """From a choice to its account, its model and the shape of its requests."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

@@ -1,23 +1,19 @@
 """Names that a person binds to models, so that a program can ask for `reviewer` without knowing who that is."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from exarch.catalog.choosing import NAME_THE_ACCOUNT
 from exarch.errors import ConfigError
 
-P = TypeVar("P", covariant=True)
 
-
-class Connector(Protocol[P]):
+class Connector[P](Protocol):
     """A Bureau."""
 
     def connect(self, model: str, *, account: str | None, via: str | None) -> P: ...
 
 
-class Roles(Mapping[str, P]):
+class Roles[P](Mapping[str, P]):
     """Providers by role. They are built once, and never stored."""
 
     def __init__(self, providers: Mapping[str, P] | None = None) -> None:

@@ -1,7 +1,5 @@
 """All that went into building a provider, less its secrets."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from exarch.types.app import EXARCH, App

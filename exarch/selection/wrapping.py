@@ -1,7 +1,5 @@
 """Putting `fallback=` and `cache=` around a backend."""
 
-from __future__ import annotations
-
 import copy
 import os
 from collections.abc import Sequence

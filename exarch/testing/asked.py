@@ -3,8 +3,6 @@
 Cassettes store it and match on it, so a change here needs a new version of their format.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re

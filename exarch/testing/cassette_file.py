@@ -1,7 +1,5 @@
 """A cassette's contents, in vcrpy's format."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass, field
 from http.client import responses as reasons
@@ -76,7 +74,7 @@ def load(path: Path) -> Cassette:
         if (version := setting["version"]) > VERSION:
             raise ConfigError(f"{path} has format version {version}, from a newer exarch. Upgrade exarch to replay it.")
         return Cassette(setting, [_exchange(request, response, version) for request, response in pairs], version)
-    except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError):
+    except yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError:
         raise ConfigError(f"{path} is damaged, or is not exarch's cassette. Delete it to record again.") from None
 
 

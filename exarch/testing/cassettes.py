@@ -3,8 +3,6 @@
 A cassette is a transport. vcrpy's own patching of urllib3 would record the rest of the test's traffic too.
 """
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Callable, Iterator

@@ -3,8 +3,6 @@
 As much of that as the body shows is read back from it. Those bodies never change, so neither does this.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The transport that answers from a cassette."""
 
-from __future__ import annotations
-
 import difflib
 import json
 import threading

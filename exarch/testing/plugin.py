@@ -1,7 +1,5 @@
 """The pytest plugin. It does nothing until a test asks for `exarch_cassette`."""
 
-from __future__ import annotations
-
 import re
 import zlib
 from collections.abc import Generator, Iterator

@@ -1,7 +1,5 @@
 """The transport that keeps what passes through it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from exarch._util import jsonio

@@ -1,7 +1,5 @@
 """A provider that plays a script. It needs no litellm, network or home directory."""
 
-from __future__ import annotations
-
 import copy
 import re
 from collections import deque

@@ -1,7 +1,5 @@
 """Leaving out of a cassette whatever identifies an account. Request headers are never kept at all."""
 
-from __future__ import annotations
-
 import json
 import re
 import struct

@@ -1,7 +1,5 @@
 """What a recording depended on besides its traffic, and a stand-in for that on a machine that has none of it."""
 
-from __future__ import annotations
-
 import atexit
 import os
 import shutil

@@ -1,7 +1,5 @@
 """The seam between exarch and the network: a request, a response, and whatever carries them."""
 
-from __future__ import annotations
-
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping

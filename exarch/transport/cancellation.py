@@ -1,7 +1,5 @@
 """One request's hold on its socket, through which another thread can cut it off."""
 
-from __future__ import annotations
-
 import errno
 import os
 import selectors

@@ -1,7 +1,5 @@
 """urllib3's connections, taught to hand their socket to the request's Interrupter."""
 
-from __future__ import annotations
-
 import http.client
 import socket
 import threading

@@ -1,7 +1,5 @@
 """The transport of a bureau that is given none."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """AWS's binary event stream: from chunks of bytes to each event as JSON."""
 
-from __future__ import annotations
-
 import struct
 import zlib
 from typing import Any
@@ -46,7 +44,7 @@ class EventStreamFramer:
             self._unread += chunk
             try:
                 self._take_frames(events)
-            except (ParserError, struct.error, KeyError, UnicodeError):
+            except ParserError, struct.error, KeyError, UnicodeError:
                 self._is_damaged = True
         if self._is_damaged and not events:
             raise ConnectionError("a frame of the event stream is damaged")

@@ -1,20 +1,14 @@
 """Reading many accounts at once, so that a dead one holds up no other."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator
 from concurrent import futures
-from typing import Generic, TypeVar
 
 from exarch._util.threads import in_background
 from exarch.errors import ExarchError
 
-K = TypeVar("K")
-V = TypeVar("V")
 
-
-class Fetches(Generic[K, V]):
+class Fetches[K, V]:
     def __init__(self) -> None:
         self._pending: dict[futures.Future[V], K] = {}
 

@@ -1,7 +1,5 @@
 """From a response's bytes to its events, each as JSON."""
 
-from __future__ import annotations
-
 import pkgutil
 from functools import cache
 from typing import Protocol

@@ -1,7 +1,5 @@
 """A stream with one JSON event on each line."""
 
-from __future__ import annotations
-
 from exarch.transport.sse import LARGEST_EVENT, OversizedError
 
 

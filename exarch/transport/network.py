@@ -1,7 +1,5 @@
 """The transport that really sends. requests is loaded with its first request."""
 
-from __future__ import annotations
-
 from exarch.transport.base import HttpRequest, HttpResponse, Recipient, Transport
 from exarch.transport.plain_vcrpy import VCRPY
 

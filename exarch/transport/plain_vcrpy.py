@@ -1,7 +1,5 @@
 """Noticing vcrpy, which works by replacing urllib3's connection classes."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import AbstractContextManager
 

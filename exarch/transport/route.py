@@ -1,7 +1,5 @@
 """The way to one server: its proxy, its trusted CAs and its pooled connections."""
 
-from __future__ import annotations
-
 import http.client
 import os
 import ssl

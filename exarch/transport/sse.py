@@ -1,7 +1,5 @@
 """Server-sent events: from chunks of bytes to each event's data."""
 
-from __future__ import annotations
-
 from exarch._util.jsonio import decode_or_text, encode
 
 LARGEST_EVENT = 64 * 1024 * 1024

@@ -1,7 +1,5 @@
 """A product's name, and where its files live."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 from pathlib import Path

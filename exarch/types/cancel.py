@@ -1,17 +1,13 @@
 """The handle that stops a call from another thread."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from exarch.errors import CancelledError
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
-
-T = TypeVar("T")
 
 
 class Cancel:
@@ -51,7 +47,7 @@ class Cancel:
         self.check()
         return happened
 
-    def result(self, future: Future[T], timeout: float | None = None) -> T:
+    def result[T](self, future: Future[T], timeout: float | None = None) -> T:
         """`future.result(timeout)`, unless cancelled first."""
         done = threading.Event()
         future.add_done_callback(lambda _: done.set())

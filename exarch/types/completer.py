@@ -1,7 +1,5 @@
 """The one thing that conversations and batches need from a provider."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from enum import Enum, auto

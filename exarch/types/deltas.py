@@ -1,7 +1,5 @@
 """What a caller hears while a reply streams."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from exarch.errors import ProviderError

@@ -1,7 +1,5 @@
 """A price that the caller states."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,17 +1,14 @@
 """What comes back."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Generic, Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol
 
 from exarch._util import display
 from exarch.types.request import Message
 from exarch.types.usage import Usage
 
-T = TypeVar("T", covariant=True)
 CutKind = Literal["stalled", "length", "filtered", "unfinished", "arguments"]
 
 _REMEDIES: dict[CutKind, str] = {
@@ -87,7 +84,7 @@ class TokenLogprob:
 
 
 @dataclass(repr=False)
-class Reply(Generic[T]):
+class Reply[T]:
     """One assistant reply. Append `message` to the transcript to go on from it."""
 
     text: str

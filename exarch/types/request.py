@@ -1,7 +1,5 @@
 """What is sent: OpenAI-shaped dicts, gathered in a Request."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NotRequired, Protocol, Required, TypedDict

@@ -1,7 +1,5 @@
 """Structured output: the JSON Schema that a vendor is given, and the check of what comes back."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache

@@ -1,7 +1,5 @@
 """A key or token that does not show, pickle or end up in a traceback by accident."""
 
-from __future__ import annotations
-
 import hashlib
 import string
 from functools import cached_property

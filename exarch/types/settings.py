@@ -1,7 +1,5 @@
 """The settings of a call: how the model works, how long to wait, and how often to try."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Literal, get_args

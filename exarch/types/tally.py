@@ -1,7 +1,5 @@
 """What a decoder counts, and the catalog prices."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 

@@ -1,7 +1,5 @@
 """Tokens and cost, and the one way they are shown."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 

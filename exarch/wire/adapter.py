@@ -1,7 +1,5 @@
 """The seam between a Request and the bytes that are sent."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol

@@ -1,7 +1,5 @@
 """Marking the start that a request shares with others, for wires whose prompt cache is asked for with marks."""
 
-from __future__ import annotations
-
 from exarch.wire.prompt import Prompt, parts_of
 
 MOST_MARKS = 4

@@ -1,7 +1,5 @@
 """Ids for a transcript's tool calls that the next service takes, whichever service issued them."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 

@@ -1,7 +1,5 @@
 """Checking a request before litellm sees it, since litellm would repair, drop or download what it does not like."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping, Sequence

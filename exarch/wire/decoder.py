@@ -1,7 +1,5 @@
 """What every wire's reply has in common: its text, its ending and the reply made of them."""
 
-from __future__ import annotations
-
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """The plain path: the whole request goes to one of litellm's classes, and a subclass corrects the result."""
 
-from __future__ import annotations
-
 import copy
 import re
 from abc import ABC, abstractmethod

@@ -1,7 +1,5 @@
 """Importing litellm so that it fetches nothing, reads no `.env`, prints nothing and leaves no trace."""
 
-from __future__ import annotations
-
 import gc
 import importlib
 import logging

@@ -1,7 +1,5 @@
 """A turn's native blocks: tagged with the service that issued them, and with the text that they belong to."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Mapping
 from typing import Any

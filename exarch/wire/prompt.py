@@ -1,7 +1,5 @@
 """A request as an adapter is given it: checked, copied, and in a state that any service accepts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any

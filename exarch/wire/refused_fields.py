@@ -1,7 +1,5 @@
 """Fields that exarch adds by itself, and how a server's refusal of one is recognised."""
 
-from __future__ import annotations
-
 import re
 from itertools import islice
 

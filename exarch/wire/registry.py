@@ -1,7 +1,5 @@
 """Which adapter, decoder and framing serve a target. Importing this loads none of them, and no litellm."""
 
-from __future__ import annotations
-
 import importlib
 from dataclasses import replace
 from functools import cache, lru_cache, partial

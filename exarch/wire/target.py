@@ -1,7 +1,5 @@
 """All that a request's shape depends on, besides the request."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

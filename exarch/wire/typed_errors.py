@@ -1,7 +1,5 @@
 """What a service means by an error, as litellm's typed exceptions for that service have it."""
 
-from __future__ import annotations
-
 import json
 
 from exarch.faults.complaint import Complaint

@@ -89,7 +89,7 @@ def test_whatever_becomes_of_its_turns_it_holds_only_whole_ones(fates):
     for fate in fates:
         try:
             chat.ask(fate)
-        except (exarch.ExarchError, KeyboardInterrupt):
+        except exarch.ExarchError, KeyboardInterrupt:
             continue
         expected += [fate, "", "pong", "Fine."] if fate == "tools" else [fate, "Fine."]
     assert contents(chat.transcript) == expected

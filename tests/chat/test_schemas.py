@@ -25,7 +25,7 @@ class Invoice(BaseModel):
 
 
 class Tree(BaseModel):
-    children: list["Tree"]
+    children: list[Tree]
 
 
 @dataclass
@@ -124,7 +124,7 @@ def test_complete_gives_a_value_when_the_text_matches():
 
 class Contact(BaseModel):
     name: str | None = None
-    friends: list["Contact"] = []
+    friends: list[Contact] = []
 
 
 @pytest.mark.parametrize(

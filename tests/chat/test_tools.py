@@ -68,7 +68,7 @@ def test_the_schema_comes_from_hints_and_the_docstring():
 
 
 def test_arguments_arrive_as_their_hinted_types():
-    def book(guest: "Guest", *, day: datetime.date, room: Literal["single", "double"] = "single"):
+    def book(guest: Guest, *, day: datetime.date, room: Literal["single", "double"] = "single"):
         return {"title": guest.title, "weekday": day.weekday(), "room": room, "day": day}
 
     expected = '{"title":"Dr","weekday":0,"room":"single","day":"2027-01-04"}'
@@ -183,7 +183,7 @@ def test_a_partials_arguments_cannot_be_overridden_through_kwargs():
 
 def test_cached_functions_field_defaults_and_unresolved_return_hints():
     @cache
-    def weather(unit: str = Field("C"), city: str = Field(description="A city.")) -> "Frame":  # noqa: F821
+    def weather(unit: str = Field("C"), city: str = Field(description="A city.")) -> Frame:  # noqa: F821
         return f"{city} {unit}"
 
     assert offered(weather)["parameters"]["required"] == ["city"]

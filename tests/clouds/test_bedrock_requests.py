@@ -22,7 +22,7 @@ POINT = {"cachePoint": {"type": "default"}}
 
 
 class Tree(pydantic.BaseModel):
-    children: list["Tree"]
+    children: list[Tree]
 
 
 class Label(pydantic.BaseModel):

@@ -1,7 +1,5 @@
 """Azure OpenAI and Foundry: a resource's address, and its key or an Entra token."""
 
-from __future__ import annotations
-
 import re
 import time
 from collections.abc import Mapping

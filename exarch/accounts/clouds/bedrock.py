@@ -1,7 +1,5 @@
 """Amazon Bedrock: its region, addresses and credentials."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """A credential that a cloud's library fetches, and fetches again as it expires."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future

@@ -1,7 +1,5 @@
 """AWS credentials from botocore's chain, and the signature that botocore makes with them."""
 
-from __future__ import annotations
-
 import hashlib
 import logging
 import threading

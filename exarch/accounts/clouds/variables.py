@@ -1,7 +1,5 @@
 """Reading a cloud's settings from the environment."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Google Vertex AI: its project, location and host, and a key or the application default credentials."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """Reading an ID token. Its signature is not checked: it comes straight from the issuer's token endpoint over TLS."""
 
-from __future__ import annotations
-
 import base64
 from typing import Any
 
@@ -16,7 +14,7 @@ def payload(id_token: object) -> dict[str, Any]:
     """The claims, or none if the token cannot be read."""
     try:
         claims = jsonio.decode_or_text(base64.urlsafe_b64decode(str(id_token).split(".")[1] + "=="))
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         return {}
     return claims if isinstance(claims, dict) else {}
 

@@ -1,7 +1,5 @@
 """Leading a person through a sign-in, on a terminal or in a notebook."""
 
-from __future__ import annotations
-
 import inspect
 import os
 import select

@@ -1,7 +1,5 @@
 """The issuer's endpoints, through authlib."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import Any
@@ -117,7 +115,7 @@ class Issuer:
                 return bool(
                     session.revoke_token(url, tokens.refresh, token_type_hint="refresh_token").status_code == 200
                 )
-        except (OSError, AuthlibBaseError):
+        except OSError, AuthlibBaseError:
             return False
 
     def _ask(self, client_id: str, call: Callable[[Any], Any]) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """The loopback server that the browser is sent back to."""
 
-from __future__ import annotations
-
 import os
 import socketserver
 from collections.abc import Callable

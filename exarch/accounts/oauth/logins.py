@@ -1,7 +1,5 @@
 """The signed-in accounts: their live tokens, when to refresh them, and signing out."""
 
-from __future__ import annotations
-
 import logging
 from dataclasses import replace
 from typing import TYPE_CHECKING

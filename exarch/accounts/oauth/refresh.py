@@ -4,8 +4,6 @@ The issuer honours each one once, so a process that is killed between asking and
 out. The work is therefore done by a short-lived process of its own, which outlives whoever needed it.
 """
 
-from __future__ import annotations
-
 import json
 import logging
 import os

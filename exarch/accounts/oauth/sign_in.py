@@ -1,7 +1,5 @@
 """One attempt to sign in: a registration, or the re-authorisation of an earlier one."""
 
-from __future__ import annotations
-
 import re
 import secrets
 import threading

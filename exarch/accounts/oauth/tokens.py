@@ -1,7 +1,5 @@
 """The file of logins. It is exarch's, whichever app signed in."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,14 +1,11 @@
 """A job's caps. What is spent, and the worst case of every request in flight, stay within them together."""
 
-from __future__ import annotations
-
 import copy
 import math
 import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import TypeVar
 
 from exarch.batch.cap.experience import Experience, Observation
 from exarch.batch.cap.quote import Loan, Quote
@@ -21,7 +18,6 @@ from exarch.types.cancel import Cancel
 from exarch.types.request import Request
 from exarch.types.usage import dollars
 
-T = TypeVar("T")
 _UNCOUNTED = "The service reports no usage, so a cap on the cost cannot be kept. Run again without one to go on."
 _UNPRICED = (
     "The cost cannot be known, because a reply had no price, so the cap on it cannot be kept. "
@@ -140,7 +136,7 @@ class Budget:
 
         return self._in_turn(attempt, cancel)
 
-    def _in_turn(self, attempt: Callable[[], T | None], cancel: Cancel) -> T:
+    def _in_turn[T](self, attempt: Callable[[], T | None], cancel: Cancel) -> T:
         """Whoever waits is woken by the requests in flight, which `cancel` ends too."""
         with self._changed:
             self._waiting.append(place := object())

@@ -1,7 +1,5 @@
 """What a run has learnt about one model from its replies."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from typing import NamedTuple

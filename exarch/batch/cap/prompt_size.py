@@ -1,7 +1,5 @@
 """The most tokens that a request's prompt can come to, without a tokenizer."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """What one request can cost at worst, and how many tokens to lend it."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from typing import Any, NamedTuple
 

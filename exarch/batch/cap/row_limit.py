@@ -1,7 +1,5 @@
 """Keeps one row's requests within the budget: every attempt, of every step, at every account that is tried."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Generator
 from contextlib import closing

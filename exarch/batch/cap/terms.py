@@ -1,7 +1,5 @@
 """What a spend cap needs to know about a model before it is asked."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Typed cells as text, and back again. A cell's kind is what an export needs to know besides its text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time, timedelta

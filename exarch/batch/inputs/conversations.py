@@ -1,7 +1,5 @@
 """A cell that holds a whole conversation."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Worked examples, as the turns that go before each row."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Rows from a file or a pipe, in whichever format it is."""
 
-from __future__ import annotations
-
 import re
 import shutil
 import tempfile
@@ -46,7 +44,7 @@ class InputFile:
     def name(self) -> str:
         return str(self.source) if isinstance(self.source, Path) else "stdin"
 
-    def records(self, wanted: Wanted) -> Generator[Record, None, None]:
+    def records(self, wanted: Wanted) -> Generator[Record]:
         with explained(f"read {self.name}"), ExitStack() as stack:
             path = self.source
             if not (isinstance(path, Path) and path.is_file()):  # a pipe can be read only once

@@ -1,7 +1,5 @@
 """JSON Lines, and JSON as other programs write it: an array of rows, or rows spread over several lines."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

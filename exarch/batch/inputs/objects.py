@@ -1,7 +1,5 @@
 """Rows from Python: any iterable, or a pandas or polars frame."""
 
-from __future__ import annotations
-
 import dataclasses
 import sys
 from collections.abc import Generator, Iterable, Iterator, Mapping
@@ -34,7 +32,7 @@ def columns_of(rows: Any) -> list[str]:
     return list(map(str, rows.columns)) if is_frame else []
 
 
-def read_objects(rows: Any) -> Generator[Record, None, None]:
+def read_objects(rows: Any) -> Generator[Record]:
     layouts = Layouts()
     for number, row in enumerate(_each(rows)):
         yield record_of(row, f"Row {number}", layouts)

@@ -1,7 +1,5 @@
 """Every row, read and checked before anything is sent, and kept on disk until its turn."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import pickle
@@ -174,7 +172,7 @@ def _varied(options: Mapping[str, Any] | None, sample: int) -> Mapping[str, Any]
 def _pickled(order: Prompt | Request, place: str) -> bytes:
     try:
         return pickle.dumps(order)
-    except (pickle.PicklingError, TypeError, AttributeError):
+    except pickle.PicklingError, TypeError, AttributeError:
         raise InputError(f"{place}: a Request holds plain data only. Pass functions in tools=.") from None
 
 
@@ -211,6 +209,6 @@ def _as_json(content: Any, place: str) -> bytes:
         if isinstance(content, dict) and shown.count(b"[") + shown.count(b"{") > DEEPEST_ROW:
             room = _JSON_DEPTH - DEEPEST_ROW
             from_json(b"[" * room + shown + b"]" * room)
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         raise InputError(f"{place} is nested more than {DEEPEST_ROW} deep, or is not plain data. Flatten it.") from None
     return shown

@@ -1,7 +1,5 @@
 """From the caller's rows and options to a plan."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
@@ -82,9 +80,7 @@ def plan_rows(
     return plan
 
 
-def _read(
-    plan: Plan, records: Generator[Record, None, None], skip: int, limit: int | None, cancel: Cancel | None
-) -> None:
+def _read(plan: Plan, records: Generator[Record], skip: int, limit: int | None, cancel: Cancel | None) -> None:
     with closing(records):
         for number, record in enumerate(islice(records, limit and skip + limit), 1):
             plan.add(record, skip=number <= skip)
@@ -121,7 +117,7 @@ def _check(given: RowOptions) -> None:
     try:
         options = {**(given.get("options") or {})}
         jsonio.encode(options)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError('options takes a dict of plain values, such as {"seed": 1}.') from None
     if options.get("n", 1) != 1:
         raise InputError("A row keeps one answer of each request, so `n` would waste the others. Use samples instead.")

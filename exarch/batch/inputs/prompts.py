@@ -1,7 +1,5 @@
 """From a row's columns to what is sent for it."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence

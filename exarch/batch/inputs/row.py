@@ -1,7 +1,5 @@
 """One row of input, and how its columns are named."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any, NamedTuple

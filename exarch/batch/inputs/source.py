@@ -1,7 +1,5 @@
 """The input's rows as they were read, for the results to carry."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Iterator
 from pathlib import Path

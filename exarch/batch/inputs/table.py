@@ -1,7 +1,5 @@
 """What CSV files and worksheets share: finding the header, and naming each row's cells by it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass

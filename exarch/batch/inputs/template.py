@@ -1,7 +1,5 @@
 """Prompts with `{column}` fields. Nothing is evaluated, and the data is never scanned for braces."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -66,7 +64,7 @@ class BoundTemplate:
     fields: Sequence[str]
 
     def fill(self, cells: Sequence[str]) -> str:
-        return self.texts[0] + "".join(map(str.__add__, cells, self.texts[1:]))
+        return self.texts[0] + "".join(map(str.__add__, cells, self.texts[1:], strict=True))
 
 
 def _pieces(source: str) -> list[str | _Braced]:

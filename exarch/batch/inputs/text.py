@@ -1,7 +1,5 @@
 """A text file's numbered lines."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import partial

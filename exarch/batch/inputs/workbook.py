@@ -1,7 +1,5 @@
 """xlsx."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Iterable, Iterator

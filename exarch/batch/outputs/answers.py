@@ -1,7 +1,5 @@
 """A job's rows beside their lines, which every view of a run reads."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field

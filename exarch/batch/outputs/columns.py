@@ -1,7 +1,5 @@
 """A run as columns, with one row for each input row. Frames and exports are made of these."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """`job.json`, which says how a job's results were made, and `input.jsonl`, which has what its lines cannot."""
 
-from __future__ import annotations
-
 import logging
 import platform
 from collections.abc import Iterable, Mapping

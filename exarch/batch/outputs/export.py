@@ -1,7 +1,5 @@
 """Every input row with its answer beside it, as a file for a spreadsheet or a data frame."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile

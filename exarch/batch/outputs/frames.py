@@ -1,7 +1,5 @@
 """A run as a pandas or polars frame."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """Opening a job's results again, from its files alone."""
 
-from __future__ import annotations
-
 import os
 from array import array
 from collections.abc import Iterator
@@ -116,5 +114,5 @@ def _saved_rows(path: Path) -> Iterator[_Row]:
                 yield shown, int(line), layouts[int(layout)]
     except FileNotFoundError:
         return
-    except (ValueError, TypeError, LookupError):
+    except ValueError, TypeError, LookupError:
         raise ConfigError(f"{path} is damaged. Delete it, or run the job again.") from None

@@ -1,7 +1,5 @@
 """From tokens' log-probabilities to the probability of each label in a fixed set."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """One row's result, as callers hold it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any

@@ -1,7 +1,5 @@
 """What a batch gives back."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

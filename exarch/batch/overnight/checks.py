@@ -1,7 +1,5 @@
 """What would stop an overnight job, found before anything is sent."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from exarch._util.text import one_line

@@ -1,7 +1,5 @@
 """Which of today's rows the batches at the vendor are answering. The input may have changed since they went."""
 
-from __future__ import annotations
-
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Reading one ended batch's results into the job. It can be done again after a kill, and counts nothing twice."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Runs a job that has rows at a vendor's Batch API, or is to send them there."""
 
-from __future__ import annotations
-
 import logging
 from array import array
 from collections.abc import Callable, Mapping

@@ -1,7 +1,5 @@
 """One model's batches, each taken from its upload to the deletion of its files."""
 
-from __future__ import annotations
-
 import logging
 import os
 import tempfile

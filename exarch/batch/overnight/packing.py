@@ -1,7 +1,5 @@
 """Filling one batch's payload, within the vendor's limits and the cap."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What rows would cost overnight."""
 
-from __future__ import annotations
-
 from exarch.batch.run.local import links_of
 from exarch.types.completer import Completer
 from exarch.types.usage import Usage

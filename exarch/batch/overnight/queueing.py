@@ -1,7 +1,5 @@
 """Finding out how much a vendor's queue takes, since few of them say."""
 
-from __future__ import annotations
-
 from exarch.batch.overnight.records import Queue
 from exarch.faults.retrying import backoff
 

@@ -3,8 +3,6 @@
 Every step is written down before it is taken, so the next run knows what may have happened.
 """
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """What a job's prompts would cost, before anything is sent."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """From a pilot's rows to an estimate for all of them."""
 
-from __future__ import annotations
-
 import math
 import statistics
 from collections.abc import Mapping

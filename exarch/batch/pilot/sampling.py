@@ -1,7 +1,5 @@
 """The rows that a pilot sends."""
 
-from __future__ import annotations
-
 import heapq
 import random
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Telling one bad row from a fault that would fail every row."""
 
-from __future__ import annotations
-
 from exarch.errors import (
     ApiError,
     ConfigError,

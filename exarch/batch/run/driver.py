@@ -1,7 +1,5 @@
 """Sends rows live. It owns the output, the budget and the holds, wherever the calls are made."""
 
-from __future__ import annotations
-
 import logging
 import threading
 from collections import Counter, deque

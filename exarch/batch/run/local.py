@@ -1,7 +1,5 @@
 """Making a row's calls in this process."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """What came of one row's calls, on whichever machine made them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any

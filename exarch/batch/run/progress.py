@@ -1,7 +1,5 @@
 """How a run is going, on a terminal, in a notebook, or as occasional plain lines."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections import deque

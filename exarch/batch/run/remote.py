@@ -1,7 +1,5 @@
 """Making the calls on a Dask cluster, or any other executor. It schedules them; the driver only counts and holds."""
 
-from __future__ import annotations
-
 import logging
 import os
 import pickle

@@ -1,7 +1,5 @@
 """What one run of a job has done so far, and why it has stopped. Live and overnight rows both end here."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 

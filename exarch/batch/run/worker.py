@@ -1,7 +1,5 @@
 """One row, on an executor's worker."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import socket

@@ -1,7 +1,5 @@
 """What a cap limits."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from exarch.types.usage import Usage

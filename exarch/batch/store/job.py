@@ -1,7 +1,5 @@
 """What makes two results comparable: they came from one model, template, system prompt, schema and settings."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest

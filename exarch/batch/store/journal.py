@@ -4,8 +4,6 @@ During a run, lines are only appended, in the order that rows finish. Every late
 output, in the folder's `kept.jsonl`, or in both, so a kill between any two of them loses nothing.
 """
 
-from __future__ import annotations
-
 import logging
 import os
 import threading

@@ -1,7 +1,5 @@
 """The types in a result's line. People edit these files, so each line is checked once, where it is read."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from typing import Any, get_args
 

@@ -1,7 +1,5 @@
 """The format of one result's line."""
 
-from __future__ import annotations
-
 import math
 import re
 import time

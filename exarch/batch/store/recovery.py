@@ -1,7 +1,5 @@
 """Finding the rows that earlier runs' results belong to, by content."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path

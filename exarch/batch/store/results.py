@@ -1,7 +1,5 @@
 """The latest line of each row."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Iterator
 from typing import Literal

@@ -1,7 +1,5 @@
 """What a job has spent, over all of its runs, and the ledger that it is read back from."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -114,7 +112,7 @@ def read_ledger(path: Path) -> Spending:
                     released = _amount(entry["released"]) if "released" in entry else ZERO
                     spending.add(usage, _doubt(entry["doubt"]) if "doubt" in entry else Doubt.unbounded(usage))
                     in_flight, unreleased = in_flight - 1, unreleased - released
-            except (ValueError, TypeError, LookupError, AttributeError):
+            except ValueError, TypeError, LookupError, AttributeError:
                 continue  # torn, so its row stays in flight
     if in_flight > 0:
         doubt = Doubt(unreleased.at_least(ZERO)) if capped else Doubt(ZERO, in_flight, in_flight)

@@ -1,7 +1,5 @@
 """A list of byte strings that lives on disk once it is large."""
 
-from __future__ import annotations
-
 import os
 import sys
 import tempfile

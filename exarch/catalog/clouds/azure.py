@@ -1,7 +1,5 @@
 """Azure's deployments. Their owner names them, so a name says nothing sure of its model or price."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from functools import lru_cache

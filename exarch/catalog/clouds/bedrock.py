@@ -1,7 +1,5 @@
 """Bedrock's models and inference profiles."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress

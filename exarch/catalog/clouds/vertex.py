@@ -1,7 +1,5 @@
 """Vertex AI's models: Gemini, Claude and the open ones."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Answering a repeated request from disk."""
 
-from __future__ import annotations
-
 import hashlib
 import sqlite3
 import time
@@ -73,7 +71,7 @@ class Cached(Wrapper):
             schema = None if request.schema is None else Schema.of(request.schema).json
             asked = [self._identity, sorted(options.items()), schema, *(getattr(request, name) for name in _ASKED)]
             return hashlib.sha256(jsonio.encode(asked)).digest()
-        except (AttributeError, TypeError, ValueError, RecursionError):
+        except AttributeError, TypeError, ValueError, RecursionError:
             return None
 
     def _find(self, key: bytes, request: Request) -> Reply[Any] | None:
@@ -81,7 +79,7 @@ class Cached(Wrapper):
         try:
             found = self._database.run(lambda connection: _look_up(connection, key))
             return _restored(found[1]) if found and found[0] <= (cap or found[0]) else None
-        except (UnavailableError, LookupError, TypeError, ValueError):
+        except UnavailableError, LookupError, TypeError, ValueError:
             return None
 
 

@@ -1,7 +1,5 @@
 """Moving a request to the next provider when one cannot serve it."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Spans by OpenTelemetry's GenAI conventions."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Iterator, Mapping
@@ -200,7 +198,7 @@ def _add_content(span: trace.Span, request: Request, reply: Reply[Any] | None) -
             }
         )
         encoded = {name: jsonio.encode(value).decode() for name, value in content.items()}
-    except (LookupError, TypeError, AttributeError, ValueError):  # the call's own error explains a malformed request
+    except LookupError, TypeError, AttributeError, ValueError:  # the call's own error explains a malformed request
         return
     if switch in _ON_SPANS:
         span.set_attributes(encoded)

@@ -1,7 +1,5 @@
 """A span and a debug line for each call and tool. Until the program asks for one, nothing here runs or is imported."""
 
-from __future__ import annotations
-
 import logging
 import sys
 import time

@@ -1,7 +1,5 @@
 """Anthropic Messages: requests."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 import litellm

@@ -1,7 +1,5 @@
 """Anthropic Messages: the reply."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from exarch._util import jsonio

@@ -1,7 +1,5 @@
 """Cache marks in a finished body. litellm loses a message's own mark on lists and on turns with only calls."""
 
-from __future__ import annotations
-
 from exarch.wire.adapter import Json
 from exarch.wire.cache_marks import MOST_MARKS, mark
 

@@ -1,7 +1,5 @@
 """Azure: requests to a deployment, whose name says nothing of its model."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from exarch.wire.adapter import Json

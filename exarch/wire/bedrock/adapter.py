@@ -1,7 +1,5 @@
 """Bedrock's Converse: requests."""
 
-from __future__ import annotations
-
 import re
 from functools import cached_property
 from typing import Any, ClassVar

@@ -1,7 +1,5 @@
 """Bedrock's Converse: the stream. Each event is `{its type: its payload}`."""
 
-from __future__ import annotations
-
 import base64
 from dataclasses import dataclass, field
 from typing import Any, ClassVar

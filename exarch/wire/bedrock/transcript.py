@@ -1,7 +1,5 @@
 """Corrections to the messages that litellm builds for Converse."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """OpenAI Chat Completions: requests, through each host's own litellm class."""
 
-from __future__ import annotations
-
 import copy
 import re
 from functools import cached_property

@@ -1,7 +1,5 @@
 """OpenAI Chat Completions: the reply."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 from exarch._util import jsonio

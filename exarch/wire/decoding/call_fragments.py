@@ -1,7 +1,5 @@
 """Chat Completions streams a call in fragments. Servers omit, repeat and vary their indexes and ids."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

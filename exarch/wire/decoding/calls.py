@@ -1,7 +1,5 @@
 """A turn's function calls, from what its service sent."""
 
-from __future__ import annotations
-
 import zlib
 from typing import Any
 

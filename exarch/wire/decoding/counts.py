@@ -1,7 +1,5 @@
 """Reading a usage report: what is left out of its counts, what it says of the bill, and what we cannot price."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -139,5 +137,5 @@ def add_stated_cost(tally: Tally, usage: Json, beside: object) -> None:
 def _amount(value: Any) -> float | None:
     try:
         return amount if 0 <= (amount := float(value)) < 1e18 else None
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None

@@ -1,7 +1,5 @@
 """Tokens' log-probabilities, in OpenAI's shape and Gemini's."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import accumulate, chain, repeat
 from operator import attrgetter

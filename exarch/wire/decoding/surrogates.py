@@ -1,7 +1,5 @@
 """From an event's bytes to its JSON, when the quick parse has refused them."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Reasoning that a server leaves in the text, between tags at its start."""
 
-from __future__ import annotations
-
 _OPENERS = ("<think>", "<thought>")
 
 

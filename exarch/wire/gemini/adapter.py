@@ -1,7 +1,5 @@
 """Gemini: requests."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cached_property

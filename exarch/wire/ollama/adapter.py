@@ -1,7 +1,5 @@
 """Ollama's own chat route: requests."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 from litellm.llms.ollama.chat.transformation import OllamaChatConfig

@@ -1,7 +1,5 @@
 """Ollama's own chat route: the stream."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from exarch.types.request import Message

@@ -1,7 +1,5 @@
 """OpenAI Responses: requests, through litellm's bridge from Chat messages and then each host's own class."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from itertools import islice
 from typing import Any, ClassVar

@@ -1,7 +1,5 @@
 """OpenAI Responses: the reply."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import ClassVar
 

@@ -1,7 +1,5 @@
 """An adapter that gives the bytes of the one inside it, from templates of what that one built before."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from io import BytesIO

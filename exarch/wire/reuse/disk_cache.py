@@ -1,7 +1,5 @@
 """Templates on disk, so that a later process builds its requests without importing litellm."""
 
-from __future__ import annotations
-
 import hashlib
 import importlib.util
 import os

@@ -1,7 +1,5 @@
 """Reading a transcript as exchanges, each a shape and the values that fill it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any

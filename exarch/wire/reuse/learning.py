@@ -1,7 +1,5 @@
 """Learning a template, by having an adapter build a short request of the same shape around placeholders."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -44,7 +42,7 @@ def learn(
     try:
         # Twice, with other placeholders, since an adapter may derive something from a text.
         first, second = (_Sample(request, origin).learn(adapter, ends, middles, streamed) for _ in range(2))
-    except (NotReusable, ExarchError):
+    except NotReusable, ExarchError:
         return None
     return first if first == second else None
 

@@ -1,7 +1,5 @@
 """Taking the texts out of a message, which leaves its shape."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, Literal
 

@@ -1,7 +1,5 @@
 """Remembering the start of recent conversations, so that a turn costs its last exchanges and not its whole history."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """A built request with holes where its texts go."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -31,7 +29,7 @@ class Fragment:
         pieces = self._pieces.copy()
         try:
             pieces[1::2] = map(to_json, map(values.__getitem__, self._indexes))
-        except (PydanticSerializationError, UnicodeEncodeError):
+        except PydanticSerializationError, UnicodeEncodeError:
             pieces[1::2] = (_with_surrogates(values[index], skip) for _, index, skip in self.holes)
         for at, skip in self._inside_strings:
             pieces[at] = memoryview(pieces[at])[skip:-1]

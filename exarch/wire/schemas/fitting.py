@@ -1,7 +1,5 @@
 """Choosing, for each of a request's schemas, between the form that is enforced and one that is only a hint."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 

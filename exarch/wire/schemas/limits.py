@@ -1,7 +1,5 @@
 """Whether a vendor can compile schemas that have been rewritten in its keywords."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """References and their cycles, in a rewritten schema: each points into the root's `$defs`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A schema in a vendor's keywords. A constraint that the vendor lacks moves into the description beside it."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 from urllib.parse import unquote

@@ -1,7 +1,5 @@
 """The part of JSON Schema that each vendor enforces, from its guide to structured output."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Vertex AI: requests. Each path follows that of the model's publisher."""
 
-from __future__ import annotations
-
 from urllib.parse import quote
 
 from litellm.llms.vertex_ai.gemini.vertex_and_google_ai_studio_gemini import VertexGeminiConfig

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from hypothesis import strategies as st
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, HttpUrl, JsonValue, RootModel, create_model
-from typing_extensions import TypeAliasType, TypedDict
+from typing_extensions import TypedDict
 
 
 class Priority(enum.Enum):
@@ -35,8 +35,8 @@ class Dog(BaseModel):
 
 
 class Tree(BaseModel):
-    children: list["Tree"] = Field(description="SAYS the branches")
-    twin: "Tree | None" = None
+    children: list[Tree] = Field(description="SAYS the branches")
+    twin: Tree | None = None
 
 
 class Pair(NamedTuple):
@@ -76,7 +76,7 @@ class Converted(BaseModel):
     thing: Annotated[Foreign, BeforeValidator(Foreign), Field(description="SAYS made by a validator")]
 
 
-Nested = TypeAliasType("Nested", "int | list[Nested]")
+type Nested = "int | list[Nested]"
 Wide = create_model("Wide", **{f"f{n}": (str | None, None) for n in range(17)})
 EXAMPLES = {
     "text": (str, "a"),

@@ -1,7 +1,5 @@
 """What an export writes."""
 
-from __future__ import annotations
-
 import pickle
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """xlsx."""
 
-from __future__ import annotations
-
 import math
 import os
 from datetime import date, datetime, time, timedelta

@@ -1,7 +1,5 @@
 """Anthropic's Message Batches."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice, takewhile

@@ -1,13 +1,11 @@
 """What every vendor's Batch API offers, and the requests that it is reached by."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, BinaryIO, Literal, NamedTuple, TypeVar
+from typing import Any, BinaryIO, Literal, NamedTuple
 from urllib.parse import quote
 
 from pydantic_core import from_json
@@ -22,7 +20,6 @@ from exarch.types.cancel import Cancel
 from exarch.types.request import Request
 from exarch.wire.adapter import WireRequest
 
-T = TypeVar("T")
 Phase = Literal["checking", "running", "completed", "expired", "cancelled", "failed"]
 JSON = {"content-type": "application/json"}
 _LARGEST_DOCUMENT = _LONGEST_LINE = 1024**3
@@ -141,7 +138,7 @@ class Routes(ABC):
     def _ask(self, method: str, url: str, body: bytes | BinaryIO | None = None, **headers: str) -> Any:
         return self._retried(lambda: self._ask_once(method, url, body, headers))[0]
 
-    def _retried(self, send: Callable[[], T]) -> T:
+    def _retried[T](self, send: Callable[[], T]) -> T:
         def count_retry(*_: object) -> None:
             self.retries += 1
 
@@ -155,7 +152,7 @@ class Routes(ABC):
             data = response.read_up_to(_LARGEST_DOCUMENT, self.link.timeouts.read)
             return jsonio.decode_or_text(data), response.headers
 
-    def _lines(self, url: str) -> Generator[dict[str, Any], None, None]:
+    def _lines(self, url: str) -> Generator[dict[str, Any]]:
         """A file of JSON lines, as it arrives."""
         with self._retried(lambda: self.link.side_request("GET", url, self._headers, None, self._cancel)) as response:
             unfinished = bytearray()

@@ -1,7 +1,5 @@
 """Gemini's Batch API, with its input and results in files."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """OpenAI's Batch API, and the hosts that copy its routes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cached_property
