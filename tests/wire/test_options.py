@@ -99,11 +99,8 @@ def test_thinking_is_mapped(sent, vendor, where, model, expected):
     assert expected in vendor.last.text
 
 
-def test_sampling_is_refused_while_an_openai_model_reasons(sent):
-    with pytest.raises(ConfigError) as caught:
-        sent("@openai", "gpt-5", tuning={"temperature": 0, "max_tokens": 99})
-    assert caught.value.option == "temperature"
-    for model, effort in (("gpt-6-luna", "none"), ("gpt-4.1", None)):
+def test_openai_is_left_to_judge_sampling(sent):
+    for model, effort in (("gpt-5", None), ("gpt-6-luna", "none"), ("gpt-4.1", None)):
         assert sent("@openai", model, tuning={"temperature": 0, "effort": effort})["temperature"] == 0
 
 

@@ -103,10 +103,8 @@ class ResponsesAdapter(LitellmAdapter):
         return {name: value for name, value in params.items() if self._takes(name)}
 
     def _within_limits(self, params: Json) -> Json:
-        """litellm knows the least output cap, and which of OpenAI's models take no sampling while they reason."""
-        rests = jsonio.dig(params, "reasoning", "effort") == "none"
-        sampling = () if rests or self.target.declared else ("temperature", "top_p")
-        asked = {name: params[name] for name in ("max_output_tokens", *sampling) if name in params}
+        """litellm knows the least output cap. Which models take sampling is left to the vendor, who may change it."""
+        asked = {name: params[name] for name in ("max_output_tokens",) if name in params}
         return self.mapped(asked, lambda each: _GENERIC.map_openai_params(each, self.family, False))
 
     def _own_fields(self, prompt: Prompt, params: Json) -> Json:
