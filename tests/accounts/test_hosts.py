@@ -245,7 +245,7 @@ def test_listing_every_service_imports_no_litellm():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-@pytest.mark.skipif(version("litellm") != "1.116.0", reason="the rows are derived from the newest litellm in range")
+@pytest.mark.skipif(version("litellm") != "1.117.1", reason="the rows are derived from the newest litellm in range")
 def test_the_derived_rows_are_litellms():
     tool = Path(__file__).parents[2] / "tools" / "derive_hosts.py"
     derived = subprocess.run([sys.executable, tool, "--print"], check=True, capture_output=True, text=True)
