@@ -29,6 +29,8 @@ _UNDERSTOOD = re.compile(
             ".*_(audio|video)_.*|output_cost_per_image(_token)?",
             # Tools that exarch does not offer, and addresses that are priced where they are chosen.
             "google_maps_grounding_cost_per_query|code_interpreter_cost_per_session|(regional|fedramp)_.*",
+            # A discount for a reply that is fetched hours later, which a streamed one never is.
+            "background_completion_window_discount_multiplier_.*",
             # The same rates again, under an older name or in the vendor's own unit.
             "input_cost_per_token_cache_hit|(input|output)_dbu_cost_per_token",
         )

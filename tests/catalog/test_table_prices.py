@@ -129,6 +129,12 @@ def test_nearly_every_model_with_both_rates_has_a_price():
     assert sum(table_price(name, time.time()) is None for name in priced) < len(priced) / 100
 
 
+@pytest.mark.parametrize("maker", ["gpt-6", "claude-", "gemini/gemini-3"])
+def test_no_model_of_the_main_makers_lacks_a_price(maker):
+    names = [name for name, entry in CHAT.items() if name.startswith(maker) and "output_cost_per_token" in entry]
+    assert names and [name for name in names if table_price(name, time.time()) is None] == []
+
+
 @pytest.mark.parametrize(
     "field",
     [
