@@ -1,6 +1,5 @@
 """urllib3's connections, taught to hand their socket to the request's Interrupter."""
 
-import http.client
 import socket
 import threading
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from urllib3 import HTTPResponse, connectionpool
 
 from exarch.transport.cancellation import Interrupter
+from exarch.transport.response_reader import ResponseReader
 
 
 class _Sending(threading.local):
@@ -23,13 +23,15 @@ sending = _Sending()
 class _Opened(HTTPResponse):
     """Gives the connection back to its pool. The response itself is `inner`."""
 
-    def __init__(self, inner: http.client.HTTPResponse) -> None:
+    def __init__(self, inner: ResponseReader) -> None:
         super().__init__(status=inner.status, preload_content=False)
         self.inner = inner
 
 
 class _Connection(connectionpool.HTTPConnection):  # type: ignore[name-defined,misc]
     """Its base is taken from `connectionpool`, where vcrpy leaves it alone."""
+
+    response_class = ResponseReader
 
     def _new_conn(self) -> socket.socket:
         """The one private name of urllib3 that exarch uses. Its own SOCKS support overrides it in the same way."""

@@ -94,7 +94,7 @@ class _Streamed(HttpResponse):
 
     def __init__(self, raw: Any, interrupter: Interrupter) -> None:
         self._raw, self._body, self._interrupter = raw, raw.inner, interrupter
-        self.status, self.headers = raw.status, {name.lower(): value for name, value in raw.inner.getheaders()}
+        self.status, self.headers = raw.status, raw.inner.fields
         self.headers.pop("set-cookie", None)
         self._read = raw.inner.read1
         if coding := self.headers.get("content-encoding"):  # none is asked for
@@ -107,8 +107,6 @@ class _Streamed(HttpResponse):
         except (OSError, *_NOT_OS_ERRORS) as error:
             raise requests.ConnectionError from error
         if not chunk:
-            if self._body.length:
-                raise requests.ConnectionError from http.client.IncompleteRead(b"")
             self._body.close()
             self._interrupter.release()  # first, so that a late cancel cannot hit the connection's next user
             self._raw.release_conn()

@@ -22,18 +22,18 @@ def test_it_is_read_whole_and_its_connection_is_used_again(vendor, provider, com
 
 
 def test_any_error_of_the_socket_within_it_is_transient(vendor, provider, monkeypatch):
-    receive, failed = socket.SocketIO.readinto, []
+    receive, failed = socket.socket.recv, []
 
-    def unreachable_once(self, buffer):
-        is_client = self._sock.getpeername() == vendor.server_address
+    def unreachable_once(self, *arguments):
+        is_client = self.getpeername() == vendor.server_address
         if is_client and vendor.hanging.is_set() and heard and not failed:
             failed.append(True)
             raise OSError(113, "No route to host")
-        return receive(self, buffer)
+        return receive(self, *arguments)
 
     heard = []
     vendor.answer(Answer(Turn(TEXT), then="hang", cut_after_text=True))
-    monkeypatch.setattr(socket.SocketIO, "readinto", unreachable_once)
+    monkeypatch.setattr(socket.socket, "recv", unreachable_once)
     request = exarch.Request([{"role": "user", "content": "Hi"}])
     reply = provider.complete(request, lambda delta: (heard.append(delta), vendor.hanging.wait(30)))
     assert reply.stop_reason == "stalled" and reply.cut_short.cause.retryable
