@@ -122,6 +122,9 @@ class RefusedError(ProviderError):
 class ContextOverflowError(ProviderError):
     """The request does not fit the model's window. Counts are None where the service stated none."""
 
+    from_fallback = False
+    """The counts are those of a provider in `fallback=`."""
+
     def __init__(self, summary: str, *, sent: int | None = None, limit: int | None = None, **facts: Any) -> None:
         super().__init__(summary, **facts)
         self.sent = sent

@@ -96,7 +96,9 @@ class Provider(Asking):
         try:
             reply = yield from playback
         except ContextOverflowError as overflow:
-            self.narrow(overflow.limit or 0)
+            # A limit that the backend knows is not kept, since it may grow again, as Ollama's does.
+            if overflow.limit and not overflow.from_fallback and overflow.limit != self.backend.window:
+                self.narrow(overflow.limit)
             raise
         if reply.tool_calls:
             from exarch.chat.arguments import recovered

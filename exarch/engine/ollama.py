@@ -83,6 +83,7 @@ class OllamaWindow(Wrapper):
             return (yield from self._own_route.play(request, cancel, audience))
         except ContextOverflowError as error:
             error.limit, error.remedy = error.limit or self._read_window(cancel), _REMEDY
+            self._window = error.limit or self._window
             raise
 
     def _check_it_fitted(self, reply: Reply[Any], cancel: Cancel, *, may_shift: bool) -> None:

@@ -42,10 +42,12 @@ def test_the_window_is_not_another_callers(provider, ollama):
 
 
 @pytest.mark.parametrize("options", [{"num_ctx": 400}, {"extra_body": {"options": {"num_ctx": 400}}}])
-def test_the_caller_sets_the_window(provider, options):
+def test_the_caller_sets_the_window(provider, ollama, options):
+    ollama.usual_window = 280
     with pytest.raises(exarch.ContextOverflowError):
-        provider.ask(LONG)
-    assert provider.ask(LONG, options=options).text == "Hello there."
+        provider.ask(LONG * 2)
+    assert provider.window == 280
+    assert provider.ask(LONG * 2, options=options).text == "Hello there."
     assert provider.window == 400
 
 

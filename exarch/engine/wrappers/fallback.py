@@ -53,6 +53,8 @@ class Fallback(Wrapper):
                     failures.append(error.detached())
                     following = next(candidates, None)
                 if following is None:
+                    if isinstance(error, ContextOverflowError):
+                        error.from_fallback = member not in (self.inner, self._patient)
                     for failure in earlier:
                         error.add_note(f"Tried before: {failure.summary}")
                     raise

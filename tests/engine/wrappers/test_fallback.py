@@ -135,3 +135,10 @@ def test_the_command_falls_back(world):
     world.add("deepseek", "a").default = HELD
     world.add("xai", "b").default = "From the spare."
     assert world.run("ask", "-m", "a", "--fallback", "b", "Hi").stdout == "From the spare.\n"
+
+
+def test_a_spares_limit_is_not_the_first_providers_window(vendor, spare, pair):
+    vendor.default, spare.default, provider = OUTAGE, overflow(limit=1000), pair(retry=ONCE)
+    with pytest.raises(exarch.ContextOverflowError) as raised:
+        provider.complete(HELLO)
+    assert (raised.value.limit, provider.window) == (1000, None)
