@@ -50,6 +50,7 @@ def _joined(pieces: list[Reply[Any]]) -> Reply[Any]:
         steps=steps,
         message=message,
         usage=sum((piece.usage for piece in pieces), NOTHING_SPENT),
+        cached=all(piece.cached for piece in pieces),
         reasoning="".join(piece.reasoning for piece in pieces),
         citations=list(dict.fromkeys(source for piece in pieces for source in piece.citations)),
         logprobs=last.logprobs and [token for piece in pieces for token in piece.logprobs or ()],

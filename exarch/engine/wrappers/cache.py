@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from exarch._util import jsonio
 from exarch._util.database import Database, UnavailableError
@@ -16,7 +17,7 @@ from exarch.engine.wrappers.backend import Backend, Wrapper
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Audience, Playback
 from exarch.types.deltas import Say, Think
-from exarch.types.reply import Citation, Reply, StopReason, TokenLogprob, ToolCall
+from exarch.types.reply import Citation, CutShort, Reply, StopReason, TokenLogprob, ToolCall
 from exarch.types.request import Request
 from exarch.types.schema import Schema
 from exarch.types.usage import NOTHING_SPENT
@@ -43,6 +44,8 @@ class Cached(Wrapper):
         """`identity` is all that shapes a reply besides the request and `max_tokens`."""
         self.inner, self._identity, self._max_tokens = inner, identity, max_tokens
         self._folder, self._transport = folder, inner.links[0].holdings.transport
+        self._unsettled = WeakValueDictionary[bytes, Reply[Any]]()
+        """Replies that paused or missed their schema. Each is kept once a request that goes on from it is answered."""
 
     @property
     def _database(self) -> Database:
@@ -60,9 +63,18 @@ class Cached(Wrapper):
             return found
         reply = yield from self.inner.play(request, cancel, audience)
         if key and _is_an_answer(reply, request):
-            with suppress(UnavailableError):
-                self._database.run(lambda connection: _keep(connection, key, reply), exclusive=True)
+            self._keep({key: reply, **self._steps_towards(request)})
+        elif key and (reply.raw_stop_reason == "pause_turn" or reply.stop_reason is StopReason.end):
+            self._unsettled[key] = reply
         return reply
+
+    def _steps_towards(self, request: Request) -> dict[bytes, Reply[Any]]:
+        unsettled = self._unsettled.items()
+        return {key: step for key, step in unsettled if any(step.message is each for each in request.transcript)}
+
+    def _keep(self, replies: dict[bytes, Reply[Any]]) -> None:
+        with suppress(UnavailableError):
+            self._database.run(lambda connection: [_write(connection, *each) for each in replies.items()], exclusive=True)
 
     def _key(self, request: Request) -> bytes | None:
         """None for a malformed request, which the backend explains. A whole reply does not depend on its cap."""
@@ -110,9 +122,9 @@ def _look_up(connection: sqlite3.Connection, key: bytes) -> tuple[int, bytes] | 
     return found[1:] if found else None
 
 
-def _keep(connection: sqlite3.Connection, key: bytes, reply: Reply[Any]) -> None:
+def _write(connection: sqlite3.Connection, key: bytes, reply: Reply[Any]) -> None:
     kept = {name: getattr(reply, name) for name in (*_PLAIN_FIELDS, "stop_reason", "tool_calls", "citations")}
-    data = jsonio.encode(kept | {"logprobs": reply.logprobs})
+    data = jsonio.encode(kept | {"logprobs": reply.logprobs, "paused": reply.cut_short and reply.cut_short.detail})
     connection.execute("REPLACE INTO replies VALUES (?, ?, ?, ?)", (key, time.time(), reply.usage.output, data))
     while connection.execute(_BYTES_IN_USE).fetchone()[0] > MOST_BYTES and connection.execute(_EVICT).rowcount:
         pass
@@ -128,6 +140,7 @@ def _restored(data: bytes) -> Reply[Any]:
         tool_calls=[ToolCall(**call) for call in kept["tool_calls"]],
         citations=[Citation(**citation) for citation in kept["citations"]],
         logprobs=kept["logprobs"] and [_logprob(each) for each in kept["logprobs"]],
+        cut_short=kept["paused"] and CutShort("unfinished", kept["paused"]),
         started_at=datetime.now(UTC),
         cached=True,
     )

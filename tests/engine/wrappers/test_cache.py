@@ -12,7 +12,7 @@ from exarch.engine.wrappers import cache
 from exarch.testing import use_cassette
 from tests.support.command import python
 from tests.support.vendor import KEY, MODEL, Vendor, failure, stall
-from tests.support.wires import Turn
+from tests.support.wires import Turn, frames
 from tests.support.world import HELLO
 
 
@@ -162,3 +162,16 @@ def test_wrong_values_are_explained(vendor, cached, tmp_path):
             vendor.connect(cache=wrong)
     with pytest.raises(exarch.InputError):
         cached.complete(Request([object()]))
+
+
+def test_a_turn_that_needed_a_repair_is_paid_for_once(vendor, cached):
+    vendor.answer("Glad, I think.", '{"mood": "glad"}')
+    first, again = (cached.ask("How?", schema=Mood) for _ in range(2))
+    assert (again.value, again.messages, again.cached, len(vendor.posts)) == (first.value, first.messages, True, 2)
+
+
+def test_a_turn_that_paused_is_paid_for_once(vendor, bureau):
+    paused = [each.replace(b"end_turn", b"pause_turn") for each in frames("anthropic", Turn("Searching. "))]
+    provider = vendor.answer(paused, "At six.").connect("anthropic", bureau=bureau, cache=True)
+    first, again = (provider.ask("When?") for _ in range(2))
+    assert (first.cached, again.cached, again.text, len(vendor.posts)) == (False, True, "Searching. At six.", 2)
