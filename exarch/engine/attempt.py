@@ -11,6 +11,7 @@ from exarch.faults.request_ids import request_id_in
 from exarch.rations.gate import Gate
 from exarch.transport.base import HttpRequest, Recipient
 from exarch.types.cancel import Cancel
+from exarch.types.completer import Audience
 from exarch.types.deltas import Delta
 from exarch.types.reply import Reply
 from exarch.types.request import Heard, Request
@@ -29,8 +30,9 @@ class Attempt:
     gate: Gate
     reply: Reply[Any]
 
-    def __init__(self, binding: Binding, request: Request, asked: tuple[Recipient, Request], listened_to: bool) -> None:
-        self._binding, self._request, self._asked, self._listened_to = binding, request, asked, listened_to
+    def __init__(self, binding: Binding, request: Request, asked: tuple[Recipient, Request], audience: Audience) -> None:
+        self._binding, self._request, self._asked, self._audience = binding, request, asked, audience
+        self._listened_to = audience is not Audience.NOBODY
         self.decoder = binding.decoder()
         self.sent = False
         self.spent = NOTHING_SPENT
@@ -112,6 +114,8 @@ class Attempt:
             self.spent = binding.pricer.usage(tally)
 
     def _finish(self, sent: HttpRequest, headers: dict[str, str]) -> ProviderError | None:
+        if self._audience is not Audience.READER:
+            self.decoder.reconsider(self.built.body)
         try:
             self.reply = self.decoder.reply(self.spent, self._binding.target.origin, len(self._request.transcript))
         except MISSHAPEN as error:

@@ -90,7 +90,7 @@ class Completion:
                     raise next_failure
 
     def _new_attempt(self) -> Attempt:
-        return Attempt(self._binding, self._request, self._asked, self._audience is not Audience.NOBODY)
+        return Attempt(self._binding, self._request, self._asked, self._audience)
 
     def _may_retry(self, error: BaseException) -> bool:
         return isinstance(error, ProviderError) and error.retryable and self._attempt.sent and not self._was_read()

@@ -24,7 +24,7 @@ _LOOPBACK = re.compile(r"^(https?://)(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?
 _NOT_THE_CALLERS = {
     "user": (r"(?s)^(That does not match the schema):.*", r"\1"),
     "tool": (r"(?s)^Error: (?![A-Z]\w*: ).*", "Error"),  # one that names a type is the tool's own exception
-    "assistant": (r"(?s)^\s*<(think|thought)>.*?</\1>\s*", ""),
+    "assistant": (r"(?s)^(?:\s*<(think|thought)>.*?</\1>|.*?</think>)\s*", ""),
 }
 """exarch's and pydantic's own complaints, and reasoning, which a later version may word or place otherwise."""
 _STATED = (

@@ -134,6 +134,9 @@ class Decoder(ABC):
     def suspect_length(self) -> None:  # noqa: B027
         """The reply used all the room that it had, whatever its server says."""
 
+    def reconsider(self, sent: bytes) -> None:  # noqa: B027
+        """Nobody has read the reply to the body `sent`, so what was taken for text may yet become reasoning."""
+
     def amend(self, message: Message) -> None:  # noqa: B027
         """Add to the finished message."""
 

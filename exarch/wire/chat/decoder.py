@@ -9,7 +9,7 @@ from exarch.types.tally import Tally
 from exarch.wire.decoder import FILTERED, LENGTH, UNFINISHED, WHOLE, Decoder, Ending, ErrorFrame, Json
 from exarch.wire.decoding import counts, logprobs
 from exarch.wire.decoding.call_fragments import CallFragments
-from exarch.wire.decoding.think_tags import ThinkTags
+from exarch.wire.decoding.think_tags import LONE_CLOSER, ThinkTags, split_at_lone_closer
 
 _FAILURES = {"error": "server_error", "insufficient_system_resource": "overloaded", "network_error": "server_error"}
 _MORE_THAN_TEXT = frozenset({"error", "citations", "cost", "x_groq"})
@@ -128,6 +128,11 @@ class ChatDecoder(Decoder):
     def suspect_length(self) -> None:
         if self.began_a_call and self.ending() == WHOLE:  # vLLM says "tool_calls", and may even close the arguments
             self.raw_stop = "length"
+
+    def reconsider(self, sent: bytes) -> None:
+        if self.thought or not (parts := split_at_lone_closer("".join(self.said))) or LONE_CLOSER.encode() in sent:
+            return
+        self.thought, self.said, self._tags.closer = [parts[0]], [parts[1]], LONE_CLOSER
 
     def read_done(self) -> None:
         self._release_held_text()

@@ -1,6 +1,15 @@
 """Reasoning that a server leaves in the text, between tags at its start."""
 
 _OPENERS = ("<think>", "<thought>")
+LONE_CLOSER = "</think>"
+
+
+def split_at_lone_closer(text: str) -> tuple[str, str] | None:
+    """The reasoning and the answer, where the prompt's template held the opening tag. None if it is only mentioned."""
+    before, closer, after = text.partition(LONE_CLOSER)
+    if not closer or "<think" in before or before.count("`") % 2 or before.endswith((" ", '"', "'", "“", "(")):
+        return None
+    return before, after.lstrip()
 
 
 class ThinkTags:

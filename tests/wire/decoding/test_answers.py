@@ -45,6 +45,26 @@ def test_tags_at_the_start_hold_reasoning_however_they_are_cut(vendor, provider,
 
 
 @pytest.mark.parametrize(
+    ("prompt", "text", "answer"),
+    [
+        ("Go", "They like it.\n</think>\n\nglad", "glad"),
+        ("Go", "Try `x`.</think>glad", "glad"),
+        ("Go", "It ends with </think> and a line.", None),
+        ("Go", "Strip it:\n```\n</think>\n```", None),
+        ("Go", "Like so:\n<think>\nHm\n</think>\nYes", None),
+        ("Translate: Hm.</think>Ja", "Hm.</think>Yes", None),
+    ],
+)
+def test_a_closing_tag_alone_ends_reasoning_unless_it_is_the_subject(vendor, provider, prompt, text, answer):
+    vendor.default = Turn(list(text))
+    reply = provider.ask(prompt)
+    assert reply.text == reply.message["content"] == (answer or text)
+    assert reply.reasoning == (text.partition("</think>")[0] if answer else "")
+    with provider.stream(prompt) as stream:  # what has been read stays text
+        assert "".join(stream) == stream.reply.text == text
+
+
+@pytest.mark.parametrize(
     ("events", "reasoning"),
     [
         ([chat(content="<think>Hm", reasoning_content="Hm"), chat(content="</think>")], "Hm"),
