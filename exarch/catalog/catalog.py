@@ -31,6 +31,8 @@ class Catalog:
         self._listings = PerKey[ListingCache]()
         self.fetches_ended = 0
         """Changes whenever a listing may have."""
+        self.first_sought: dict[str, float] = {}
+        """When each model that a later host serves was first asked for, by the monotonic clock."""
 
     def models(self, account: Account) -> ListingCache:
         return self._listing(account, "models", partial(sources.fetch_models, self.store, account))

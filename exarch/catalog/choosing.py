@@ -69,11 +69,13 @@ def _searched_widely(
     """Those that serve `model`, which no cached listing of the `foremost` has."""
     accounts = [*foremost, *later]
     if _serving(Listing(catalog, accounts).wait(cancel), model, later):
-        # The user's own server may have been restarted with this model, and their prompt should then go there.
-        stale = [each for each in foremost if each.service.custom and not catalog.models(each).fetched_since(0)]
+        # A foremost account may have added the model since it was listed, and the prompt should then go there.
+        since = catalog.first_sought.setdefault(model, began)
+        stale = [each for each in foremost if not catalog.models(each).fetched_since(since)]
+        Listing(catalog, stale, fresh=True).wait(cancel, briefly=True)
     else:
         stale = [each for each in accounts if not catalog.models(each).fetched_since(began)]
-    Listing(catalog, stale, fresh=True).wait(cancel, for_all=True)
+        Listing(catalog, stale, fresh=True).wait(cancel, for_all=True)
     listing = Listing(catalog, accounts).wait(cancel)
     found = _serving(listing, model, foremost) or _serving(listing, model, later)
     return listing, found or [each for each in accounts if _may_serve_unlisted(each.service, model)]

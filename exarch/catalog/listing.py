@@ -68,13 +68,16 @@ class Listing:
         else:
             self.models[account] = outcome
 
-    def wait(self, cancel: Cancel | None = None, *, for_all: bool = False) -> Listing:
-        """Give every account a few seconds. A slow one gets longer only while there is nothing else, or `for_all`."""
+    def wait(self, cancel: Cancel | None = None, *, for_all: bool = False, briefly: bool = False) -> Listing:
+        """Give every account a few seconds.
+
+        Unless it is `briefly`, a slow one gets longer while there is nothing else, or if it is `for_all`.
+        """
         if len(self.models) + len(self.failures) < len(self.accounts):
             cancel = cancel or Cancel()
             cancel.watch(self._stop.cancel)
             try:
-                self._wait(for_all)
+                self._wait(for_all, briefly)
             except KeyboardInterrupt:
                 self._stop.cancel()
                 raise
@@ -82,10 +85,10 @@ class Listing:
                 cancel.unwatch(self._stop.cancel)
         return self
 
-    def _wait(self, for_all: bool) -> None:
+    def _wait(self, for_all: bool, briefly: bool) -> None:
         for _ in self.pump(PATIENCE):
             pass
-        if for_all or not any(self.entries()):
+        if for_all or not (briefly or any(self.entries())):
             for _ in self.pump():
                 if not for_all and any(self.entries()):
                     break

@@ -132,3 +132,12 @@ def test_a_stated_limit_only_ever_narrows_the_window(world):
         with pytest.raises(exarch.ContextOverflowError):
             provider.complete(HELLO)
         assert provider.window == window
+
+
+def test_a_model_that_is_newer_than_a_listing_does_not_go_to_a_later_host(world):
+    first, _ = world.add("deepseek", "old"), world.add("groq", "new", "only-here")
+    bureau = world.open()
+    bureau.check("old")
+    first.models.append({"id": "new"})
+    assert bureau.check("new").account == "deepseek"
+    assert [bureau.check("only-here").account for _ in range(3)] == ["groq"] * 3 and len(first.gets) == 3
