@@ -11,6 +11,7 @@ from exarch.accounts.identity import Account
 from exarch.accounts.table import BUILT_IN, EMBEDDED_SERVICE
 from exarch.catalog.listed import Listed
 from exarch.catalog.pricer import Pricer
+from exarch.selection import resolving
 from exarch.selection.resolving import target_for
 from exarch.types.tally import Tally
 from tests.support.vendor import KEY
@@ -106,3 +107,12 @@ def test_a_plan_is_sent_the_effort_alone():
 
 def test_the_embedded_model_is_free(bureau):
     assert Pricer(bureau.holdings.catalog, Account.of(EMBEDDED_SERVICE), Listed("m")).usage(Tally(10, 5)).cost == 0
+
+
+def test_a_cap_that_will_be_raised_is_told_of(vendor, bureau, caplog):
+    resolving._tell_of_raised_cap.cache_clear()
+    vendor.models = [{"id": "gpt-6-luna"}]
+    vendor.connect("openai", "gpt-6-luna", bureau=bureau, max_tokens=5)
+    assert not caplog.text
+    vendor.connect("openai-responses", "gpt-6-luna", bureau=bureau, max_tokens=5)
+    assert "raised to 16" in caplog.text

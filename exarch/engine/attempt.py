@@ -30,7 +30,9 @@ class Attempt:
     gate: Gate
     reply: Reply[Any]
 
-    def __init__(self, binding: Binding, request: Request, asked: tuple[Recipient, Request], audience: Audience) -> None:
+    def __init__(
+        self, binding: Binding, request: Request, asked: tuple[Recipient, Request], audience: Audience
+    ) -> None:
         self._binding, self._request, self._asked, self._audience = binding, request, asked, audience
         self._listened_to = audience is not Audience.NOBODY
         self.decoder = binding.decoder()

@@ -33,7 +33,7 @@ Json = dict[str, Any]
 Responding = Generator[Any, None, Any]
 """It yields a stream's chunks, and returns the whole response."""
 _MOCKS = frozenset({"mock_response", "mock_tool_calls", "mock_timeout"})
-_SECRETS = ("api_key", "headers", "extra_headers")
+_SECRETS = ("api_key", "general_api_key", "headers", "extra_headers")
 
 
 class Call:

@@ -21,6 +21,7 @@ from exarch.litellm._settings import RATES, SETTINGS, refusal
 from exarch.provider import Provider
 from exarch.types.request import Heard, Request, SharedStart
 from exarch.types.settings import RetryPolicy, Timeouts
+from exarch.wire.target import LEAST_OUTPUT_CAP
 
 Json = dict[str, Any]
 MOST_CHOICES = 128
@@ -106,9 +107,16 @@ def prepare(model: str, transcript: list[Any], given: Json, *, has_fallback: boo
     if prefix == "openai" and "search" in name:  # these models search on Chat Completions, and only there
         verbatim.append("web_search_options")
     request = _request(transcript, options, settings, verbatim)
-    needs_chat = not _CHAT_ONLY.isdisjoint(request.options or ())
+    cap = given.get("max_completion_tokens") or given.get("max_tokens")
+    needs_chat = not _CHAT_ONLY.isdisjoint(request.options or ()) or (prefix == "openai" and _is_too_small(cap, name))
     provider = provider_for(model, where, settings, needs_chat=needs_chat)
     return Prepared(provider, request, _prefill(transcript, prefix))
+
+
+def _is_too_small(cap: object, model: str) -> bool:
+    """Whether only Chat Completions would keep to this output cap."""
+    is_small = isinstance(cap, int) and cap < LEAST_OUTPUT_CAP
+    return is_small and jsonio.dig(litellm.model_cost, model, "mode") != "responses"
 
 
 def _take_connection(options: Json, settings: Json, *, is_streamed: bool) -> None:

@@ -46,7 +46,9 @@ _CLOUD_VARIABLES = {
 }
 """The variable that each of litellm's options stands in for."""
 _CREDENTIALS = ("azure_ad_token", "aws_access_key_id", "aws_profile_name", "vertex_credentials")
-ADDRESS_OPTIONS = frozenset({"api_key", "api_base", "custom_llm_provider"}).union(*_CLOUD_VARIABLES.values())
+ADDRESS_OPTIONS = frozenset({"api_key", "general_api_key", "api_base", "custom_llm_provider"}).union(
+    *_CLOUD_VARIABLES.values()
+)
 
 
 def split(model: object, prefix: str | None) -> tuple[str | None, str]:
@@ -70,8 +72,8 @@ def provider_for(named: str, where: Mapping[str, Any], settings: dict[str, Any],
     protocol = None
     if prefix in ("openai", "azure", "bedrock") and (route := model.partition("/")[0] + "/") in _ROUTES:
         model, protocol = model.removeprefix(route), _ROUTES[route]
-    key, url = where.get("api_key") or _settings.key_for(prefix), where.get("api_base")
-    service = _service(bureau, prefix)
+    key = where.get("api_key") or _settings.key_for(prefix) or where.get("general_api_key")
+    service, url = _service(bureau, prefix), where.get("api_base")
     if prefix == "azure_ai" and _MODEL_OF_ITS_OWN.search(str(url)):
         service = None
     if prefix == "fireworks_ai" and not model.startswith("accounts/"):

@@ -14,6 +14,7 @@ from exarch.wire.adapter import UnsupportedOptionError
 SETTINGS: dict[str, Any] = vars(litellm)
 _AS_OPTIONS = {
     "api_base": "api_base",
+    "api_key": "general_api_key",
     "api_version": "api_version",
     "organization": "organization",
     "vertex_project": "vertex_project",
@@ -75,7 +76,7 @@ def refusal(name: str, remedy: str = "Leave it out.") -> ConfigError:
 
 
 def key_for(prefix: str | None) -> str | None:
-    key: str | None = SETTINGS.get(_KEY_NAMES.get(prefix or "", f"{prefix}_key")) or SETTINGS["api_key"]
+    key: str | None = SETTINGS.get(_KEY_NAMES.get(prefix or "", f"{prefix}_key"))
     return key
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 
 from exarch._util.jsonio import dig
 from exarch.accounts.auth import INERT
@@ -25,7 +26,7 @@ from exarch.types.completer import Choice
 from exarch.types.price import Price
 from exarch.types.secret import Secret
 from exarch.types.settings import Tuning
-from exarch.wire.target import Target
+from exarch.wire.target import LEAST_OUTPUT_CAP, Target
 
 log = logging.getLogger("exarch")
 _LISTED_AS = {"temperature": "temperature", "top_p": "top_p", "effort": "reasoning"}
@@ -67,7 +68,16 @@ def resolve(
     if account.service.cloud:
         service, wire = cloud_catalog(account.service).route(catalog.store, account, listed, wire)
         account = replace(account, service=service)
-    return Resolved(account, listed, target_for(account, listed, wire, tuning, via))
+    target = target_for(account, listed, wire, tuning, via)
+    cap, has_a_least = target.tuning.max_tokens, target.is_openais_model or not target.declared
+    if target.protocol == "openai-responses" and has_a_least and cap and cap < LEAST_OUTPUT_CAP:
+        _tell_of_raised_cap()
+    return Resolved(account, listed, target)
+
+
+@cache
+def _tell_of_raised_cap() -> None:
+    log.warning('max_tokens is raised to %d, the least on Responses. protocol="openai" takes less.', LEAST_OUTPUT_CAP)
 
 
 def account_for(

@@ -7,6 +7,8 @@ from exarch.accounts.service import Dialect, Protocol
 from exarch.types.settings import Tuning
 
 _OPENAIS = re.compile(r"(?:openai/)?(?:gpt-|o)\d")
+LEAST_OUTPUT_CAP = 16
+"""On OpenAI's Responses."""
 
 
 @dataclass(frozen=True, slots=True)

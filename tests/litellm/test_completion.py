@@ -338,6 +338,18 @@ def test_a_fallback_gets_no_key_of_the_firsts_and_the_usage_covers_both(vendor):
     assert response._hidden_params["custom_llm_provider"] == "anthropic"
 
 
+def test_a_fallback_does_not_get_the_modules_key(vendor):
+    litellm.api_key = KEY
+    vendor.answer(failure(400))
+    completion(f"deepseek/{MODEL}", HI, fallbacks=[f"anthropic/{MODEL}"])
+    assert [KEY in str(each.headers) for each in vendor.posts] == [True, False]
+
+
+def test_a_cap_below_responses_least_goes_by_chat(vendor):
+    completion("gpt-4o", HI, max_tokens=1)
+    assert vendor.last.protocol == "openai" and 1 in map(vendor.last.body.get, ("max_tokens", "max_completion_tokens"))
+
+
 def test_no_fallback_once_text_has_been_read(vendor):
     vendor.answer(stall("Once"))
     with pytest.raises(exarch.TruncatedError):

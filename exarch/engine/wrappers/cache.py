@@ -74,7 +74,9 @@ class Cached(Wrapper):
 
     def _keep(self, replies: dict[bytes, Reply[Any]]) -> None:
         with suppress(UnavailableError):
-            self._database.run(lambda connection: [_write(connection, *each) for each in replies.items()], exclusive=True)
+            self._database.run(
+                lambda connection: [_write(connection, *each) for each in replies.items()], exclusive=True
+            )
 
     def _key(self, request: Request) -> bytes | None:
         """None for a malformed request, which the backend explains. A whole reply does not depend on its cap."""
