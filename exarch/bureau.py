@@ -15,10 +15,10 @@ from exarch.catalog.listing import Listing
 from exarch.catalog.via import Via, require_router, upstream_rows
 from exarch.engine.holdings import Holdings
 from exarch.errors import ConfigError
-from exarch.selection import given_secrets, project_default
+from exarch.selection import project_default
 from exarch.selection.recent import Recent
-from exarch.selection.resolving import checked, resolve
-from exarch.selection.selection import Selection
+from exarch.selection.resolving import checked
+from exarch.selection.selection import Built, Selection
 from exarch.types.app import EXARCH, App
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Choice
@@ -29,14 +29,13 @@ if TYPE_CHECKING:
     from exarch.accounts.entries import Entries
     from exarch.accounts.oauth.sign_in import SignIn
     from exarch.catalog.rows import ModelRows, UpstreamRows
-    from exarch.engine.link import Link
     from exarch.engine.wrappers.backend import Backend
     from exarch.provider import Provider
     from exarch.rations.survey import Survey
     from exarch.transport.base import Transport
 
 type Fallbacks = str | Provider | Iterable[str | Provider] | None
-_TUNING, _RETRY, _TIMEOUTS = Tuning(), RetryPolicy(), Timeouts()
+_TUNING = Tuning()
 
 
 class Bureau:
@@ -142,7 +141,11 @@ class Bureau:
                     raise
             return build(Choice(provider.choice.account, model), price=None)
 
-        return _wrapped(provider, [named(each) if isinstance(each, str) else each for each in _listed(fallback)], cache)
+        from exarch.selection.building import wrapped
+
+        others = [named(each) if isinstance(each, str) else each for each in _listed(fallback)]
+        spares = [(each.backend, each.selection) for each in others]
+        return _provider_of(wrapped((provider.backend, provider.selection), spares, cache))
 
     def check(
         self,
@@ -178,34 +181,14 @@ class Bureau:
         """Check `choice` against its account's listing, and bind it."""
         if self._stand_in:
             return self._stand_in
-        holdings = self.holdings
-        if not (isinstance(retry, RetryPolicy | None) and isinstance(timeouts, Timeouts | None)):
-            raise ConfigError("retry takes an exarch.RetryPolicy(…), and timeouts an exarch.Timeouts(…).")
-        resolved = resolve(
-            holdings.catalog, choice, tuning, url=url, protocol=protocol, key=key, price=price, headers=headers,
-            cancel=cancel,
-        )  # fmt: skip
-        account, listed, target = resolved.account, resolved.listed, resolved.target
-        selection = Selection(
-            Choice(account.id, listed.id, target.via),
-            target.tuning,
-            retry,
-            timeouts,
-            protocol and target.protocol,
-            url,
-            price,
-            None if key is None else given_secrets.remember_key(key),
-            given_secrets.remember_headers(headers) if headers else None,
-            app=holdings.app,
-            addresses=holdings.addresses,
-        )
-        link_class, provider_class = _live_classes()
-        link = link_class(holdings, account, listed, target, retry or _RETRY, timeouts or _TIMEOUTS)
-        if account.service.name == "ollama" or ":" in target.model:
-            from exarch.engine.ollama import with_ollama_window
+        from exarch.selection.building import build
 
-            return provider_class(with_ollama_window(link), selection, _reconnect)
-        return provider_class(link, selection, _reconnect)
+        return _provider_of(
+            build(
+                self.holdings, choice, tuning, retry=retry, timeouts=timeouts, url=url, protocol=protocol, key=key,
+                headers=headers, price=price, cancel=cancel,
+            )
+        )  # fmt: skip
 
     def available(self) -> list[Account]:
         """The accounts that have a credential."""
@@ -289,49 +272,28 @@ def _check_name(model: object) -> None:
 
 
 def _listed(fallback: Fallbacks) -> list[str | Provider]:
+    from exarch.provider import Provider
+
     given = (
         [fallback] if isinstance(fallback, str) or not isinstance(fallback, Iterable | None) else [*(fallback or ())]
     )
-    if not all(isinstance(each, str | _live_classes()[1]) for each in given):
+    if not all(isinstance(each, str | Provider) for each in given):
         raise ConfigError('fallback takes a list of models\' names or of providers, such as ["gpt-6-luna"].')
     return given
 
 
-@functools.cache
-def _live_classes() -> tuple[type[Link], type[Provider]]:
-    """Imported late, so that a command which calls no model does not pay for them."""
-    from exarch.engine.link import Link
-    from exarch.provider import Provider
+def _provider_of(built: Built) -> Provider:
+    from exarch.provider import Provider  # late, so that a command which calls no model does not pay for it
 
-    return Link, Provider
-
-
-def _wrapped(provider: Provider, fallback: list[Provider], cache: object) -> Provider:
-    from exarch.selection.wrapping import with_cache, with_fallback
-
-    built = (provider.backend, provider.selection)
-    if fallback:
-        built = with_fallback(built, [(each.backend, each.selection) for each in fallback])
-    if cache:
-        built = with_cache(built, cache, provider.selection.app)
-    return type(provider)(*built, _reconnect)
+    return Provider(*built, _reconnect)
 
 
 def _reconnect(selection: Selection) -> Backend:
-    return _provider_for(selection).backend
+    from exarch.selection.building import rebuild
 
-
-def _provider_for(wanted: Selection) -> Provider:
-    """An unpickled provider connects with this process's own accounts."""
-    bureau = shared_bureau(wanted.app, wanted.addresses)
-    if bureau.is_scripted:
-        return bureau.build(wanted.choice)
-    provider = bureau.build(
-        wanted.choice, wanted.tuning, retry=wanted.retry, timeouts=wanted.timeouts, url=wanted.url,
-        protocol=wanted.protocol, key=given_secrets.key_of(wanted, bureau.holdings.store),
-        headers=given_secrets.headers_of(wanted), price=wanted.price,
-    )  # fmt: skip
-    return _wrapped(provider, [_provider_for(each) for each in wanted.fallback], wanted.cache)
+    if (bureau := shared_bureau(selection.app, selection.addresses)).is_scripted:
+        return bureau.build(selection.choice).backend
+    return rebuild(selection, lambda each: shared_bureau(each.app, each.addresses).holdings)[0]
 
 
 _bureaus: dict[tuple[object, ...], Bureau] = {}

@@ -8,28 +8,18 @@ from typing import Any
 from exarch._util import jsonio
 from exarch.catalog.ollama import loaded_windows
 from exarch.engine.link import Link
-from exarch.engine.wrappers.backend import Backend, Wrapper
+from exarch.engine.wrappers.backend import Wrapper
 from exarch.errors import CancelledError, ContextOverflowError, ExarchError, ProviderError
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Audience, Playback
 from exarch.types.reply import Reply
 from exarch.types.request import Request
 
-_COMPATIBLE_WIRES = ("openai", "openai-responses", "anthropic")
 _LARGEST_ANSWER, _PATIENCE = 1024 * 1024, 10
 _REMEDY = (
     'Shorten it, or give Ollama a larger window: options={"num_ctx": N} on the call, '
     "or OLLAMA_CONTEXT_LENGTH where it is started."
 )
-
-
-def with_ollama_window(link: Link) -> Backend:
-    """`link`, wrapped if Ollama may be what serves it. Ollama lists every model as `name:tag`."""
-    service, model = link.account.service, link.target.model
-    is_tagged = ":" in model and service.custom and service.url.endswith("/v1")
-    may_be_ollama = is_tagged or service.name == "ollama" or service.url.endswith(":11434/v1")
-    is_hosted = model.endswith((":cloud", "-cloud"))  # those refuse a long prompt themselves
-    return OllamaWindow(link) if may_be_ollama and not is_hosted and link.target.protocol in _COMPATIBLE_WIRES else link
 
 
 class OllamaWindow(Wrapper):

@@ -1,11 +1,15 @@
 """All that went into building a provider, less its secrets."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from exarch.types.app import EXARCH, App
 from exarch.types.completer import Choice
 from exarch.types.price import Price
 from exarch.types.settings import RetryPolicy, Timeouts, Tuning
+
+if TYPE_CHECKING:
+    from exarch.engine.wrappers.backend import Backend
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,3 +30,6 @@ class Selection:
     cache: str | None = None
     app: App = EXARCH
     addresses: tuple[tuple[str, str], ...] = ()
+
+
+type Built = tuple[Backend, Selection]

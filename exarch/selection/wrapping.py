@@ -7,27 +7,31 @@ from dataclasses import replace
 from pathlib import Path
 
 from exarch.engine.link import Link
+from exarch.engine.ollama import OllamaWindow
 from exarch.engine.wrappers.backend import Backend
 from exarch.engine.wrappers.fallback import BRIEF, Fallback
 from exarch.errors import ConfigError
-from exarch.selection.selection import Selection
+from exarch.selection.selection import Built, Selection
 from exarch.types.app import App
-
-Built = tuple[Backend, Selection]
 
 
 def with_fallback(first: Built, others: Sequence[Built]) -> Built:
     backend, selection = first
     members = [*(_brief(*each) for each in (first, *others[:-1])), others[-1][0]]
-    patient = backend if isinstance(backend, Link) and members[0] is not backend else None
+    patient = backend if members[0] is not backend else None
     return Fallback(members, patient), replace(selection, fallback=tuple(each for _, each in others))
 
 
 def _brief(backend: Backend, selection: Selection) -> Backend:
-    if selection.retry is None and isinstance(backend, Link):
-        backend = copy.copy(backend)
-        backend.retry = BRIEF
-    return backend
+    if selection.retry is None and isinstance(backend, OllamaWindow):
+        return OllamaWindow(_brief_link(backend.inner))
+    return _brief_link(backend) if selection.retry is None and isinstance(backend, Link) else backend
+
+
+def _brief_link(link: Link) -> Link:
+    link = copy.copy(link)
+    link.retry = BRIEF
+    return link
 
 
 def with_cache(built: Built, cache: object, app: App) -> Built:

@@ -66,6 +66,21 @@ def test_a_server_that_was_starting_is_still_found_out(ollama, bureau, monkeypat
         provider.ask(LONG)
 
 
+def test_a_server_that_was_down_at_connect_is_found_out_under_an_untagged_name(ollama, home, bureau, monkeypatch):
+    ollama.declare(home)
+    with monkeypatch.context() as patch:
+        patch.setattr(ollama, "page", lambda request: failure(503))
+        provider = bureau.connect("small", account="lab")
+    with pytest.raises(exarch.ContextOverflowError):
+        provider.ask(LONG)
+
+
+def test_with_a_fallback_behind_it_it_gets_two_attempts(ollama, vendor, bureau):
+    ollama.default = failure(503)
+    provider = ollama.connect(model=MODEL, bureau=bureau, fallback=[vendor.connect(bureau=bureau)])
+    assert (provider.ask("Hello").text, len(ollama.posts)) == ("Hello there.", 2)
+
+
 def test_what_its_own_route_is_sent(ollama):
     def add(a: int, b: int):
         return a + b

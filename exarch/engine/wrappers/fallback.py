@@ -24,7 +24,7 @@ BRIEF = RetryPolicy(transient_attempts=2, rate_attempts=2, rate_ceiling=3.0)
 class Fallback(Wrapper):
     """It acts on single requests, so a tool loop goes on from the step that failed."""
 
-    def __init__(self, members: Sequence[Backend], patient: Link | None = None) -> None:
+    def __init__(self, members: Sequence[Backend], patient: Backend | None = None) -> None:
         """`patient` is the first member with the usual retry policy, for when nobody can serve at once."""
         self.inner, self._members, self._patient = members[0], members, patient
 
@@ -75,8 +75,9 @@ class Fallback(Wrapper):
                 first_is_held = is_held or isinstance(failures[0], RefusedError)
         yield last
         # Having a fallback must not fail a call that the first provider would have served after a wait.
-        if self._patient and first_is_held and _seconds_held(self._patient) <= self._patient.retry.rate_ceiling:
-            yield self._patient
+        patient = self._patient
+        if patient and first_is_held and _seconds_held(patient) <= patient.links[0].retry.rate_ceiling:
+            yield patient
 
 
 def _seconds_held(member: Backend) -> float:
