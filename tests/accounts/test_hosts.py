@@ -266,7 +266,7 @@ def test_ones_own_server_is_asked_again_before_a_later_host_gets_its_model(world
     lab.models = [{"id": "loaded-since"}]
     bureau = world.open()
     assert [bureau.check(model).account for model in ("loaded-since", "only-here")] == ["lab", "groq"]
-    assert len(lab.gets) == 2
+    assert len(lab.gets) == 3
 
 
 def test_a_misspelt_service_gets_near_matches(bureau):
