@@ -71,6 +71,10 @@ def price_in(entry: Entry, tier: str | None = None) -> PriceList | None:
     vendor = entry.get("litellm_provider", "")
     if tier not in _SUFFIXES or not _is_understood(entry) or (tier and vendor == "fireworks_ai"):
         return None
+    if tier in ("flex", "priority") and any(
+        not _rates(block, _SUFFIXES[tier]) for block in entry.get("tiered_pricing") or ()
+    ):
+        return None  # litellm's calculator takes the block's standard rate, against the entry's own for the tier
     by_size = _by_size(entry, "")
     if vendor == "perplexity":  # litellm's calculator passes over these, and Perplexity states each cost itself
         by_size = {

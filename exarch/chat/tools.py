@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+from annotationlib import Format
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from typing import Any, get_type_hints
@@ -57,7 +58,8 @@ class _Tool:
         # What a partial has bound is the caller's, so the model neither sees nor overrides it.
         self._bound = set(function.keywords if isinstance(function, partial) else ())
         try:
-            kept = [each for each in inspect.signature(function).parameters.values() if each.name not in self._bound]
+            signature = inspect.signature(function, annotation_format=Format.FORWARDREF)  # a return hint is not needed
+            kept = [each for each in signature.parameters.values() if each.name not in self._bound]
             if any(each.kind in (each.POSITIONAL_ONLY, each.VAR_POSITIONAL) for each in kept):
                 raise InputError(
                     f"The tool {self.name} must take its arguments by name, with no *args or / parameters."

@@ -71,8 +71,8 @@ class Response(Fault):
     status: int | None
     headers: Mapping[str, str] = field(default_factory=dict)
     """Names are in lower case."""
-    body: Any = None
-    """Parsed JSON, or else text."""
+    body: Any = field(default=None, repr=False)
+    """Parsed JSON, or else text. Another client's error may have in it a key that nobody can now recognise."""
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,13 @@ from exarch.types.tally import Tally
 
 TABLE = json.loads(table_path().read_bytes())
 # litellm looks under its vendor's prefix first, which hides a bare name's entry. For Perplexity's own Sonar it
-# takes the prefix off twice, and so finds the retired route's entry.
+# takes the prefix off twice, and so finds the retired route's entry. For a batch on Azure's
+# Mistral Large it finds none, and says $0.
 CHAT = {
     name: entry
     for name, entry in TABLE.items()
     if entry.get("mode") in ("chat", "responses") and f"{entry['litellm_provider']}/{name}" not in TABLE
-    if name != "perplexity/perplexity/sonar"
+    if name not in ("perplexity/perplexity/sonar", "azure/mistral-large-latest")
 }
 SIZES = (1_000, 32_000, 32_001, 100_001, 128_001, 200_000, 200_001, 256_001, 272_000, 272_001, 600_000)
 OUTPUT = 700

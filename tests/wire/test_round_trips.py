@@ -105,3 +105,12 @@ def test_openrouters_reasoning_fragments_go_back_as_one_block(provider, vendor):
 def test_deepseek_gets_reasoning_content_on_every_turn(sent):
     body = sent("@deepseek", transcript=[USER, {"role": "assistant", "content": "Hm."}, USER], tools=[ADD])
     assert body["messages"][1]["reasoning_content"] == ""
+
+
+def test_a_call_that_an_older_gemini_left_unsigned_is_taken_by_a_newer(vendor, bureau):
+    vendor.models = [{"id": "gemini-2.5-flash"}, {"id": "gemini-3.8-flash"}]
+    older, newer = (vendor.connect("gemini", each["id"], bureau=bureau) for each in vendor.models)
+    vendor.answer(Turn(calls=[("add", {"a": 1})], call_ids=["call_0"]))
+    called = older.complete(Request([USER], tools=[ADD])).message
+    newer.complete(Request([USER, called, {"role": "tool", "tool_call_id": "call_0", "content": "2"}], tools=[ADD]))
+    assert vendor.last.body["contents"][1]["parts"][-1]["thoughtSignature"]

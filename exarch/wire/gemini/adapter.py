@@ -155,7 +155,7 @@ def _restore_native_turns(contents: list[Json], turns: Iterator[tuple[Json, list
             content["parts"] = [
                 part
                 for message, native, built in blocks_by_turn(turns, content["parts"])
-                for part in (_replayed(native, message) if native else built)
+                for part in (_replayed(native, message, built) if native else built)
             ]
             calls = [part["functionCall"] for part in content["parts"] if "functionCall" in part]
             continue
@@ -166,7 +166,10 @@ def _restore_native_turns(contents: list[Json], turns: Iterator[tuple[Json, list
                 result["id"] = call_id
 
 
-def _replayed(native: list[Json], message: Json) -> list[Json]:
+def _replayed(native: list[Json], message: Json, built: list[Json]) -> list[Json]:
+    own_first, built_first = (next((part for part in parts if "functionCall" in part), {}) for parts in (native, built))
+    if placeholder := built_first.get("thoughtSignature"):  # an older model signs no call, and a newer needs litellm's
+        own_first.setdefault("thoughtSignature", placeholder)
     calls = iter(message.get("tool_calls", ()))
     for part in native:
         if "functionCall" in part:
