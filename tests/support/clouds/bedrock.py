@@ -11,12 +11,15 @@ from urllib.parse import parse_qs, quote, unquote
 from botocore.session import Session
 from botocore.validate import ParamValidator
 
+from tests.support import strict
 from tests.support.clouds import converse
 from tests.support.clouds.base import StandIn
 from tests.support.vendor import KEY, Answer
+from tests.support.wires import frames
 
 ACCESS_KEY, SECRET_KEY = "AKIAINVENTED00000000", "invented/secret+key0000000000000000000000"
 _ROUTE = re.compile(r"/model/([^/]+)/converse-stream")
+_OTHER_ROUTES = ("/anthropic/v1/messages", "/openai/v1/chat/completions", "/openai/v1/responses")
 _PROOF = re.compile(r"AWS4-HMAC-SHA256 Credential=(\w+)/(\S+), SignedHeaders=(\S+), Signature=(\w+)")
 
 
@@ -33,7 +36,7 @@ class Bedrock(StandIn):
         self.foundation_models, self.profiles = [], []
 
     def chunks(self, request, turn):
-        return converse.frames(turn)
+        return frames(request.protocol, turn) if request.path in _OTHER_ROUTES else converse.frames(turn)
 
     def page(self, request):
         path, _, query = request.path.partition("?")
@@ -52,13 +55,21 @@ class Bedrock(StandIn):
             return error(403, *denied)
         if request.method == "GET":
             return None
+        if request.path in _OTHER_ROUTES:
+            complaint = strict.refusal(request.protocol, request.body, headers=request.headers)
+            return complaint and Answer(strict.error_body(request.protocol, complaint), 400)
         if not (route := _ROUTE.fullmatch(request.path)):
             return error(404, "UnknownOperationException", "")
         complaint = next(_complaints(unquote(route[1]), request.body), None)
         return complaint and error(400, "ValidationException", complaint)
 
     def _denial(self, request):
-        if (authorization := request.headers.get("authorization", "")) == f"Bearer {KEY}":
+        authorization = request.headers.get("authorization", "")
+        if (
+            request.headers.get("x-api-key") == KEY
+            if request.protocol == "anthropic"
+            else authorization == f"Bearer {KEY}"
+        ):
             return None
         if not (proof := _PROOF.fullmatch(authorization)):
             return "AccessDeniedException", "Authentication failed: Please make sure your API Key is valid."

@@ -17,6 +17,7 @@ _ROUTE = re.compile(
     r"/v1(?:/projects/(?P<project>[^/]+)/locations/(?P<location>[^/]+))?/(?:"
     r"publishers/google/models/(?P<gemini>[^/]+):streamGenerateContent\?alt=sse"
     r"|publishers/anthropic/models/(?P<anthropic>[^/]+):streamRawPredict"
+    r"|publishers/openai/v1/(?P<responses>responses)"
     r"|publishers/mistralai/models/(?P<mistral>[^/]+):streamRawPredict|endpoints/openapi/chat/completions)"
 )
 
@@ -82,6 +83,8 @@ class Vertex(StandIn):
 
 
 def _protocol(route):
+    if route["responses"]:
+        return "openai-responses"
     return "gemini" if route["gemini"] else "anthropic" if route["anthropic"] else "openai"
 
 
@@ -94,6 +97,8 @@ def _complaint(route, request):
         return strict.refusal("anthropic", body | {"model": model.replace("@", "-")}, headers=headers)
     if route["gemini"]:
         return strict.refusal("gemini", body, route["gemini"])
+    if route["responses"]:
+        return strict.refusal("openai-responses", body)
     if ("/" in body["model"]) == bool(route["mistral"]):
         return "Malformed publisher model (`model`) for the 'openapi' request endpoint ID"
     return strict.refusal("openai", body, host="mistral" if route["mistral"] else None)
