@@ -22,6 +22,16 @@ _CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputT
 _EFFORTS = (
     ("reasoning_effort",), ("reasoning", "effort"), ("output_config", "effort"), ("thinkingConfig", "thinkingLevel")
 )  # fmt: skip
+_STOPS = ("stop", "stop_sequences", "stopSequences")
+_CHOICES = (
+    ("function", "name"),
+    ("name",),
+    ("allowed_function_names",),
+    ("allowedFunctionNames",),
+    ("mode",),
+    ("type",),
+)
+_BUDGETS = (("thinking", "budget_tokens"), ("thinkingConfig", "thinkingBudget"))
 _SCHEMAS = (
     ("response_format", "json_schema", "schema"), ("text", "format", "schema"), ("output_config", "format", "schema"),
     ("response_json_schema",), ("response_schema",),
@@ -88,7 +98,31 @@ def agree_in_detail(recorded: Json, asked: Json, sent_now: bytes) -> bool:
         and jsonio.encode(effort) not in sent_now
     ):
         return False
+    if _steering(old, recorded) != _steering(new, asked) or not _agree_on_thinking(old, new):
+        return False
     return _details(recorded) <= _details(asked)
+
+
+def _steering(settings: Json, asked: Json) -> tuple[object, ...]:
+    """The stop sequences, the choice of tool and whether it searches, in any wire's spelling or the caller's."""
+    stop = next(filter(None, map(settings.get, _STOPS)), ())
+    stops = {each for each in ([stop] if isinstance(stop, str) else stop) if each.strip()}
+    choice = settings.get("tool_choice") or dig(settings, "toolConfig", "functionCallingConfig") or "auto"
+    if isinstance(choice, dict):
+        choice = next(filter(None, (dig(choice, *place) for place in _CHOICES)), "auto")
+    choice = "".join(choice).lower()  # Gemini's name is in a list
+    choice = {"any": "required", "validated": "auto"}.get(choice, choice)
+    hosted = (tool.get("type") or next(iter(tool), "") for tool in settings.get("tools", ()))
+    searches = settings.get("search") or "web_search_options" in settings or any("search" in x.lower() for x in hosted)
+    return stops, choice if asked.get("tools") else None, bool(searches)
+
+
+def _agree_on_thinking(old: Json, new: Json) -> bool:
+    """A budget that an effort was turned into does not tell which effort it was."""
+    old_budget, new_budget = (next(filter(None, (dig(each, *at) for at in _BUDGETS)), None) for each in (old, new))
+    if new_budget:
+        return old_budget == new_budget or dig(old, "thinking", "type") == "adaptive"
+    return not old_budget or any(map(new.get, ("effort", "reasoning_effort", "thinking")))
 
 
 def _flat(settings: Json) -> Json:

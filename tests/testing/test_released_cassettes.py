@@ -5,8 +5,9 @@ import json
 import pytest
 from pydantic import BaseModel, Field
 
+import exarch
 from exarch.testing import CassetteMissError, use_cassette
-from tests.released.cassettes import programs
+from tests.released.cassettes import programs, steering
 from tests.released.cassettes.programs import HERE, PNG, TARGETS, Label, connector, everything, tide
 
 EXPECTED = json.loads((HERE / "expected.json").read_text())
@@ -17,6 +18,14 @@ def test_they_replay(vendor, target):
     with use_cassette(HERE / f"{target}.yaml", "none"):
         assert list(everything(connector(target, vendor.url), target)) == EXPECTED[target]
     assert vendor.posts == vendor.gets == []
+
+
+@pytest.mark.parametrize(("protocol", "model"), steering.MODELS.items())
+def test_each_option_finds_its_own_reply(vendor, protocol, model):
+    with use_cassette(steering.CASSETTE, "none", keep=lambda: False):
+        provider = exarch.connect(model, url=vendor.url, protocol=protocol)
+        for number, keywords in reversed(list(enumerate(steering.steerings(protocol)))):
+            assert provider.ask("Go", **keywords).text == str(number)
 
 
 class OtherFields(BaseModel):
