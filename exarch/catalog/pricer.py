@@ -93,6 +93,10 @@ class Pricer:
             return [*(prices if all(prices) else ()), *self._upstream_prices()]
         return prices
 
+    def lacks_upstream_prices(self) -> bool:
+        """Whether a router may bill more than `worst` says."""
+        return self._service.routes and not (self._stated or self._upstream_prices())
+
     def _upstream_prices(self) -> list[PriceList]:
         """A router lists one price for a model, but bills that of whichever upstream served."""
         upstreams = self._catalog.upstreams(self._account, self._listed.id)

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -25,11 +25,11 @@ log = logging.getLogger("exarch")
 
 class Completion:
     def __init__(
-        self, binding: Binding, request: Request, cancel: Cancel, audience: Audience, lent_tokens: int | None
+        self, binding: Binding, request: Request, cancel: Cancel, audience: Audience, options: Mapping[str, Any] | None
     ) -> None:
         self._binding, self._cancel, self._audience = binding, cancel, audience
         self._asked = (binding.recipient, request)
-        self._request = request if lent_tokens is None else _limited(request, lent_tokens)
+        self._request = request if options is None else replace(request, options=options)
         self._deadline: Deadline | None = None
         self._lost = NOTHING_SPENT
         """What the attempts before the present one spent."""
@@ -121,9 +121,3 @@ class Completion:
         if isinstance(error, ApiError) and error.filtered:
             reply.stop_reason, reply.cut_short = StopReason.refusal, replace(cut_short, kind="filtered")
         return reply
-
-
-def _limited(request: Request, tokens: int) -> Request:
-    options = request.options or {}
-    name = "max_completion_tokens" if "max_completion_tokens" in options else "max_tokens"
-    return replace(request, options={**options, name: tokens})

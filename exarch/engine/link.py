@@ -19,13 +19,13 @@ from exarch.wire.decoder import MISSHAPEN, ErrorFrame
 
 class Link(Binding):
     def play(
-        self, request: Request, cancel: Cancel | None, audience: Audience, lent_tokens: int | None = None
+        self, request: Request, cancel: Cancel | None, audience: Audience, options: Mapping[str, Any] | None = None
     ) -> Playback:
-        """`lent_tokens` is a spend cap's limit on the output. It is sent, but is no part of what was asked."""
+        """`options` has a spend cap's limits. They are sent in place of the request's, but are not what was asked."""
         if request.spend_limit:
             capped: Playback = request.spend_limit.play(self, request, cancel, audience)
             return capped
-        return Completion(self, request, cancel or Cancel(), audience, lent_tokens).play()
+        return Completion(self, request, cancel or Cancel(), audience, options).play()
 
     @property
     def links(self) -> tuple[Link]:

@@ -23,7 +23,7 @@ class CassetteMissError(AssertionError):
 
 class Player(Transport):
     def __init__(self, path: Path, cassette: Cassette) -> None:
-        self._path, self._is_first_version = path, cassette.version == 1
+        self._path, self.is_first_version = path, cassette.version == 1
         self._clock = _ReplayedClock(cassette.setting["recorded_at"])
         self._others = [each for each in cassette.exchanges if not each.asked]
         self._played: set[Exchange] = set()
@@ -51,7 +51,7 @@ class Player(Transport):
         return HttpResponse(exchange.status, exchange.headers, bytes(exchange.response))
 
     def _compared(self, url: str, described: Json) -> Json:
-        return first_version.essentials(url, described) if self._is_first_version else described
+        return first_version.essentials(url, described) if self.is_first_version else described
 
     def _completion(self, request: HttpRequest, now: Json) -> Exchange:
         """Each is played once, and threads may ask for them in any order."""
@@ -59,7 +59,7 @@ class Player(Transport):
         for matches in (dict.__eq__, is_same):
             for exchange, recorded in self._completions.items():
                 if matches(recorded, compared) and (
-                    not self._is_first_version or first_version.agree_in_detail(exchange.asked, now, body)
+                    not self.is_first_version or first_version.agree_in_detail(exchange.asked, now, body)
                 ):
                     del self._completions[exchange]
                     return exchange

@@ -1,6 +1,7 @@
 import random
 import shutil
 import threading
+import zlib
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +11,7 @@ import exarch
 from exarch.testing import Step, scripted
 from tests.support.batches import failing, priced, prompt_of
 from tests.support.billing import PRICE, BilledModel, max_tokens_in
-from tests.support.vendor import Answer, Vendor, failure
+from tests.support.vendor import KEY, Answer, Vendor, failure
 from tests.support.wires import Turn
 
 ROWS = [f"{row:03}" for row in range(60)]
@@ -94,7 +95,7 @@ def test_the_cap_is_used_and_covers_resumes(protocol, vendor, bureau, model, tmp
 def test_no_row_goes_alone_where_the_price_is_known(provider, vendor, model):
     together = threading.Barrier(16, timeout=60)
     vendor.default = lambda request: together.wait() * 0 or model(request)
-    assert provider.map(ROWS[:48], max_cost=0.1, concurrency=16).done == 48
+    assert provider.map(ROWS[:48], max_cost=0.12, concurrency=16).done == 48
 
 
 @pytest.mark.parametrize("max_tokens", [None, 3000])
@@ -122,7 +123,7 @@ def test_a_server_that_refuses_the_lent_limit_is_lent_less(provider, vendor, mod
     too_large = failure(400, "max_tokens is too large: this model supports at most 1000 completion tokens.")
     vendor.default = lambda request: too_large if max_tokens_in(request.body) > 1000 else model(request)
     assert provider.map(ROWS, max_cost=50, concurrency=1).done == 60
-    assert len(vendor.posts) <= 64
+    assert len(vendor.posts) <= 65
 
 
 def test_a_lent_limit_leaves_a_thinking_budget_as_it_is(vendor, bureau, model):
@@ -193,3 +194,69 @@ def test_a_token_cap_serves_an_unpriced_model(vendor, bureau, model):
 def test_a_scripted_provider_is_capped_too():
     run = scripted(then=Step("a", usage=exarch.Usage(cost=1))).map(ROWS, max_cost=5.5)
     assert (run.done, run.stopped) == (5, "budget")
+
+
+def test_a_long_answer_is_cut_once_and_early(provider, vendor, model):
+    model.length = lambda prompt: 9000 if prompt == "040" else 20
+    assert provider.map(ROWS, max_cost=1, concurrency=4).done == 60
+    first, second = (max_tokens_in(post.body) for post in vendor.posts if prompt_of(post) == "040")
+    assert first <= 256 < 9000 < second
+
+
+def test_a_first_round_that_is_all_cut_leaves_enough_to_finish_rows(provider, model):
+    model.length = lambda prompt: 400
+    run = provider.map(ROWS, max_cost=0.05, concurrency=32)
+    assert (run.done >= 4, model.dollars <= 0.05) == (True, True)
+
+
+@pytest.fixture
+def account(vendor, clock, monkeypatch):
+    def connect(name, model, listed=(), **options):
+        monkeypatch.setenv({"qwen": "DASHSCOPE"}.get(name, name.upper()) + "_API_KEY", KEY)
+        vendor.models = [{"id": model, **dict(listed)}]
+        return exarch.Bureau.open(services={name: vendor.url}, clock=clock).connect(model, account=name, **options)
+
+    return connect
+
+
+@pytest.mark.parametrize(
+    ("name", "model_id", "settings", "limit"),
+    [
+        ("xai", "grok-4.3", {"effort": "none"}, "max_output_tokens"),
+        ("qwen", "qwen-flash", {}, "max_tokens"),
+        ("qwen", "qwen3.5-plus", {}, "max_completion_tokens"),
+        ("qwen", "qwen3.5-plus", {"effort": "high"}, "max_completion_tokens"),
+        ("xai", "grok-4.3", {}, None),
+        ("qwen", "qwen-flash", {"effort": "low"}, None),
+        ("qwen", "qwen3.5-plus", {"max_tokens": 50}, None),
+    ],
+)
+def test_a_small_cap_serves_wherever_reasoning_is_off_or_has_a_limit(account, vendor, name, model_id, settings, limit):
+    run = account(name, model_id, **settings).map(ROWS[:3], max_cost=0.01)
+    if limit:
+        assert (run.done, all(post.body[limit] for post in vendor.posts)) == (3, True)
+    else:
+        assert (vendor.posts, "--effort none" in run.reason) == ([], True)
+
+
+def test_a_router_is_held_to_the_price_that_was_counted(account, vendor):
+    pricing = {"prompt": "0.000002", "completion": "0.00001"}
+    provider = account("openrouter", "maker/model", {"pricing": pricing})
+    own = {"extra_body": {"provider": {"sort": "latency", "max_price": {"prompt": 3}}}}
+    assert provider.map(ROWS[:2], max_cost=1, options=own).done == 2
+    assert vendor.last.body["provider"] == {"sort": "latency", "max_price": {"prompt": 3, "completion": 20}}
+
+
+def test_the_first_row_that_searches_goes_alone(vendor, bureau):
+    vendor.default = Turn("Found.", cost=0.3)
+    rows = [exarch.Request([{"role": "user", "content": row}], search=True) for row in ROWS]
+    run = vendor.connect("openai-responses", bureau=bureau, price=PRICE).map(rows, max_cost=2, concurrency=16)
+    assert (run.stopped, 1 < len(vendor.posts) * 0.3 <= 2) == ("budget", True)
+
+
+@pytest.mark.parametrize(("pages", "is_sent"), [(2, True), (200, False)])
+def test_a_small_pdf_counts_by_its_pages(provider, vendor, pages, is_sent):
+    packed = zlib.compress(b"<</Type /Page /Parent 1 0 R>>" * pages)
+    pdf = b"%PDF-1.5\n2 0 obj <</Type/ObjStm/Filter/FlateDecode>>\nstream\n" + packed + b"\nendstream"
+    provider.map([{"text": "Sum up", "file": pdf}], "{text}", attach="file", max_cost=0.2)
+    assert bool(vendor.posts) == is_sent

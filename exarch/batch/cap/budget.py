@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import count
 
 from exarch.batch.cap.experience import Experience, Observation
 from exarch.batch.cap.quote import Loan, Quote
@@ -23,6 +24,13 @@ _UNPRICED = (
     "The cost cannot be known, because a reply had no price, so the cap on it cannot be kept. "
     "Give the price, with price= or in config.toml, or cap the tokens with --max-total-tokens (max_total_tokens)."
 )
+_REASONS_FREELY = (
+    "No request can limit this model's reasoning, so each counts at the model's longest. "
+    'Raise the cap, turn reasoning off with --effort none (effort="none"), or cap the tokens with --max-total-tokens.'
+)
+_WEIGHT_OF_THE_LATEST = 1 / 16
+_FOR_A_LONG_ANSWER = 0.25
+"""Of what is free, since a second cut would waste far more than the first."""
 
 
 class OverBudgetError(CancelledError):
@@ -51,9 +59,14 @@ class Budget:
         self._held = ZERO
         """By requests in flight, and by the earlier ones of rows that `spending` does not count yet."""
         self._in_flight = 0
+        self._numbers = count()
+        self._mean = ZERO
+        """About what a request has taken lately."""
+        self.rows_to_start = 0
         self._probing: set[str] = set()
         """Models whose first request is out to learn the rate."""
-        self._waiting = deque[object]()
+        self._waiting, self._waiting_for_more = deque[object](), deque[object]()
+        """Answers that were cut queue apart, so that one which needs much holds up none that needs little."""
         self._changed = threading.Condition(threading.Lock())
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -62,11 +75,12 @@ class Budget:
     def quote(self, terms: Terms, request: Request) -> Quote:
         if (experience := self._experience.get(terms.name)) is None:
             experience = self._experience.setdefault(terms.name, Experience())
-        return Quote(terms, request, experience, self._spending.dearest)
+        return Quote(terms, request, experience, self._spending.dearest, next(self._numbers))
 
     def must_learn(self, links: Iterable[Link], request: Request) -> bool:
         """Whether only a reply can tell what such a request costs."""
-        return self._cap.cost < math.inf and any(self.quote(self.terms_of(link), request).is_blind for link in links)
+        quotes = (self.quote(self.terms_of(link), request) for link in links)
+        return self._cap.cost < math.inf and any(quote.must_go_alone for quote in quotes)
 
     def free(self) -> Amount:
         return self._cap - self._spending.at_most() - self._held
@@ -75,7 +89,7 @@ class Budget:
         """Wait for room. `again` is the loan of an attempt that is being repeated."""
 
         def attempt() -> Loan | None:
-            probe = self._cap.cost < math.inf and quote.is_blind
+            probe = self._cap.cost < math.inf and quote.must_go_alone
             if probe and quote.model in self._probing:
                 return None
             self.check_priced(quote, may_probe=True)
@@ -85,7 +99,7 @@ class Budget:
                     self._probing.add(quote.model)
             return loan
 
-        return self._in_turn(attempt, cancel)
+        return self._in_turn(attempt, cancel, was_cut=bool(quote.cut))
 
     def check_priced(self, quote: Quote, *, may_probe: bool = False) -> None:
         """Refuse a request whose cost has no bound, unless it may go to find the rate out."""
@@ -103,16 +117,28 @@ class Budget:
         if not (again or probe) and (loan := quote.negligible_within(share)):
             return loan
         floor = quote.loan(again.max_tokens) if again else quote.usual()
+        if self._in_flight and not (self._held + floor.amount).fits(left * 0.5) and self._must_leave_half(quote, left):
+            return None
         if not floor.amount.fits(free):
             if self._in_flight:
                 return None
             least = floor if again or self._is_part else quote.least()
             if not least.amount.fits(free):
-                raise self.refusal(least.amount)
+                raise self.refusal(least.amount, quote)
             return quote.most_within(free, least)
         if again or probe:
             return floor
-        return quote.best_within(free * 0.5 if quote.cut else share, floor)
+        if quote.cut and quote.was_overtaken:
+            share = free * _FOR_A_LONG_ANSWER
+        elif quote.cut:  # as on sorted input, every other answer may be as long
+            share = (left * (1 / (self._in_flight + len(self._waiting) + len(self._waiting_for_more)))).at_most(free)
+        return quote.best_within(share, floor)
+
+    def _must_leave_half(self, quote: Quote, left: Amount) -> bool:
+        """The first answers may all be cut, and need room to finish. A long one must leave room for the short ones."""
+        if not quote.cut:
+            return quote.is_among_the_first
+        return quote.was_overtaken and not (self._mean * self.rows_to_start).fits(left * 0.5)
 
     def _share(self, left: Amount, free: Amount) -> Amount:
         """Half of what is left is kept for the answers that outgrow their share."""
@@ -136,22 +162,24 @@ class Budget:
 
         return self._in_turn(attempt, cancel)
 
-    def _in_turn[T](self, attempt: Callable[[], T | None], cancel: Cancel) -> T:
+    def _in_turn[T](self, attempt: Callable[[], T | None], cancel: Cancel, *, was_cut: bool = False) -> T:
         """Whoever waits is woken by the requests in flight, which `cancel` ends too."""
         with self._changed:
-            self._waiting.append(place := object())
+            queue = self._waiting_for_more if was_cut else self._waiting
+            queue.append(place := object())
             try:
                 while True:
                     cancel.check()
-                    if self._waiting[0] is place and (granted := attempt()):
+                    gives_way = self._waiting_for_more and not (was_cut or self._in_flight)
+                    if queue[0] is place and not gives_way and (granted := attempt()):
                         return granted
                     self._changed.wait()
             finally:
-                self._waiting.remove(place)
+                queue.remove(place)
                 self._wake()
 
     def _wake(self) -> None:
-        if self._waiting:
+        if self._waiting or self._waiting_for_more:
             self._changed.notify_all()
 
     def _take(self, amount: Amount) -> None:
@@ -163,6 +191,7 @@ class Budget:
         with self._changed:
             self._held += spent - lent
             self._in_flight -= 1
+            self._mean += (spent - self._mean) * _WEIGHT_OF_THE_LATEST
             for seen in observations:
                 self._experience[seen.model].learn(seen)
                 self._probing.discard(seen.model)
@@ -183,9 +212,11 @@ class Budget:
         with self._changed:
             self._experience[seen.model].learn(seen)
 
-    def refusal(self, needed: Amount) -> OverBudgetError:
+    def refusal(self, needed: Amount, quote: Quote | None = None) -> OverBudgetError:
         spent, unknown = Amount.known(self._spending.usage) + self._held, self._spending.unknown()
+        remedy = "Raise it and run again to go on."
         if needed.cost > self.free().cost:
+            remedy = _REASONS_FREELY if quote and quote.unlimited_reasoning else remedy
             amounts = [dollars(max(amount.cost, 0)) for amount in (spent, unknown, needed, self._cap)]
             doubtful = unknown.cost
         else:
@@ -194,6 +225,6 @@ class Budget:
         besides = f", up to {amounts[1]} more on turns that were not reported" if doubtful else ""
         return OverBudgetError(
             f"Spent so far: {amounts[0]}{besides}. Another request could take {amounts[2]}, "
-            f"and so pass the cap of {amounts[3]}. Raise it and run again to go on.",
+            f"and so pass the cap of {amounts[3]}. {remedy}",
             needed,
         )

@@ -9,7 +9,7 @@ from exarch.types.usage import Usage
 
 STEPS = tuple(round(16 * 2 ** (step / 2)) for step in range(37))
 """The values of max_tokens that are lent, from 16 to 4 million."""
-FIRST_GUESS = 256
+FIRST_GUESS, LONG = 256, 4096
 _MEMORY = 512
 """Counts are halved at this many answers, so that they follow an input whose rows change in kind."""
 _MOST_LOST_BLIND = 3
@@ -23,6 +23,9 @@ class Observation(NamedTuple):
     usage: Usage
     ending: str
     """`whole`, `cut` at a lent max_tokens, `lost` on the way, or `refused` for that max_tokens."""
+    number: int
+    """Its place among the run's requests."""
+    searched: bool
 
 
 @dataclass
@@ -32,14 +35,18 @@ class Experience:
     answers: int = 0
     longest: int = 0
     lost: int = 0
+    last_answered: int = -1
+    """The highest number of a request that has had its whole answer."""
+    dearest_search: float | None = None
+    """The cost of the dearest turn that could search."""
     shortest_prompts: dict[str, int] = field(default_factory=dict)
     """In tokens, by the digest of their shared part."""
     excess: int = 0
     """The most tokens that a prompt has had beyond its content."""
     overrun: int = 0
     """The most tokens that an answer has had beyond its max_tokens."""
-    ample: int = 4096
-    """What is lent where there is room, until answers need more."""
+    ample: int = 16_384
+    """The most that is lent, until answers need more."""
     stated: list[Usage] = field(default_factory=list)
     """Turns whose cost bounds that of others: a short one, and the longest."""
     unpriced: bool = False
@@ -58,8 +65,11 @@ class Experience:
             self._learn_prompt(seen.size, usage.input)
             self.overrun = max(self.overrun, usage.output - seen.max_tokens)
             self._learn_cost(usage)
+            if seen.searched:
+                self.dearest_search = max(self.dearest_search or 0, usage.known_cost)
             if seen.ending == "whole":
                 self._learn_length(usage.output)
+                self.last_answered = max(self.last_answered, seen.number)
 
     def _learn_prompt(self, size: PromptSize, tokens: int) -> None:
         shortest = self.shortest_prompts

@@ -1,6 +1,10 @@
 """The most tokens that a request's prompt can come to, without a tokenizer."""
 
+import re
+import zlib
+from base64 import b64decode
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from exarch._util import jsonio
@@ -10,6 +14,8 @@ from exarch.types.schema import Schema
 
 _IMAGE, _IMAGE_AT_4O_MINI = 16_384, 50_000  # that model counts an image 33 times over
 _TOKENS_PER_PACKED_BYTE = 4
+_PAGE, _MOST_UNPACKED = 5000, 4 * 1024**2
+_PAGE_OBJECT, _PACKED = re.compile(rb"/Type\s*/Page\b"), re.compile(rb"/ObjStm.{0,500}?stream\r?\n", re.DOTALL)
 _UNKNOWN_WINDOW = 1_000_000
 _PREAMBLE, _PREAMBLE_FOR_TOOLS = 256, 1024
 
@@ -61,11 +67,29 @@ class PromptSizer:
 
 def _part_size(part: Any, model: str, window: int) -> int:
     kind = part.get("type") if isinstance(part, dict) else "text"
-    if kind == "image_url":
+    url = str(jsonio.dig(part, "image_url", "url") or jsonio.dig(part, "file", "file_data"))
+    if kind == "image_url" and (url.startswith("data:image/") or not url.startswith("data:")):
         return _IMAGE_AT_4O_MINI if "4o-mini" in model else _IMAGE
     data = jsonio.encode(part)
     if kind == "text":
         return len(data)
     # A document's pages are compressed, and one that is only named may be of any length.
     is_inline = b"base64," in data or kind == "input_audio"
-    return min(_IMAGE + _TOKENS_PER_PACKED_BYTE * len(data), window) if is_inline else window
+    if not is_inline or (size := _IMAGE + _TOKENS_PER_PACKED_BYTE * len(data)) >= window:
+        return window
+    if not url.startswith("data:application/pdf"):
+        return size
+    # Each page is also shown as a picture, however few bytes it has.
+    return min(size + pages * _PAGE, window) if (pages := _pages_in(url.partition(",")[2])) else window
+
+
+def _pages_in(base64: str) -> int:
+    """0 if they cannot be counted, as in an encrypted file."""
+    try:
+        pdf = b64decode(base64)
+        packed = (
+            zlib.decompressobj().decompress(pdf[found.end() :], _MOST_UNPACKED) for found in _PACKED.finditer(pdf)
+        )
+        return sum(len(_PAGE_OBJECT.findall(objects)) for objects in chain([pdf], packed))
+    except ValueError, zlib.error:
+        return 0

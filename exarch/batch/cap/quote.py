@@ -3,8 +3,8 @@
 from bisect import bisect_left
 from typing import Any, NamedTuple
 
-from exarch.batch.cap.experience import FIRST_GUESS, STEPS, Experience, Observation, scaled_cost
-from exarch.batch.cap.terms import Terms
+from exarch.batch.cap.experience import FIRST_GUESS, LONG, STEPS, Experience, Observation, scaled_cost
+from exarch.batch.cap.terms import Options, Terms
 from exarch.batch.store.amount import Amount
 from exarch.types.reply import Reply, StopReason
 from exarch.types.request import Request
@@ -25,9 +25,10 @@ class Loan(NamedTuple):
 
 
 class Quote:
-    def __init__(self, terms: Terms, request: Request, experience: Experience, dearest: Usage) -> None:
-        """`dearest` is the job's dearest row so far."""
+    def __init__(self, terms: Terms, request: Request, experience: Experience, dearest: Usage, number: int) -> None:
+        """`dearest` is the job's dearest row so far, and `number` the request's place among the run's."""
         self._terms, self._experience, self.model = terms, experience, terms.name
+        self._request, self._number = request, number
         self.cut = 0
         """A max_tokens that this answer has outgrown."""
         self._below_refused = STEPS[-1]
@@ -37,11 +38,26 @@ class Quote:
         self._rates = terms.rates(request, self._prompt())
         self._searches = request.search
         """Searches, and the pages that they bring in, are billed without a limit."""
+        self.unlimited_reasoning = terms.unlimited_reasoning(request)
 
     @property
     def is_blind(self) -> bool:
         """Nothing is known yet of what the model costs."""
         return self._rates is None and not self._experience.stated
+
+    @property
+    def must_go_alone(self) -> bool:
+        """Only a reply can tell what such a request costs."""
+        return self.is_blind or (self._searches and self._experience.dearest_search is None)
+
+    @property
+    def is_among_the_first(self) -> bool:
+        return not (self._experience.answers or self.cut)
+
+    @property
+    def was_overtaken(self) -> bool:
+        """Whether a later request has had its whole answer."""
+        return self._experience.last_answered > self._number
 
     def _prompt(self) -> int:
         tokens = self._experience.most_prompt_tokens(self._size)
@@ -53,20 +69,25 @@ class Quote:
         else:
             turns = self._experience.stated or self._earlier
             cost = scaled_cost(turns, prompt, output) if turns else 0.0
-        if self._searches and self._earlier:
-            cost += 2 * self._earlier[0].known_cost
+        if self._searches:
+            cost += 2 * max([self._experience.dearest_search or 0, *(turn.known_cost for turn in self._earlier)])
         return Amount(cost, prompt + output)
 
     def worst(self, max_tokens: int) -> Amount:
         prompt, output = self._prompt(), max_tokens + self._experience.overrun
         if self.is_blind and self._earlier:
             prompt = min(prompt, self._size.content + self._earlier[0].input)
-        if beyond := self._terms.unlimited_reasoning:
-            return Amount(self._bound(prompt, max(output, beyond)).cost, prompt + output)
+        if reasoning := self.unlimited_reasoning:
+            most = min(output + reasoning, self._terms.window or output + reasoning)
+            return Amount(self._bound(prompt, most).cost, prompt + output)
         return self._bound(prompt, output)
 
     def loan(self, max_tokens: int) -> Loan:
         return Loan(self.worst(max_tokens), max_tokens, max_tokens != self._own)
+
+    def options(self, loan: Loan) -> Options | None:
+        """Those that hold the request to the loan, or None if its own do."""
+        return self._terms.options(self._request, loan.max_tokens if loan.lent else None, self._rates)
 
     def own_loan(self) -> Loan:
         return self.loan(self._own or STEPS[-1])
@@ -80,7 +101,7 @@ class Quote:
     def usual(self, margin: float = _MARGIN) -> Loan:
         """With less than this, it is better to wait for room."""
         seen = self._experience.enough_for(_USUAL_SHARE, beyond=self.cut)
-        guess = max(self._experience.ample, 4 * self.cut) if self.cut else FIRST_GUESS
+        guess = max(min(LONG, self._experience.ample), 2 * self.cut) if self.cut or self._searches else FIRST_GUESS
         return self._loan_of(max(seen * margin, 2 * self.cut) if seen else guess)
 
     def least(self) -> Loan:
@@ -96,15 +117,19 @@ class Quote:
         return loan if loan.amount.fits(share * (1 / _NEGLIGIBLE)) else None
 
     def best_within(self, room: Amount, floor: Loan) -> Loan:
-        """The loan from `floor` up that wastes least. A cut wastes what was lent, and so does a lost reply."""
+        """The loan from `floor` up that wastes least. A cut wastes what was lent, and so does a lost reply.
+
+        One answer is taken to be longer than all that were seen. So a loan stays small unless more is known to help.
+        """
+        if self.cut or self._searches:
+            return self.most_within(room, floor)
         experience = self._experience
 
         def waste(tokens: int) -> float:
-            cuts = 0 if tokens == self._own else experience.longer_than(_step(tokens + 1) - 1)
+            cuts = 0 if tokens == self._own else 1 + experience.longer_than(_step(tokens + 1) - 1)
             return cuts * (tokens + _SECOND_REQUEST) + experience.lost * tokens
 
-        choices = self._affordable(room, floor)
-        return self.loan(min(reversed(choices), key=waste) if waste(choices[-1]) and not self.cut else choices[-1])
+        return self.loan(min(self._affordable(room, floor), key=waste))
 
     def most_within(self, room: Amount, floor: Loan) -> Loan:
         return self.loan(self._affordable(room, floor)[-1])
@@ -144,7 +169,7 @@ class Quote:
         return known if usage.cost is not None or not usage else self._bound(usage.input, usage.output).at_least(known)
 
     def observation(self, loan: Loan, usage: Usage, ending: str) -> Observation:
-        return Observation(self.model, self._size, loan.max_tokens, usage, ending)
+        return Observation(self.model, self._size, loan.max_tokens, usage, ending, self._number, self._searches)
 
 
 def _step(tokens: float) -> int:

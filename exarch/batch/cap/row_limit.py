@@ -10,7 +10,7 @@ from typing import Any
 from exarch.batch.cap.budget import Budget
 from exarch.batch.cap.experience import Observation
 from exarch.batch.cap.quote import Loan, Quote
-from exarch.batch.cap.terms import Terms
+from exarch.batch.cap.terms import Options, Terms
 from exarch.batch.store.amount import ZERO, Amount
 from exarch.batch.store.spending import NO_DOUBT, Doubt
 from exarch.engine.link import Link
@@ -22,8 +22,8 @@ from exarch.types.reply import Reply
 from exarch.types.request import Request
 from exarch.types.usage import NOTHING_SPENT, UNREPORTED, Usage
 
-Send = Callable[[int | None], Playback]
-"""Makes the request, with a lent max_tokens or its own."""
+Send = Callable[[Options | None], Playback]
+"""Makes the request, with these options or its own."""
 _NAMES_THE_LIMIT = re.compile(r"max_?(new_|output_?|completion_)?tokens|in the completion|output tokens", re.IGNORECASE)
 _COUNTS = ("input", "output", "cache_read", "cache_write", "unreported")
 
@@ -92,7 +92,7 @@ class _Completion:
         """None means that it must be asked again, under another max_tokens."""
         loan = self._borrow(None)
         try:
-            with closing(send(loan.max_tokens if loan.lent else None)) as playback:
+            with closing(send(self._quote.options(loan))) as playback:
                 reply = yield from self._attempts(playback, loan)
             return None if self._was_cut(reply, loan) else reply
         except TruncatedError as error:

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import BinaryIO
 
+from exarch.batch.cap.budget import Budget
 from exarch.batch.cap.experience import STEPS
-from exarch.batch.cap.quote import Loan
+from exarch.batch.cap.quote import Loan, Quote
 from exarch.batch.cap.terms import Terms
 from exarch.batch.overnight.records import Batch, Entry, Records
 from exarch.batch.overnight.routes.base import Routes
 from exarch.batch.run.outcome import Outcome
 from exarch.batch.run.state import RunState
 from exarch.errors import InputError
-from exarch.types.request import Request
 
 MOST_TRIES = 3
 _ENVELOPE = 1000
@@ -44,9 +44,12 @@ class Packer:
                 break
             try:
                 request = plan.request(row)
-                if self._terms and (loan := self._loan(self._terms, request, row, len(waiting) - place)) is None:
-                    break
-                built = routes.link.build(_lending(request, loan), state.cancelled, streamed=False)
+                if self._terms and state.budget:
+                    quote = state.budget.quote(self._terms, request)
+                    if (loan := self._loan(state.budget, quote, row, len(waiting) - place)) is None:
+                        break
+                    request = replace(request, options=quote.options(loan) or request.options)
+                built = routes.link.build(request, state.cancelled, streamed=False)
                 entry = routes.entry(b"%b%d" % (prefix, batch.rows), built, first=not batch.rows)
                 if len(entry) > routes.api.most_bytes - _ENVELOPE:
                     raise InputError("The row is larger than a whole batch may be. Run it live.")
@@ -76,25 +79,16 @@ class Packer:
         self._state.count(row, outcome)
         self._state.record(row, outcome)
 
-    def _loan(self, terms: Terms, request: Request, row: int, rows_left: int) -> Loan | None:
+    def _loan(self, budget: Budget, quote: Quote, row: int, rows_left: int) -> Loan | None:
         """None if the batch has taken all that the cap leaves."""
-        budget = self._state.budget
-        assert budget
-        quote, free = budget.quote(terms, request), budget.free() - self._batch.reserved
+        free = budget.free() - self._batch.reserved
         budget.check_priced(quote)
         quote.cut = (step := self._records.cuts[row]) and STEPS[step - 1]
         share = free * (1 / rows_left)
         if loan := quote.negligible_within(share):
             return loan
         if (usual := quote.usual(_MARGIN)).amount.fits(free):
-            return quote.best_within(share, usual)
+            return quote.most_within(share, usual)
         if self._batch.rows:
             return None
-        raise budget.refusal(usual.amount)
-
-
-def _lending(request: Request, loan: Loan | None) -> Request:
-    if not (loan and loan.lent):
-        return request
-    options = {name: value for name, value in (request.options or {}).items() if name != "max_completion_tokens"}
-    return replace(request, options={**options, "max_tokens": loan.max_tokens})
+        raise budget.refusal(usual.amount, quote)

@@ -83,6 +83,8 @@ class Driver:
             if not self._queue and state.succeeded:
                 self._queue.extend(self._second_go)
                 self._second_go.clear()
+            if state.budget:
+                state.budget.rows_to_start = len(self._queue)
             return self._queue.popleft() if self._queue and not state.stopped else None
 
     def _send(self, row: int) -> None:

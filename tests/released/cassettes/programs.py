@@ -93,8 +93,7 @@ def everything(connect, target):
     run = provider.map(["Lovely.", "It broke.", "Loud."], template, schema=Label, system="You label.", progress=False)
     yield [row.text for row in run]
     if not target.startswith("url-") and target != "openrouter":
-        cap = 10 if target in ("qwen", "xai") else 0.01  # max_tokens does not bound what those two bill
-        yield [row.text for row in provider.map(["one", "two", "three"], max_cost=cap, progress=False)]
+        yield [row.text for row in provider.map(["one", "two", "three"], max_cost=0.01, progress=False)]
     yield exarch_error(lambda: provider.ask("Overflow"))
     yield provider.ask("Flaky").text
 
