@@ -127,7 +127,7 @@ def _content(message: Mapping[str, Any], role: str) -> str | list[Json] | None:
     if role == "assistant" and not content:
         content = message.get("refusal") or content
     if isinstance(content, str):
-        content = content if role == "tool" or (content and not content.isspace()) else None
+        content = content if content and not content.isspace() else None
     elif isinstance(content, list | tuple):
         parts = (_part(part, role) for part in content)
         content = [part for part in parts if part["type"] != "text" or part["text"].strip()] or None

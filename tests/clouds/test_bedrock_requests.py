@@ -201,3 +201,12 @@ def test_bedrocks_own_fields(send):
     body = send(NOVA, search=True, options={"guardrailConfig": guardrail, "service_tier": "flex"})
     assert (body["guardrailConfig"], body["serviceTier"]) == (guardrail, {"type": "flex"})
     assert body["toolConfig"]["tools"] == [{"systemTool": {"name": "nova_grounding"}}]
+
+
+@pytest.mark.parametrize("output", ["", " \n"])
+def test_a_tool_may_return_nothing(bedrock, bureau, output):
+    def run() -> str:
+        return output
+
+    bedrock.answer(Turn(calls=[("run", {})]), "Done.")
+    assert bureau.connect(CLAUDE, account="bedrock").ask("Run it", tools=[run]).text == "Done."

@@ -19,6 +19,9 @@ def correct(body: Json, turns: list[tuple[Json, list[Json] | None]], *, keeps_ow
         body["system"] = _with_marks(body["system"])
     for message in messages:
         message["content"] = _with_marks(message["content"])
+        for result in filter(None, (block.get("toolResult") for block in message["content"])):
+            if result["content"] == [{"text": ""}]:  # Converse takes no blank text, even here
+                result["content"] = [{"text": "(empty)"}]
         if message["role"] == "assistant":
             message["content"] = [
                 block

@@ -126,8 +126,9 @@ def _complaints(model, body):
     blocks = [*body.get("system", ()), *(block for message in messages for block in message["content"])]
     if messages[0]["role"] != "user" or any(a["role"] == b["role"] for a, b in pairwise(messages)):
         yield "A conversation must start with a user message, and alternate between user and assistant roles."
+    in_results = [inner for block in blocks for inner in block.get("toolResult", {}).get("content", ())]
     if any(not message["content"] for message in messages) or any(
-        not block.get("text", ".").strip() for block in blocks
+        not block.get("text", ".").strip() for block in (*blocks, *in_results)
     ):
         yield "The text field in a ContentBlock object is blank."
     if "toolConfig" not in body and any("toolUse" in block for block in blocks):
