@@ -81,6 +81,12 @@ def test_with_a_fallback_behind_it_it_gets_two_attempts(ollama, vendor, bureau):
     assert (provider.ask("Hello").text, len(ollama.posts)) == ("Hello there.", 2)
 
 
+@pytest.mark.parametrize("text", ["<think>Hm</think>\n\nYes", "Hm</think>Yes"])
+def test_reasoning_that_a_model_leaves_in_its_text_is_no_part_of_the_answer(ollama, text):
+    reply = ollama.answer(Turn(list(text))).connect(model=MODEL).ask("Hello")
+    assert (reply.reasoning, reply.text) == ("Hm", "Yes")
+
+
 def test_what_its_own_route_is_sent(ollama):
     def add(a: int, b: int):
         return a + b
