@@ -56,7 +56,9 @@ class Cached(Wrapper):
             cancel.check()
         started = time.perf_counter()
         key = self._key(request)
-        if key and (found := self._find(key, request)):
+        found = self._find(key, request) if key else None
+        # A reader gets no repair, so it is not given a reply that needed one.
+        if found and (audience is not Audience.READER or found.cut_short or _is_an_answer(found, request)):
             found.seconds = time.perf_counter() - started
             if audience is not Audience.NOBODY:
                 yield from (delta for delta in (Think(found.reasoning), Say(found.text)) if delta.text)

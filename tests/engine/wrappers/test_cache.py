@@ -168,6 +168,8 @@ def test_a_turn_that_needed_a_repair_is_paid_for_once(vendor, cached):
     vendor.answer("Glad, I think.", '{"mood": "glad"}')
     first, again = (cached.ask("How?", schema=Mood) for _ in range(2))
     assert (again.value, again.messages, again.cached, len(vendor.posts)) == (first.value, first.messages, True, 2)
+    vendor.answer('{"mood": "cross"}')
+    assert cached.ask("How?", schema=Mood, on_delta=print).value.mood == "cross"
 
 
 def test_a_turn_that_paused_is_paid_for_once(vendor, bureau):
