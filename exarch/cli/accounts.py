@@ -28,7 +28,7 @@ class _Discreet(click.Command):
         return super().invoke(ctx)
 
 
-@click.group(invoke_without_command=True)
+@click.group(invoke_without_command=True, short_help="Show the accounts, or change keys and endpoints.")
 @click.option("--json", "as_json", is_flag=True, help="Print the accounts as a JSON list.")
 @click.option("--all", "every", is_flag=True, help="Add the services that have no credential.")
 @click.pass_context
@@ -64,6 +64,7 @@ def add(name: str, url: str, protocol: str, keyless: bool) -> None:
         output.tell(f"It will be sent the key in {variable}.")
     elif isinstance(service.auth, Key):
         output.tell(service.how_to_give_key())
+        output.tell("If the server asks for no key, remove it and add it again with --keyless.")
 
 
 @providers.command()

@@ -33,9 +33,15 @@ def test_the_table_shows_each_layer_and_says_where_keys_are_kept(home):
     assert entry.items() >= {"id": "openai", "source": "environment", "last_four": "1111", "shadowed": "2222"}.items()
 
 
+def test_the_help_cuts_no_commands_summary_short():
+    commands = run("--help", env={"COLUMNS": "80"}).stdout.partition("Commands:")[2]
+    assert "providers" in commands and "..." not in commands
+
+
 def test_an_endpoints_whole_life():
     added = run("providers", "add", "my lab", f"{URL}/messages", "--protocol", "anthropic")
     assert f"at {URL}.\nSet MY_LAB_API_KEY, or run `exarch providers set-key 'my lab'`." in added.stderr
+    assert "--keyless" in added.stderr
     saved = run("providers", "set-key", "my lab", stdin=f"\ufeff{KEY}\r\n", env={"MY_LAB_API_KEY": "sk-from-outside"})
     assert "MY_LAB_API_KEY is set, and outranks it" in saved.stderr
     assert (row("my lab").source, row("my lab").last_four) == ("vault", KEY[-4:])
