@@ -121,7 +121,7 @@ def _agree_on_thinking(old: Json, new: Json) -> bool:
     """A budget that an effort was turned into does not tell which effort it was."""
     old_budget, new_budget = (next(filter(None, (dig(each, *at) for at in _BUDGETS)), None) for each in (old, new))
     if new_budget:
-        return old_budget == new_budget or dig(old, "thinking", "type") == "adaptive"
+        return bool(old_budget == new_budget or dig(old, "thinking", "type") == "adaptive")
     return not old_budget or any(map(new.get, ("effort", "reasoning_effort", "thinking")))
 
 

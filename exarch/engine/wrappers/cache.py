@@ -65,7 +65,9 @@ class Cached(Wrapper):
             return found
         reply = yield from self.inner.play(request, cancel, audience)
         if key and _is_an_answer(reply, request):
-            self._keep({key: reply, **self._steps_towards(request)})
+            replies = {key: reply, **self._steps_towards(request)}
+            with suppress(UnavailableError):
+                self._database.run(lambda connection: _keep(connection, replies), exclusive=True)
         elif key and (reply.raw_stop_reason == "pause_turn" or reply.stop_reason is StopReason.end):
             self._unsettled[key] = reply
         return reply
@@ -73,12 +75,6 @@ class Cached(Wrapper):
     def _steps_towards(self, request: Request) -> dict[bytes, Reply[Any]]:
         unsettled = self._unsettled.items()
         return {key: step for key, step in unsettled if any(step.message is each for each in request.transcript)}
-
-    def _keep(self, replies: dict[bytes, Reply[Any]]) -> None:
-        with suppress(UnavailableError):
-            self._database.run(
-                lambda connection: [_write(connection, *each) for each in replies.items()], exclusive=True
-            )
 
     def _key(self, request: Request) -> bytes | None:
         """None for a malformed request, which the backend explains. A whole reply does not depend on its cap."""
@@ -126,10 +122,11 @@ def _look_up(connection: sqlite3.Connection, key: bytes) -> tuple[int, bytes] | 
     return found[1:] if found else None
 
 
-def _write(connection: sqlite3.Connection, key: bytes, reply: Reply[Any]) -> None:
-    kept = {name: getattr(reply, name) for name in (*_PLAIN_FIELDS, "stop_reason", "tool_calls", "citations")}
-    data = jsonio.encode(kept | {"logprobs": reply.logprobs, "paused": reply.cut_short and reply.cut_short.detail})
-    connection.execute("REPLACE INTO replies VALUES (?, ?, ?, ?)", (key, time.time(), reply.usage.output, data))
+def _keep(connection: sqlite3.Connection, replies: dict[bytes, Reply[Any]]) -> None:
+    for key, reply in replies.items():
+        kept = {name: getattr(reply, name) for name in (*_PLAIN_FIELDS, "stop_reason", "tool_calls", "citations")}
+        data = jsonio.encode(kept | {"logprobs": reply.logprobs, "paused": reply.cut_short and reply.cut_short.detail})
+        connection.execute("REPLACE INTO replies VALUES (?, ?, ?, ?)", (key, time.time(), reply.usage.output, data))
     while connection.execute(_BYTES_IN_USE).fetchone()[0] > MOST_BYTES and connection.execute(_EVICT).rowcount:
         pass
 
