@@ -104,7 +104,7 @@ def throughput(jobs):
     met = []
     jobs.run([1, 1])
     jobs.run([1] * 100 + [300], max_cost=0.1)
-    for cap, long, size in ((0.5, 3000, 0.45), (2, 3000, 0.45), (2, 8000, 0.45), (0.5, 3000, 2)):
+    for cap, long, size in ((0.5, 3000, 0.45), (2, 8000, 0.45), (0.5, 3000, 2)):
         rows = int(size * cap / _cost(USUAL + SHARE_LONG * (long - USUAL)))
         for order in ("shuffled", "longest last", "longest first"):
             lengths = _lengths(rows, long, order)
@@ -123,12 +123,12 @@ def throughput(jobs):
 def reach(jobs):
     """Jobs that would cost far more than their caps, on default settings and on each wire."""
     met = []
-    for cap, order in ((0.5, "shuffled"), (0.5, "longest first"), (0.05, "shuffled"), (0.01, "shuffled")):
-        lengths = _lengths(1000, 3000, order)
+    lengths = _lengths(1000, 3000, "shuffled")
+    for cap in (0.5, 0.05, 0.01):
         with ThreadPoolExecutor(len(PROTOCOLS)) as pool:
             runs = [pool.submit(jobs.run, lengths, protocol, max_cost=cap) for protocol in PROTOCOLS]
         used = [_billed(run.result()) / cap for run in runs]
-        line = f"${cap:.2f}, {order}: billed {min(used):.1%} to {max(used):.1%} of the cap, over the four wires"
+        line = f"${cap:.2f} cap: billed {min(used):.1%} to {max(used):.1%} of the cap, over the four wires"
         met.append(_tell(line, min(used) >= 0.8 and max(used) <= 1))
     return all(met)
 

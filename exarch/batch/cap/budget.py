@@ -29,8 +29,8 @@ _REASONS_FREELY = (
     'Raise the cap, turn reasoning off with --effort none (effort="none"), or cap the tokens with --max-total-tokens.'
 )
 _WEIGHT_OF_THE_LATEST = 1 / 16
-_FOR_A_LONG_ANSWER = 0.25
-"""Of what is free, since a second cut would waste far more than the first."""
+_RARELY, _MOST_PARTS = 0.02, 4
+"""A second cut wastes far more than a first, so a long answer shares what is free with only a few that may follow."""
 
 
 class OverBudgetError(CancelledError):
@@ -129,7 +129,7 @@ class Budget:
         if again or probe:
             return floor
         if quote.cut and quote.was_overtaken:
-            share = free * _FOR_A_LONG_ANSWER
+            share = free * (1 / min(2 + self.rows_to_start * _RARELY, _MOST_PARTS))
         elif quote.cut:  # as on sorted input, every other answer may be as long
             share = (left * (1 / (self._in_flight + len(self._waiting) + len(self._waiting_for_more)))).at_most(free)
         return quote.best_within(share, floor)
