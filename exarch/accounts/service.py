@@ -109,6 +109,9 @@ class BatchApi:
     """For a model whose batch rates litellm's table lacks. None if it varies by model."""
     purpose: str = "batch"
     """Of an uploaded file."""
+    upload_path: str = "/files"
+    name_field: str | None = None
+    """A field of the upload's form that repeats the file's name."""
     path_prefix: str = "/v1"
     """Goes before the wire's path in each line."""
 

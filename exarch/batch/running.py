@@ -14,6 +14,7 @@ from exarch.batch.outputs.description import Description
 from exarch.batch.outputs.run import Run
 from exarch.batch.run.driver import Driver
 from exarch.batch.run.local import Tools, call, links_of
+from exarch.batch.run.ordering import InOrder
 from exarch.batch.run.outcome import Caller
 from exarch.batch.run.progress import Progress, Rate, Show, showing
 from exarch.batch.run.state import RunState
@@ -52,7 +53,7 @@ class RunOptions(TypedDict, total=False):
     """A Dask client, cluster or address, or a `concurrent.futures.Executor`."""
     progress: bool | Show
     on_line: Callable[[bytes], object] | None
-    """It is given each result's line as the row finishes, on any thread."""
+    """It is given each result's line in input order, as soon as the rows before it have ended, on any thread."""
     cancel: Cancel | None
     clock: Clock
 
@@ -73,6 +74,8 @@ def run_plan(plan: Plan, completers: Completers, **options: Unpack[RunOptions]) 
             checks.check_can_go(plan, completers, tools)
         if journal is None:
             raise ConfigError("An overnight job needs --out (out= in code), where it notes what is at the vendor.")
+        if cancelling and not (journal.out.exists() or journal.has_batches_out()):
+            raise ConfigError(f"There is no job at {journal.out}, so nothing was cancelled. Give the job's own output.")
         checks.check_batches_out(journal, jobs, completers, restart=restart)
     with ExitStack() as stack:
         stack.enter_context(ctrl_c_raises())
@@ -83,7 +86,9 @@ def run_plan(plan: Plan, completers: Completers, **options: Unpack[RunOptions]) 
         spending = journal.spending if journal else Spending()
         budget = Budget(cap, spending, max(min(concurrency, len(plan)), 1)) if cap else None
         clock, wait = options.get("clock") or _clock_of(completers), options.get("wait", True)
-        state = RunState(plan, jobs, results, journal, spending, budget, clock, wait, options.get("on_line"), cancelled)
+        state = RunState(plan, jobs, results, journal, spending, budget, clock, wait, cancelled)
+        if on_line := options.get("on_line"):
+            state.in_order = InOrder(results, state.wanted, on_line)
         if journal:
             description = Description(journal.out, journal.folder, plan, completers, tools)
         if cancel := options.get("cancel"):
@@ -115,6 +120,11 @@ def run_plan(plan: Plan, completers: Completers, **options: Unpack[RunOptions]) 
         if journal and description and (driver is None or driver.idle):
             journal.tidy()
             description.finish(run)
+    if state.in_order:
+        state.in_order.finish()
+    if state.at_vendor and state.stopped != "waiting":
+        advice = "Run again to collect them, or with --cancel (cancel_overnight=True) to stop them."
+        log.warning("Rows still at the vendor: %s. %s", f"{state.at_vendor:,}", advice)
     if fault := interruption or state.fault or (journal and journal.failure):
         vars(fault)["run"] = run
         fault.add_note(f"The run stopped with {run}. It is in `exarch.Run.last`.")

@@ -62,7 +62,7 @@ def batch(selected: Selected, source: Path, out: Path | None, dry_run: bool, as_
     """Run a prompt over the rows of a file.
 
     INPUT is CSV, TSV, JSONL, xlsx, Parquet or plain lines, from a file or stdin. Run the same command again to resume:
-    finished rows are not sent again, and failed ones are. Without --out, each result is printed as it comes.
+    finished rows are not sent again, and failed ones are. Without --out, results are printed in input order.
     """
     from exarch.batch.running import run_plan
 
@@ -80,7 +80,7 @@ def batch(selected: Selected, source: Path, out: Path | None, dry_run: bool, as_
     _interrupt_on("SIGTERM", "SIGHUP")
     passed = {name: flags[name] for name in _OF_THE_RUN if flags[name]}
     if out is None:
-        passed["on_line"] = batch_report.LinePrinter()
+        passed["on_line"] = batch_report.print_line
     try:
         run = run_plan(plan, providers, out=out, wait=not flags["no_wait"], progress=not flags["quiet"], **passed)
     except (ExarchError, KeyboardInterrupt) as error:

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import threading
 from collections.abc import Mapping
 from dataclasses import asdict
 from itertools import islice
@@ -52,28 +51,13 @@ def _text(prompt: Prompt) -> str:
     return "\n".join(turns) or prompt.text
 
 
-class LinePrinter:
-    """Prints each finished row at once. A failed one may yet be tried again, so it waits for the summary."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-
-    def __call__(self, line: bytes) -> None:
-        if line.startswith(b'"error":null', line.rfind(b'"error":')):
-            with self._lock:
-                _print(line)
-
-
-def _print(line: bytes) -> None:
+def print_line(line: bytes) -> None:
     sys.stdout.write(line.decode() if line.isascii() else json.dumps(json.loads(line)) + "\n")
     sys.stdout.flush()
 
 
 def summary(run: Run, out: Path | None, as_json: bool) -> None:
-    if out is None:
-        for line in run.lines(failed_only=True):
-            _print(line)
-    elif as_json:
+    if out and as_json:
         output.show_json(_summary_json(run, out))
     for failure in islice(run.each_failure(), 0 if run.stopped == "fault" else _LISTED_FAILURES):
         place = f" (line {failure.line})" if failure.line else ""

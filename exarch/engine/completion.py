@@ -42,7 +42,9 @@ class Completion:
         try:
             self._cancel.check()
             built = binding.build(self._request, self._cancel)
-            if seconds := binding.timeouts.deadline:  # only now, since a first build may have had to load litellm
+            # The call is timed from here, since a first build may have had to load litellm.
+            started_at, began = binding.clock.now(), time.perf_counter()
+            if seconds := binding.timeouts.deadline:
                 self._deadline = Deadline(seconds, self._cancel)
                 self._cancel = self._deadline.cancel
             failure = yield from self._attempt.run(built, self._cancel, again=False)

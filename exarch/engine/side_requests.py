@@ -1,6 +1,7 @@
 """Signed requests that are no completions, such as a Batch API's. They pass no gate and are not retried."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import BinaryIO
 from urllib.parse import urlsplit
 
@@ -49,6 +50,11 @@ def side_request(
             body.seek(0)
         auth = binding.auth(cancel)
         request = binding.signed(auth, method, url, headers, body, cancel)
+        if (deadline := (timeouts := request.timeouts).deadline) and isinstance(body, bytes | None):
+            # A file may take longer to go up or down than any completion, so the deadline limits only silence.
+            request.timeouts = replace(
+                timeouts, header=min(timeouts.header, deadline), read=min(timeouts.read, deadline)
+            )
         try:
             response = binding.transport.send(request)
         except OSError as error:

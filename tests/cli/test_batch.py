@@ -1,10 +1,11 @@
 import json
 import signal
 import subprocess
+import threading
 
 import pytest
 
-from tests.support.batches import echo, failing, lines_of, priced, prompts_sent, texts_of
+from tests.support.batches import echo, failing, lines_of, priced, prompt_of, prompts_sent, texts_of
 from tests.support.command import EXARCH, run
 from tests.support.vendor import MODEL, Answer, failure
 from tests.support.wires import Turn
@@ -41,10 +42,7 @@ def test_from_stdin_to_stdout_with_a_schema_a_system_prompt_and_roles(command, v
     roles = ["--role", "big=large", "--role", f"small={MODEL}", "--role-column", "who"]
     done = run("batch", "--schema", '{"type": "object"}', "-s", "Be brief.", "--limit", 2, *roles, stdin=rows)
     assert done.returncode == 0, done.stderr
-    assert {line["row"]: line["value"]["by"] for line in map(json.loads, done.stdout.splitlines())} == {
-        0: "large",
-        1: MODEL,
-    }
+    assert [line["value"]["by"] for line in map(json.loads, done.stdout.splitlines())] == ["large", MODEL]
     assert "Be brief." in vendor.last.text
 
 
@@ -100,16 +98,32 @@ def test_a_mistake_is_told_before_anything_is_sent(command, vendor, flags, compl
     assert complaint in refused.stderr
 
 
-def test_rows_are_printed_as_they_come_and_a_hangup_loses_none(command, vendor):
-    vendor.answer(failure(400), echo, Answer(then="silence"))
-    with subprocess.Popen([*EXARCH, *command, "-o", "-"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+def test_rows_are_printed_in_order_as_they_come_and_a_hangup_loses_none(command, vendor, tmp_path):
+    (tmp_path / "rows.csv").write_text("id,text\n" + "".join(f"{row},a\n" for row in range(6)))
+    both_hang = threading.Barrier(3, timeout=120)
+
+    def hang(request):
+        both_hang.wait()
+        return Answer(then="silence")
+
+    answers = {"0 a": lambda request: failure(400), "2 a": hang, "5 a": hang}
+    vendor.default = lambda request: answers.get(prompt_of(request), echo)(request)
+    line = [*EXARCH, *command, "-o", "-", "-j", "2"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
-            assert json.loads(process.stdout.readline())["text"] == "re: 2 b"
-            assert vendor.hanging.wait(120)
+            early = [json.loads(process.stdout.readline())["text"] for _ in range(2)]
+            both_hang.wait()
         finally:
             process.send_signal(signal.SIGHUP)
-        assert [json.loads(line)["error"]["status"] for line in process.stdout] == [400]
+        assert (early, [json.loads(line)["row"] for line in process.stdout]) == ([None, "re: 1 a"], [3, 4])
     assert process.returncode == 130
+
+
+def test_a_timeout_fails_its_row_alone(command, vendor, tmp_path):
+    vendor.default = failing({"2 b": Answer(then="silence")})
+    timed = run(*command, "--timeout", 2, "--limit", 3)
+    assert (timed.returncode, texts_of(tmp_path / "out.jsonl")) == (1, ["re: 007 café", None, "re: 3 c"])
+    assert "the deadline of 2" in timed.stderr
 
 
 def test_from_a_pilot_to_an_export(command, vendor, tmp_path):

@@ -54,3 +54,10 @@ def test_headers_are_sent_and_kept_as_secret_as_a_key(vendor, tmp_path, echo, ki
     assert TOKEN not in f"{error}{pickle.dumps(error)}{path.read_text()}"
     with use_cassette(path):
         raised(exarch.connect(MODEL, url=vendor.url, headers={"X-Gateway": "another"}, retry=ONCE), kind)
+
+
+def test_a_slow_first_build_is_no_part_of_the_calls_time(provider, clock, monkeypatch):
+    link, before = provider.backend.links[0], clock.now()
+    build = link.build
+    monkeypatch.setattr(link, "build", lambda *arguments: clock.skip(1000) or build(*arguments))
+    assert provider.complete(HELLO).started_at.timestamp() > before + 999

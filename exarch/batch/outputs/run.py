@@ -116,10 +116,9 @@ class Run(Sequence[Result]):
     def each_failure(self) -> Iterator[Result]:
         return map(self._result, self._answers.results.rows(FAILED))
 
-    def lines(self, *, failed_only: bool = False) -> Iterator[bytes]:
+    def lines(self) -> Iterator[bytes]:
         """The rows that were run, as the output file has them."""
-        results = self._answers.results
-        return filter(None, map(results.line, results.rows(FAILED))) if failed_only else results.lines()
+        return self._answers.results.lines()
 
     def __len__(self) -> int:
         return len(self._states)

@@ -9,6 +9,7 @@ from exarch.batch.run.local import Tools, links_of
 from exarch.batch.store.job import Job
 from exarch.batch.store.journal import Journal
 from exarch.errors import ConfigError
+from exarch.transport.default import DefaultTransport
 from exarch.types.completer import Completer
 from exarch.types.request import Request
 
@@ -22,8 +23,11 @@ def check_can_go(plan: Plan, completers: Mapping[str | None, Completer], tools: 
         raise ConfigError(f"An overnight job cannot have tools, since a call would end its row. {RUN_LIVE}")
     for role in set(plan.roles):
         links = links_of(completers[role])
-        if not links or links[0].account.service.batch_api is None:
+        api = links[0].account.service.batch_api if links else None
+        if not (api and links[0].target.protocol.startswith(api.kind)):  # as for Claude on Azure
             raise ConfigError(f"{completers[role].label} has no Batch API that exarch can use. {RUN_LIVE}")
+        if isinstance(transport := links[0].transport, DefaultTransport) and transport.recording:
+            raise ConfigError(f"A cassette cannot replay a Batch API. {RUN_LIVE}")
 
 
 def check_batches_out(

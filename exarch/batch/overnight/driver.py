@@ -27,6 +27,7 @@ _FIRST_ROWS = 3
 _FIRST_POLL, _POLL_GROWTH, _SLOWEST_POLL = 0.5, 1.5, 60.0
 _MOMENT = 5.0
 """A run that does not wait still waits this long to try the queue again."""
+_CANCELLED = "The overnight batches were cancelled. What they had finished is kept."
 _LONGEST_OUTAGE = 6 * 3600.0
 
 
@@ -70,9 +71,10 @@ class OvernightDriver:
     def cancel(self) -> None:
         with suppress(CancelledError):
             self._add_models()
+            reason = _CANCELLED if self._state.at_vendor else "No row was at the vendor, so nothing was cancelled."
             self._loop(send=False, cancel=True)
             if next(iter(self._state.unfinished()), None) is not None:
-                self._state.stop("cancel", "The overnight batches were cancelled. What they had finished is kept.")
+                self._state.stop("cancel", reason)
 
     def _add_models(self, *roles: str | None) -> None:
         for role in dict.fromkeys([*roles, *(batch.role for batch in self._records.batches)]):

@@ -109,6 +109,8 @@ class Driver:
                 with self._lock:
                     self._had_second_go.add(row)
                     self._second_go.append(row)
+            elif state.in_order:
+                state.in_order.ended(row)
         if journal and journal.failure:
             raise journal.failure
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from exarch._util.clock import Clock
 from exarch.batch.cap.budget import Budget
 from exarch.batch.inputs.plan import Plan
+from exarch.batch.run.ordering import InOrder
 from exarch.batch.run.outcome import Outcome
 from exarch.batch.store import lines
 from exarch.batch.store.job import Job
@@ -30,9 +31,9 @@ class RunState:
     budget: Budget | None
     clock: Clock
     wait: bool
-    on_line: Callable[[bytes], object] | None
     cancelled: Cancel
     """Ends the requests in flight."""
+    in_order: InOrder | None = None
     spent: Usage = NOTHING_SPENT
     succeeded: int = 0
     failed: set[int] = field(default_factory=set)
@@ -103,6 +104,4 @@ class RunState:
         self.results.put(row, line, state)
         if self.journal:
             keep(self.journal, line)
-        if self.on_line:
-            self.on_line(line)
         self.results.spool.shed()

@@ -8,9 +8,9 @@ from pydantic import BaseModel
 
 import exarch
 from exarch import ConfigError
+from exarch.testing import use_cassette
 from tests.support.batches import lines_of, texts_of
 from tests.support.billing import PRICE
-from tests.support.command import run as command
 from tests.support.vendor import MODEL, Vendor, failure
 from tests.support.wires import PROTOCOLS
 
@@ -212,11 +212,7 @@ def test_the_cap_holds_and_a_lent_cut_is_no_result(run, vendor, bureau, cap, wai
 
 
 @only("anthropic")
-def test_one_cron_line_finishes_the_job(vendor, home, tmp_path, out):
-    vendor.declare(home, protocol="anthropic")
-    (source := tmp_path / "rows.txt").write_text("\n".join(ROWS), encoding="utf-8")
-    line = ["batch", source, "-t", "{text}", "-o", out, "--provider", "lab", "-m", MODEL, "--overnight", "--no-wait"]
-    vendor.looks_to_end = 1
-    first, second = command(*line), command(*line)
-    assert (first.returncode, second.returncode, texts_of(out)) == (3, 0, ECHOES), first.stderr + second.stderr
-    assert "Rows at the vendor: 24." in first.stderr
+def test_a_cassette_is_refused_before_anything_is_sent(run, vendor, tmp_path):
+    with use_cassette(tmp_path / "test.yaml"), pytest.raises(ConfigError, match="cassette"):
+        run(ROWS)
+    assert vendor.posts == vendor.steps == []

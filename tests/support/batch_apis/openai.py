@@ -5,11 +5,12 @@ import time
 
 from tests.support.batch_apis.base import BatchVendor, TurnedDownError, json_lines
 
-_ENDPOINTS = {"openai": "/v1/chat/completions", "openai-responses": "/v1/responses"}
+_PATHS = {"openai": "/chat/completions", "openai-responses": "/responses"}
 
 
 class OpenAiBatches(BatchVendor):
     most_rows, most_bytes = 50_000, 200_000_000
+    purpose, path_prefix = "batch", "/v1"
     routes = (
         ("POST", "/v1/files", "upload"),
         ("GET", "/v1/files", "list_files"),
@@ -28,10 +29,10 @@ class OpenAiBatches(BatchVendor):
         for part in parts:
             head, _, content = part.partition(b"\r\n\r\n")
             fields[head.partition(b' name="')[2].partition(b'"')[0]] = head.decode(), content
-        if start or end.strip() != b"--" or fields[b"purpose"][1] != b"batch":
+        if start or end.strip() != b"--" or fields[b"purpose"][1] != self.purpose.encode():
             raise TurnedDownError("The form is malformed.")
         head, content = fields[b"file"]
-        return self._file(head.partition('filename="')[2].partition('"')[0], "batch", content)
+        return self._file(head.partition('filename="')[2].partition('"')[0], self.purpose, content)
 
     def _file(self, name, purpose, content):
         facts = {"object": "file", "id": self.new_id("file-"), "purpose": purpose, "filename": name}
@@ -51,7 +52,7 @@ class OpenAiBatches(BatchVendor):
         return {"object": "file", "id": name, "deleted": True}
 
     def create(self, request):
-        order, endpoint = request.body, _ENDPOINTS[self.protocol]
+        order, endpoint = request.body, self.path_prefix + _PATHS[self.protocol]
         content = self.find(self.files, order["input_file_id"])[1]
         lines = [*map(json.loads, content.splitlines())]
         alike = {(line["method"], line["url"], line["body"]["model"]) for line in lines}

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import takewhile
 from typing import Any, BinaryIO
 from urllib.parse import urlencode
 
 from exarch._util import jsonio
+from exarch.accounts.service import BatchApi
 from exarch.batch.overnight.records import Batch
 from exarch.batch.overnight.routes.base import Phase, Routes, RowResult, Search, Status, count, epoch, objects
+from exarch.engine.link import Link
+from exarch.types.cancel import Cancel
 from exarch.wire.adapter import WireRequest
 
 _PHASES: dict[str, Phase] = {
@@ -25,17 +27,18 @@ _RESULT_FILES = ("output_file_id", "error_file_id")
 
 
 class OpenAiRoutes(Routes):
-    @cached_property
-    def _endpoint(self) -> str:
-        return self.api.path_prefix + self._path
+    def __init__(self, link: Link, api: BatchApi, cancel: Cancel) -> None:
+        super().__init__(link, api, cancel)
+        if (service := link.account.service).cloud == "azure":  # a dated address is that of one deployment
+            self._base = f"{service.url}/openai/v1"
+        self._endpoint = api.path_prefix + self._path.partition("?")[0]
 
     def opening(self, label: str) -> bytes:
         """The payload is the whole form. No line of JSON can be taken for its boundary."""
-        return (
-            f'--{label}\r\nContent-Disposition: form-data; name="purpose"\r\n\r\n{self.api.purpose}\r\n'
-            f'--{label}\r\nContent-Disposition: form-data; name="file"; filename="{label}.jsonl"\r\n'
-            "Content-Type: application/jsonl\r\n\r\n"
-        ).encode()
+        part, file = f"--{label}\r\nContent-Disposition: form-data; name=", f"{label}.jsonl"
+        fields = (("purpose", self.api.purpose), (self.api.name_field, file))
+        form = "".join(f'{part}"{name}"\r\n\r\n{value}\r\n' for name, value in fields if name)
+        return f'{form}{part}"file"; filename="{file}"\r\nContent-Type: application/jsonl\r\n\r\n'.encode()
 
     def entry(self, row_id: bytes, request: WireRequest, *, first: bool) -> bytes:
         url = self._endpoint.encode()
@@ -46,7 +49,7 @@ class OpenAiRoutes(Routes):
 
     def upload(self, label: str, payload: BinaryIO, size: int) -> str:
         form = {"content-type": f"multipart/form-data; boundary={label}"}
-        return self._id_in(self._ask("POST", self._url("/files"), payload, **form), "id")
+        return self._id_in(self._ask("POST", self._url(self.api.upload_path), payload, **form), "id")
 
     def create(self, batch: Batch, payload: BinaryIO) -> Status:
         order = {"input_file_id": batch.file, "endpoint": self._endpoint, "completion_window": "24h"}
