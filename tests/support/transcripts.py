@@ -52,19 +52,39 @@ TARGETS = WIRES | {
     "gpt on chat": _target("openai", "gpt-6-luna", "openai"),
     "plan": replace(_target("openai-responses", "gpt-6-luna"), shares_a_plan=True),
 }
+_CLAUDE_ON_BEDROCK = "us.anthropic.claude-haiku-4-5-20251001-v1:0"
+_DEPLOYMENT = {"family": "gpt-6-luna", "place": (("api-version", "2025-04-01-preview"),)}
+CLOUDS = {
+    "claude on bedrock": _target("bedrock", _CLAUDE_ON_BEDROCK, "bedrock", dialects.PLAIN),
+    "nova on bedrock": replace(
+        _target("bedrock", "us.amazon.nova-pro-v1:0", "bedrock", dialects.PLAIN), tuning=Tuning()
+    ),
+    "chat on azure": replace(_target("openai", "my-deployment", "azure"), **_DEPLOYMENT),
+    "responses on azure": replace(_target("openai-responses", "my-deployment", "azure"), **_DEPLOYMENT),
+    "gemini on vertex": _target("gemini", "gemini-3.8-flash", "vertex_ai", dialects.PLAIN),
+    "claude on vertex": _target("anthropic", "claude-sonnet-5-5", "vertex_ai", dialects.PLAIN),
+    "mistral on vertex": _target("openai", "mistralai/mistral-medium-3", "vertex_mistral", dialects.MISTRAL),
+}
+OLLAMA = _target("ollama", "qwen3:8b", "ollama_chat", dialects.OLLAMA)
 
 
 def native_blocks(protocol, message, thought):
     """As each wire's decoder keeps a turn that reasoned."""
     text, calls = message["content"], message.get("tool_calls", ())
     uses = [(each["id"], each["function"]["name"], each["function"]["arguments"] or "{}") for each in calls]
-    if protocol == "openai":
+    if protocol in ("openai", "ollama"):
         return [{"reasoning_details": [{"type": "reasoning.text", "text": thought, "index": 0}]}]
     if protocol == "anthropic":
         return [
             {"type": "thinking", "thinking": thought, "signature": "signed"},
             *([{"type": "text", "text": text}] if text else []),
             *({"type": "tool_use", "id": id_, "name": name, "input": json.loads(given)} for id_, name, given in uses),
+        ]
+    if protocol == "bedrock":
+        return [
+            {"reasoningContent": {"reasoningText": {"text": thought, "signature": "signed"}}},
+            *([{"text": text}] if text else []),
+            *({"toolUse": {"toolUseId": id_, "name": name, "input": json.loads(given)}} for id_, name, given in uses),
         ]
     if protocol == "gemini":
         called = [{"functionCall": {"id": id_, "name": name, "args": json.loads(given)}} for id_, name, given in uses]

@@ -14,10 +14,25 @@ from exarch.wire import native
 from exarch.wire.registry import plain_adapter
 from exarch.wire.reuse import adapter as reuse
 from tests.support.asking import ADD, IMAGE, PDF, SCHEMA, USER, call, result
-from tests.support.transcripts import ORIGIN, TARGETS, TEXTS, WIRES, messages, native_blocks, transcripts
+from tests.support.transcripts import (
+    CLOUDS,
+    OLLAMA,
+    ORIGIN,
+    TARGETS,
+    TEXTS,
+    WIRES,
+    messages,
+    native_blocks,
+    transcripts,
+)
 
-every_target = pytest.mark.parametrize("target", TARGETS.values(), ids=TARGETS)
-every_wire = pytest.mark.parametrize("target", WIRES.values(), ids=WIRES)
+
+def on_each(targets):
+    return pytest.mark.parametrize("target", targets.values(), ids=targets)
+
+
+every_target = on_each(TARGETS | CLOUDS | {"ollama": OLLAMA})
+every_wire = on_each(WIRES | {"bedrock": CLOUDS["claude on bedrock"]})
 
 
 class Counting:
@@ -127,7 +142,7 @@ def test_a_loop_of_signed_calls_soon_needs_no_adapter(target):
     assert adapter.needed == 2  # with exchanges in the middle, and without
 
 
-@every_wire
+@on_each(WIRES)  # Bedrock numbers a transcript's documents, so there they take the plain path
 def test_a_long_transcript_is_built_from_what_a_short_one_taught(target):
     def transcript(length, word):
         asked = {"role": "user", "content": [{"type": "text", "text": word}, IMAGE, PDF]}
