@@ -36,11 +36,13 @@ def _schema(shape: Any) -> CoreSchema:
         return core_schema.literal_schema(list(inner))
     if origin in (Union, UnionType) and inner[1:] == (NoneType,):
         return core_schema.nullable_schema(_schema(inner[0]))
+    if origin is list:
+        return core_schema.list_schema(_schema(inner[0]))
     if origin is dict:
         return core_schema.dict_schema(*map(_schema, inner))
     if origin is tuple and inner[1:] == (...,):
         return core_schema.tuple_schema([_schema(inner[0])], variadic_item_index=0)
-    if dataclasses.is_dataclass(shape) and not hasattr(shape, "__pydantic_config__"):
+    if dataclasses.is_dataclass(shape):
         hints = get_type_hints(shape)
         fields = {
             field.name: core_schema.typed_dict_field(
@@ -48,9 +50,8 @@ def _schema(shape: Any) -> CoreSchema:
             )
             for field in dataclasses.fields(shape)
         }
-        return core_schema.no_info_after_validator_function(
-            partial(_made, shape), core_schema.typed_dict_schema(fields)
-        )
+        as_dict = core_schema.typed_dict_schema(fields, config=getattr(shape, "__pydantic_config__", None))
+        return core_schema.no_info_after_validator_function(partial(_made, shape), as_dict)
     raise NotImplementedError
 
 
