@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ Part = str | bytes | bytearray | os.PathLike[str] | Reply[Any]
 """A string is always text, and never a path or URL to fetch."""
 LARGEST_ATTACHMENT = 100 * 1024 * 1024
 _PDF = "application/pdf"
+_SLICE = 3 * 16 * 1024  # base64 takes three bytes at a time
 # Some signatures are plain letters, such as BM and GIF, so they count only if the start is not text.
 _BINARY_START = re.compile(rb"\A[\x80-\xff]|[\x00-\x08\x0e-\x1a]|\A%PDF-")
 
@@ -50,7 +52,6 @@ def _piece(part: Part) -> str | dict[str, Any]:
 
 def _attachment(data: bytes, name: str | None) -> str | dict[str, Any]:
     import filetype
-    import pybase64
 
     called = name or "The attachment"
     if len(data) > LARGEST_ATTACHMENT:
@@ -59,7 +60,7 @@ def _attachment(data: bytes, name: str | None) -> str | dict[str, Any]:
         raise InputError(f"{called} is empty. Leave it out.")
     kind = filetype.guess_mime(data) if _BINARY_START.search(data[:512]) else None
     if kind and (kind == _PDF or kind.startswith("image/")):
-        url = f"data:{kind};base64,{pybase64.b64encode_as_string(data)}"
+        url = _data_url(kind, data)
         if kind == _PDF:
             return {"type": "file", "file": {"filename": name or "attachment.pdf", "file_data": url}}
         return {"type": "image_url", "image_url": {"url": url}}
@@ -68,6 +69,17 @@ def _attachment(data: bytes, name: str | None) -> str | dict[str, Any]:
         raise InputError(f"{called} is {what}, which cannot be sent. Attach an image, a PDF, or text saved as UTF-8.")
     text = text.replace("\r\n", "\n")
     return f'<file name="{name}">\n{text.rstrip()}\n</file>' if name else text
+
+
+def _data_url(kind: str, data: bytes) -> str:
+    """In slices, since fresh memory for a second copy of a large file costs more than encoding it."""
+    import pybase64
+
+    url = StringIO()
+    url.write(f"data:{kind};base64,")
+    for start in range(0, len(data), _SLICE):
+        url.write(pybase64.b64encode_as_string(data[start : start + _SLICE]))
+    return url.getvalue()
 
 
 def _decoded(data: bytes) -> str | None:

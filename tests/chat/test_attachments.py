@@ -1,3 +1,5 @@
+import base64
+import random
 from pathlib import Path
 
 import pytest
@@ -25,6 +27,13 @@ def test_images_pdfs_and_text_reach_every_wire(vendor, any_provider, tmp_path):
     assert places == sorted(places)
     assert "image/png" in text
     assert "application/pdf" in text
+
+
+@pytest.mark.parametrize("size", [49_144, 49_145, 1_000_000])
+def test_a_large_image_arrives_whole(vendor, provider, size):
+    picture = b"\x89PNG\r\n\x1a\n" + random.Random(0).randbytes(size)
+    provider.ask("What is this?", picture)
+    assert f'"data:image/png;base64,{base64.b64encode(picture).decode()}"' in vendor.posts[-1].text
 
 
 def test_a_string_is_text_even_if_it_names_a_file_or_a_url(vendor, provider, tmp_path):

@@ -76,14 +76,14 @@ class ReusingAdapter:
 
         out = BytesIO()  # it grows in place, where a join would hold every piece and the whole at once
         values = [process_key(), request.system, *first.values, *(last[0].values if last else ())]
-        out.writelines(template.opening.filled(values))
+        template.opening.write(out, values)
         middle_start = out.tell()
         if known:
             out.write(known.written)
         for exchange in middle:
-            out.writelines(fragments[exchange.shape].filled(exchange.values))
+            fragments[exchange.shape].write(out, exchange.values)
         middle_end = out.tell()
-        out.writelines(template.closing.filled(values))
+        template.closing.write(out, values)
         body = out.getvalue()
 
         if remember and middle and (known or _prefixes.has_met(first)):

@@ -58,7 +58,14 @@ def read_exchanges(
 
     for index, message in enumerate(transcript[start:], start):
         role, content, size = message["role"], message.get("content"), len(message)
-        is_text = type(content) is str and content and not content.isspace() and index != split_at
+        is_text = type(content) is str and content and not content.isspace()
+        if index == split_at:
+            halves = (content[:split], content[split:]) if is_text and size == 2 and role == "user" else ("",)
+            if all(map(str.strip, halves)):
+                values += halves
+                shape, answered = f"{shape}split", True
+                continue
+            is_text = False
         calls = None
         if is_text and size == (3 if role == "tool" else 2):
             is_common = True

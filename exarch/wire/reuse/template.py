@@ -1,39 +1,36 @@
 """A built request with holes where its texts go."""
 
 from collections.abc import Mapping, Sequence
+from io import BytesIO
 from typing import Any, NamedTuple
 
-from pydantic_core import PydanticSerializationError, to_json
-
-from exarch._util import jsonio
+from exarch._util.jsonio import encode
 from exarch.wire.reuse.masking import NotReusable
 
 Hole = tuple[bytes, int, int]
 """The bytes before it, and which value goes in. Last is 0 for all of the value's JSON, or else where in that string
 the wanted part begins: it then ends before the closing quote."""
+_SLICE = 64 * 1024
 
 
-class Fragment:
-    __slots__ = ("_indexes", "_inside_strings", "_pieces", "end", "holes")
+class Fragment(NamedTuple):
+    holes: Sequence[Hole]
+    end: bytes
 
-    def __init__(self, holes: Sequence[Hole], end: bytes) -> None:
-        self.holes, self.end = holes, end
-        self._pieces: list[Any] = [*(piece for before, _, _ in holes for piece in (before, b"")), end]
-        self._indexes = [index for _, index, _ in holes]
-        self._inside_strings = [(2 * at + 1, skip) for at, (_, _, skip) in enumerate(holes) if skip]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Fragment) and (self.holes, self.end) == (other.holes, other.end)
-
-    def filled(self, values: Sequence[Any]) -> list[bytes | memoryview]:
-        pieces = self._pieces.copy()
-        try:
-            pieces[1::2] = map(to_json, map(values.__getitem__, self._indexes))
-        except PydanticSerializationError, UnicodeEncodeError:
-            pieces[1::2] = (_with_surrogates(values[index], skip) for _, index, skip in self.holes)
-        for at, skip in self._inside_strings:
-            pieces[at] = memoryview(pieces[at])[skip:-1]
-        return pieces
+    def write(self, out: BytesIO, values: Sequence[Any]) -> None:
+        write = out.write
+        for before, index, skip in self.holes:
+            write(before)
+            value = values[index]
+            if type(value) is str and len(value) > _SLICE and value.isascii():
+                _write_in_slices(out, value, skip)
+            elif not skip:
+                write(encode(value))
+            elif "\udc00" <= value[0] <= "\udfff":  # it might pair with the end of the text before it
+                raise NotReusable
+            else:
+                write(memoryview(encode(value))[skip:-1])
+        write(self.end)
 
 
 class Template(NamedTuple):
@@ -46,7 +43,17 @@ class Template(NamedTuple):
     closing: Fragment
 
 
-def _with_surrogates(value: Any, skip: int) -> bytes:
-    if skip and "\udc00" <= value[0] <= "\udfff":  # it might pair with the end of the text before it
-        raise NotReusable
-    return jsonio.encode(value)
+def _write_in_slices(out: BytesIO, text: str, skip: int) -> None:
+    """Base64 has nothing to escape, and checking that a slice is base64 is far quicker than encoding it."""
+    import pybase64
+
+    quote = b"" if skip else b'"'
+    out.write(quote)
+    for start in range(max(skip - 1, 0), len(text), _SLICE):
+        data = (piece := text[start : start + _SLICE]).encode()
+        try:
+            pybase64.b64decode(data, validate=True)
+        except ValueError:
+            data = encode(piece)[1:-1]
+        out.write(data)
+    out.write(quote)

@@ -156,6 +156,16 @@ def test_a_long_transcript_is_built_from_what_a_short_one_taught(target):
 
 
 @every_wire
+@pytest.mark.parametrize("stray", ["", "\n", "\r\n  ", '"', "\\", "\x00", "=", "é", "\ud83d"], ids=ascii)
+def test_long_values_that_are_base64_or_nearly(target, stray):
+    data = "QUJD" * 40_000 + stray + "QUJD" * 40_000
+    image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{data}"}}
+    asked = {"role": "user", "content": [{"type": "text", "text": data}, image]}
+    answered = {"role": "assistant", "content": "100%b"}
+    Counting(target).check(Request([asked, answered, asked, answered, USER, answered, asked], system=data))
+
+
+@every_wire
 def test_rows_that_share_a_start_share_a_template(target):
     adapter = Counting(target)
     for row in ("short", "a longer row\n", '"quoted" \ud83d'):
