@@ -12,7 +12,7 @@ from exarch.engine.wrappers.backend import Wrapper
 from exarch.errors import CancelledError, ContextOverflowError, ExarchError, ProviderError
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Audience, Playback
-from exarch.types.reply import Reply
+from exarch.types.reply import Reply, StopReason
 from exarch.types.request import Request
 
 _LARGEST_ANSWER, _PATIENCE = 1024 * 1024, 10
@@ -64,7 +64,7 @@ class OllamaWindow(Wrapper):
             reply = yield from self.inner.play(request, cancel, audience)
             if self._recognised(cancel):  # it was still starting when it was first asked
                 yield from self._uncut(_trial(request), cancel, Audience.NOBODY)
-        if self._is_ollama and not reply.cut_short:
+        if self._is_ollama and reply.stop_reason is not StopReason.stalled:
             self._check_it_fitted(reply, cancel, may_shift=not by_own_route)
         return reply
 

@@ -52,8 +52,12 @@ def test_the_caller_sets_the_window(provider, ollama, options):
 
 
 @pytest.mark.parametrize(("protocol", "counts"), [("openai", (100, 3)), ("openai-responses", (90, 30))])
-def test_counts_that_show_a_cut_prompt_are_an_overflow(ollama, protocol, counts):
-    ollama.default, provider = Turn("On and on", usage=counts), ollama.connect(protocol, MODEL)
+@pytest.mark.parametrize("stop", ["end", "length"])
+def test_counts_that_show_a_cut_prompt_are_an_overflow(ollama, protocol, counts, stop):
+    ollama.default, provider = (
+        Turn("On and on", usage=counts, stop=stop),
+        ollama.connect(protocol, MODEL, max_tokens=50),
+    )
     with pytest.raises(exarch.ContextOverflowError) as raised:
         provider.ask("Hello")
     assert raised.value.reply.text == "On and on"
