@@ -79,7 +79,7 @@ def hosts():
     for name in sorted(names):
         if any(same_name(name, other) for other in taken) or declared_authenticating_provider(f"{name}/{MODEL}"):
             continue
-        if facts := derive(name):
+        if (facts := derive(name)) and not any(row.url and facts["url"].startswith(row.url) for row in BUILT_IN):
             # A key that is there for something else goes to this host only if it has no other, and is named.
             own_keys = [key for key in facts["keys"] if key not in others]
             found[name] = facts | ({"keys": own_keys} if own_keys else {"named_only": True})

@@ -46,7 +46,7 @@ def exarch(*arguments, **options):
 
 
 def sources():
-    return {row["id"]: row["source"] for row in json.loads(exarch("providers", "--json").stdout)}
+    return {row["id"]: row["source"] for row in json.loads(exarch("providers", "--all", "--json").stdout)}
 
 
 def lock():
