@@ -52,8 +52,8 @@ class ResponseReader(http.client.HTTPResponse):
     fields: dict[str, str]
     """The headers, with their names in lower case."""
 
-    def __init__(self, sock: socket.socket, *arguments: Any, method: str | None = None) -> None:
-        super().__init__(sock, *arguments, method=method)
+    def __init__(self, sock: socket.socket, debuglevel: int = 0, method: str | None = None) -> None:
+        super().__init__(sock, debuglevel, method)
         self._receive, self._is_head_only = sock.recv, method == "HEAD"
         self._message = _Message()
         self._is_garbled = False
@@ -64,7 +64,7 @@ class ResponseReader(http.client.HTTPResponse):
             if self._is_garbled or received > LARGEST_HEAD:
                 raise http.client.BadStatusLine("")
             if not (size := self._parse_more()):
-                raise http.client.RemoteDisconnected
+                raise http.client.RemoteDisconnected("")
             received += size
         self.status, self.fields, self.will_close = message.status, message.fields, not message.keeps_alive
         message.is_complete |= self._is_head_only or message.status in _HAVE_NO_BODY
