@@ -83,11 +83,14 @@ if not TYPE_CHECKING:  # or type checkers would accept any name
     def __getattr__(name):
         from importlib import import_module
 
+        from exarch._util.collector import collector_paused
+
         if name == "testing":
             return import_module("exarch.testing")
         for home, names in _HOMES.items():
             if name in names.split():
-                return globals().setdefault(name, getattr(import_module(f"exarch.{home}"), name))
+                with collector_paused():
+                    return globals().setdefault(name, getattr(import_module(f"exarch.{home}"), name))
         raise AttributeError(f"module 'exarch' has no attribute {name!r}")
 
     def __dir__():

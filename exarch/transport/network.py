@@ -1,5 +1,9 @@
 """The transport that really sends. requests is loaded with its first request."""
 
+from collections.abc import Callable
+from functools import cache
+
+from exarch._util.collector import collector_paused
 from exarch.transport.base import HttpRequest, HttpResponse, Recipient, Transport
 from exarch.transport.plain_vcrpy import VCRPY
 
@@ -8,15 +12,18 @@ class Network(Transport):
     """Pooled HTTP, under the proxy and CA variables as they are when a provider connects."""
 
     def send(self, request: HttpRequest) -> HttpResponse:
-        from exarch.transport.route import route_to
-
-        return route_to(request.url).send(request)
+        return _router()(request.url).send(request)
 
     def bound_to(self, recipient: Recipient) -> Transport:
-        from exarch.transport.route import route_to
-
-        return route_to(recipient.url)
+        return _router()(recipient.url)
 
     @property
     def recording(self) -> object | None:
         return VCRPY.cassette()
+
+
+@cache
+def _router() -> Callable[[str], Transport]:
+    with collector_paused():
+        from exarch.transport.route import route_to
+    return route_to

@@ -1,6 +1,5 @@
 """Importing litellm so that it fetches nothing, reads no `.env`, prints nothing and leaves no trace."""
 
-import gc
 import importlib
 import logging
 import os
@@ -12,6 +11,7 @@ from concurrent import futures
 from contextlib import contextmanager
 from functools import partial
 
+from exarch._util.collector import collector_paused
 from exarch._util.threads import in_background
 from exarch.types.cancel import Cancel
 
@@ -56,7 +56,7 @@ def _import(module: str) -> None:
             if "LITELLM_LOG" not in os.environ:  # a program's own settings stand
                 for logger in map(logging.getLogger, ("LiteLLM", "LiteLLM Proxy", "LiteLLM Router")):
                     logger.setLevel(logger.level or logging.ERROR)
-        with _offline(), _collector_paused():
+        with _offline(), collector_paused():
             # Otherwise it prints a banner for each model that it does not know, into the program's own output.
             vars(importlib.import_module("litellm"))["suppress_debug_info"] = True
             importlib.import_module(module)
@@ -74,21 +74,6 @@ def _offline() -> Iterator[None]:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """The import makes a million objects and no garbage, and looking through them is much of its cost."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if not gc.get_freeze_count():
-            gc.freeze()
-            gc.unfreeze()  # together they move everything to the oldest generation without a pass over it
-        if was_enabled:
-            gc.enable()
 
 
 def _finish_before_fork() -> None:
