@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from io import BytesIO
 from typing import Any, NamedTuple
 
+import msgspec
+
 from exarch._util.jsonio import encode
 from exarch.wire.reuse.masking import NotReusable
 
@@ -11,6 +13,8 @@ Hole = tuple[bytes, int, int]
 """The bytes before it, and which value goes in. Last is 0 for all of the value's JSON, or else where in that string
 the wanted part begins: it then ends before the closing quote."""
 _SLICE = 64 * 1024
+_quote = msgspec.json.encode
+"""For a string it gives the same bytes as `encode`, in two thirds of the time. For a number it may not."""
 
 
 class Fragment(NamedTuple):
@@ -21,15 +25,18 @@ class Fragment(NamedTuple):
         write = out.write
         for before, index, skip in self.holes:
             write(before)
-            value = values[index]
-            if type(value) is str and len(value) > _SLICE and value.isascii():
-                _write_in_slices(out, value, skip)
-            elif not skip:
+            if not isinstance(value := values[index], str):
                 write(encode(value))
-            elif "\udc00" <= value[0] <= "\udfff":  # it might pair with the end of the text before it
-                raise NotReusable
+            elif len(value) > _SLICE and value.isascii():
+                _write_in_slices(out, value, skip)
             else:
-                write(memoryview(encode(value))[skip:-1])
+                try:
+                    quoted = _quote(value)
+                except UnicodeEncodeError, TypeError:  # a lone surrogate, or a subclass of str
+                    if skip and "\udc00" <= value[0] <= "\udfff":  # it might pair with the end of the text before it
+                        raise NotReusable from None
+                    quoted = encode(value)
+                write(memoryview(quoted)[skip:-1] if skip else quoted)
         write(self.end)
 
 
@@ -54,6 +61,6 @@ def _write_in_slices(out: BytesIO, text: str, skip: int) -> None:
         try:
             pybase64.b64decode(data, validate=True)
         except ValueError:
-            data = encode(piece)[1:-1]
+            data = _quote(piece)[1:-1]
         out.write(data)
     out.write(quote)

@@ -165,6 +165,18 @@ def test_long_values_that_are_base64_or_nearly(target, stray):
     Counting(target).check(Request([asked, answered, asked, answered, USER, answered, asked], system=data))
 
 
+def test_every_character_is_spelled_the_same():
+    text = "".join(chr(code) for code in range(0x110000) if not 0xD800 <= code <= 0xDFFF)
+    Counting(WIRES["chat"]).check(Request([{"role": "user", "content": text}], system=text[:128] * 1000))
+
+
+def test_a_subclass_of_str_is_text():
+    class Prompt(str):
+        pass
+
+    Counting(WIRES["chat"]).check(Request([USER], system=Prompt("Be brief.")))
+
+
 @every_wire
 def test_rows_that_share_a_start_share_a_template(target):
     adapter = Counting(target)
