@@ -41,9 +41,9 @@ def test_a_schema_is_enforced(model):
 @live
 def test_a_chat_recovers_from_a_real_overflow(model, caplog):
     filler = [{"role": "user", "content": "1" * 8200}, {"role": "assistant", "content": "Noted."}]
-    chat = model.chat(transcript=filler)
+    chat = model.chat(transcript=filler, overflow="shed")
     assert "Paris" in chat.ask("What is the capital of France?").text
-    assert (len(chat.transcript), model.window) == (2, 8192)
+    assert (len(chat.transcript), model.window) == (4, 8192)
     assert "no longer fits" in caplog.text
     assert chat.ask("And of Italy?").text
 
