@@ -1,6 +1,6 @@
 """What a new process costs: the import, each command, and the whole life of a script that asks one question.
 
-    python -m benchmarks.startup [--only imports|commands|cold] [--rounds N]
+    python -m benchmarks.startup [--only imports|commands|cold] [--wire WIRE] [--rounds N]
 
 Each program runs once untimed, so that its bytecode and listings are cached, and then they take turns. A first run
 starts with no request templates on disk. The exit status is 1 if a target is missed.
@@ -118,9 +118,10 @@ def commands(server, rounds):
     return all(costs[name].whole < COMMAND_TARGET for name in light)
 
 
-def cold(server, rounds):
+def cold(server, rounds, wires):
     site, rows, met = server.secure, [], True
-    for wire, (account, model) in MODELS.items():
+    for wire in wires:
+        account, model = MODELS[wire]
         server.play(wire, [Turn(TEXT)])
         url = site.services[account]
         facts = {"services": site.services, "account": account, "model": model, "url": url}
@@ -140,15 +141,17 @@ def cold(server, rounds):
             " / ".join(f"{getattr(sdk, by) / getattr(cost, by):.1f}x" for cost in ours) for by in ("whole", "cpu")
         )
         rows.append([WIRES[wire], *cells, *shares])
+        print(*rows[-1], sep=" | ", file=sys.stderr)
         met &= all(cost.whole <= SHARE_OF_SDK * sdk.whole and cost.megabytes < sdk.megabytes for cost in ours)
     print(table(["Start to exit, peak memory", *programs, "SDK ÷ script / command", "The same in CPU"], rows))
     return met
 
 
 def main():
-    parts = {part.__name__: part for part in (imports, commands, cold)}
+    parts = {"imports": imports, "commands": commands, "cold": lambda *given: cold(*given, options.wire or MODELS)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", action="append", choices=parts)
+    parser.add_argument("--wire", action="append", choices=MODELS, help="for the cold start")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     met = True
