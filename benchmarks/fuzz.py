@@ -1,6 +1,6 @@
 """Fuzz the readers of other people's bytes, guided by coverage.
 
-    python -m benchmarks.fuzz TARGET [--seconds 120]
+    make fuzz TARGET="NAME [--seconds 120]"
 
 It stops at the first fault, and leaves the input in a `crash-…` file in the current folder.
 """

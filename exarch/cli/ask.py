@@ -90,6 +90,8 @@ def ask(
         print(readable if readable == printable(readable) else json.dumps(reply.value))
     for source in dict.fromkeys(map(str, reply.citations)):
         output.tell(f"Source: {source}")
+    if selected.fallback:
+        output.tell(f"Answered by {reply.model or 'a model'} on {reply.account}.")
     output.tell(f"{reply.usage}{' · stopped at --max-tokens' if reply.cut_short else ''}")
 
 

@@ -134,7 +134,8 @@ def test_a_wrong_fallback_is_told_at_once(vendor, fallback):
 def test_the_command_falls_back(world):
     world.add("deepseek", "a").default = HELD
     world.add("xai", "b").default = "From the spare."
-    assert world.run("ask", "-m", "a", "--fallback", "b", "Hi").stdout == "From the spare.\n"
+    result = world.run("ask", "-m", "a", "--fallback", "b", "Hi")
+    assert result.stdout == "From the spare.\n" and " on xai." in result.stderr
 
 
 def test_a_spares_limit_is_not_the_first_providers_window(vendor, spare, pair):
