@@ -20,6 +20,7 @@ WIRE = "openai"
 ACCOUNT, MODEL = MODELS[WIRE]
 FAULTS = ("429", "5xx", "reset", "cut", "stall")
 _ANY_ROW = b"@@@@@@@"
+_UPSTREAMS = {"data": {"endpoints": [{"tag": "openai", "pricing": {"prompt": "0.000002", "completion": "0.00001"}}]}}
 _ROW = re.compile(rb"#(\d{7})")
 
 
@@ -39,6 +40,8 @@ def _serve(pipe):
     latency, share, answered, faults = 0, 0, Counter(), Counter()
 
     def answer(request, connection):
+        if request.path.endswith("/endpoints"):
+            return connection.sendall(document("gemini", _UPSTREAMS))
         if request.method == "GET":
             return connection.sendall(document("gemini", page(request.path)))
         row = _ROW.search(request.body)[1]

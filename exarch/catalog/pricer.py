@@ -44,6 +44,7 @@ class Pricer:
         self._flat = account.service.billing is not Billing.METERED
         stated = account.price or catalog.store.directory.config().price(account.service.name, listed.id)
         self._stated = PriceList.stated(stated) if stated else _FREE if account.service.pricing.free else None
+        self._last_discounted: tuple[PriceList, PriceList] | None = None
 
     def usage(self, tally: Tally | None, *, batch: bool = False) -> Usage:
         """A turn's usage and cost. A `batch`'s replies do not say reliably which tier they ran on."""
@@ -112,11 +113,16 @@ class Pricer:
             return self._stated
         discount = self._service.batch_api.discount if self._service.batch_api else None
         if self._stated:
-            return self._stated.scaled(1 - (discount or 0))
+            return self._discounted(self._stated, discount or 0)
         if discount is None or (price := self._listed_price(now, None, served)) is None:
             return None
         # Vendors differ on whether a cache's rates are discounted too.
-        return price.scaled(1 - discount, unknown=("cache_read", "cache_write"))
+        return self._discounted(price, discount, unknown=("cache_read", "cache_write"))
+
+    def _discounted(self, price: PriceList, discount: float, unknown: tuple[str, ...] = ()) -> PriceList:
+        if (last := self._last_discounted) is None or last[0] is not price:
+            last = self._last_discounted = price, price.scaled(1 - discount, unknown)
+        return last[1]
 
     def _listed_price(self, now: float, tier: str | None, served: str | None) -> PriceList | None:
         service, listed = self._service, self._listed

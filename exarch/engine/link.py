@@ -18,13 +18,16 @@ from exarch.wire.decoder import MISSHAPEN, ErrorFrame
 
 
 class Link(Binding):
-    def play(
-        self, request: Request, cancel: Cancel | None, audience: Audience, options: Mapping[str, Any] | None = None
-    ) -> Playback:
-        """`options` has a spend cap's limits. They are sent in place of the request's, but are not what was asked."""
+    def play(self, request: Request, cancel: Cancel | None, audience: Audience) -> Playback:
         if request.spend_limit:
             capped: Playback = request.spend_limit.play(self, request, cancel, audience)
             return capped
+        return Completion(self, request, cancel or Cancel(), audience, None).play()
+
+    def play_within(
+        self, request: Request, cancel: Cancel | None, audience: Audience, options: Mapping[str, Any] | None
+    ) -> Playback:
+        """`options` has a spend cap's limits. They are sent in place of the request's, but are not what was asked."""
         return Completion(self, request, cancel or Cancel(), audience, options).play()
 
     @property

@@ -129,7 +129,9 @@ class Quote:
             cuts = 0 if tokens == self._own else 1 + experience.longer_than(_step(tokens + 1) - 1)
             return cuts * (tokens + _SECOND_REQUEST) + experience.lost * tokens
 
-        return self.loan(min(self._affordable(room, floor), key=waste))
+        useful = max(2 * experience.longest, floor.max_tokens)
+        choices = (tokens for tokens in self._affordable(room, floor) if tokens <= useful or tokens == self._own)
+        return self.loan(min(choices, key=waste))
 
     def most_within(self, room: Amount, floor: Loan) -> Loan:
         return self.loan(self._affordable(room, floor)[-1])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -60,8 +60,7 @@ class RowLimit:
         self.budget.settle(held, used.spent, *used.observations)
 
     def play(self, link: Link, request: Request, cancel: Cancel | None, audience: Audience) -> Playback:
-        request = replace(request, spend_limit=None)
-        send = partial(link.play, request, cancel, audience)
+        send = partial(link.play_within, request, cancel, audience)
         return self.within(self.budget.terms_of(link), request, send, cancel)
 
     def within(self, terms: Terms, request: Request, send: Send, cancel: Cancel | None) -> Playback:

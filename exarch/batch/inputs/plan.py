@@ -21,7 +21,7 @@ from exarch.batch.inputs.source import Source
 from exarch.batch.store.spool import Spool
 from exarch.chat.attachments import user_message
 from exarch.errors import InputError
-from exarch.types.request import Message, Request, SharedStart
+from exarch.types.request import Message, Request, SharedStart, SpendLimit
 from exarch.types.schema import Schema
 
 MOST_ROWS = 10_000_000
@@ -121,17 +121,17 @@ class Plan:
             return Prompt(data[1:].decode(errors="surrogatepass"), (), self.roles[index], bool(self.blank[index]))
         return pickle.loads(data)  # type: ignore[no-any-return]
 
-    def request(self, index: int) -> Request:
+    def request(self, index: int, limit: SpendLimit | None = None) -> Request:
         """Raises InputError for a row that cannot be sent."""
         data, shared, sample = self._orders[index], self.shared, index % self.samples
         if self.blank[index]:
             raise InputError("The row is skipped, so it was not sent.")
         if data.startswith(_TEXT):
-            return self._asking({"role": "user", "content": data[1:].decode(errors="surrogatepass")}, sample)
+            return self._asking({"role": "user", "content": data[1:].decode(errors="surrogatepass")}, sample, limit)
         order = self.order(index)
         if isinstance(order, Prompt):
             if not order.conversation:
-                return self._asking(user_message([order.text, *order.attachments]), sample)
+                return self._asking(user_message([order.text, *order.attachments]), sample, limit)
             order = Request([*order.conversation, *([user_message(order.attachments)] if order.attachments else [])])
         preface = list(takewhile(lambda message: message.get("role") in ("system", "developer"), order.transcript))
         return replace(
@@ -143,9 +143,10 @@ class Plan:
             logprobs=shared.logprobs if order.logprobs is None else order.logprobs,
             shared=order.shared or SharedStart(len(shared.examples) and len(preface) + len(shared.examples)),
             sample=sample,
+            spend_limit=limit,
         )
 
-    def _asking(self, message: Message, sample: int) -> Request:
+    def _asking(self, message: Message, sample: int, limit: SpendLimit | None) -> Request:
         shared = self.shared
         return Request(
             [*shared.examples, message],
@@ -155,6 +156,7 @@ class Plan:
             logprobs=shared.logprobs,
             shared=self._shared_start,
             sample=sample,
+            spend_limit=limit,
         )
 
     @cached_property

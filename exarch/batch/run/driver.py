@@ -5,7 +5,6 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from contextvars import copy_context
-from dataclasses import replace
 
 from exarch._util.clock import instant, local_time
 from exarch._util.text import span
@@ -91,14 +90,13 @@ class Driver:
         state, journal = self._state, self._state.journal
         limit = RowLimit(state.budget, journal.reserve if journal else None) if state.budget else None
         try:
-            request = state.plan.request(row)
+            request = state.plan.request(row, limit)
             state.cancelled.check()
             if journal and not limit:
                 journal.sending()
         except (InputError, CancelledError) as error:
             outcome = Outcome.failed(error)
         else:
-            request = replace(request, spend_limit=limit) if limit else request
             outcome = self._caller(state.plan.roles[row], request, state.cancelled)
             self._count_spending(outcome, limit)
         with self._lock:

@@ -30,7 +30,8 @@ _FACTS = ("remedy", "status", "blocker", "limit", "sent", "resets_at")
 _PLACE = ("row", "input", "line", "sample")
 _SKIPPED_IN_VERSION_1 = "The row is empty in every column"
 _CUT = re.compile(rb'"stop_reason": ?"length"')
-_SERVED = re.compile(rb'"role": ?(null|"(?:[^"\\]|\\.)*").*?"served_model": ?("(?:[^"\\]|\\.)*")')
+_STRING = rb'"[^"\\]*(?:\\.[^"\\]*)*"'
+_SERVED = re.compile(rb'"role": ?(null|%b).*?"served_model": ?(%b)' % (_STRING, _STRING))
 _LEAST_LOGPROB = -9999.0  # JSON has no infinity
 _lines_made = count()
 

@@ -12,7 +12,7 @@ from exarch._util.append_log import write_all
 from exarch._util.threads import Guarded
 from exarch.storage import explained
 
-_IN_MEMORY = 4 * 1024 * 1024
+_IN_MEMORY, _READ_AHEAD = 4 * 1024 * 1024, 32 * 1024
 
 
 class Spool(Guarded):
@@ -24,6 +24,7 @@ class Spool(Guarded):
         self._tail = bytearray()
         self._file: IO[bytes] | None = None
         self._flushed = 0
+        self._last_read = 0, b""
         for item in items:
             self.append(item)
             self.shed()
@@ -56,10 +57,19 @@ class Spool(Guarded):
             start, end = self._ends[index], self._ends[index + 1]
             if self._file is None or start >= self._flushed:
                 return bytes(self._tail[start - self._flushed : end - self._flushed])
-            if sys.platform != "win32":  # a forked child shares the file's position
-                return os.pread(self._file.fileno(), end - start, start)
-            self._file.seek(start)
-            return self._file.read(end - start)
+            at, block = self._last_read
+            if start < at or end > at + len(block):
+                is_in_order = at <= start <= at + len(block)
+                size = max(end - start, min(_READ_AHEAD * is_in_order, self._flushed - start))
+                at, block = self._last_read = start, _read(self._file, start, size)
+            return block[start - at : end - at]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Spool, ([self[index] for index in range(len(self))],)
+
+
+def _read(file: IO[bytes], start: int, size: int) -> bytes:
+    if sys.platform != "win32":  # a forked child shares the file's position
+        return os.pread(file.fileno(), size, start)
+    file.seek(start)
+    return file.read(size)

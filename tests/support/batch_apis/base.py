@@ -12,6 +12,7 @@ from itertools import count
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.support import strict
+from tests.support.batch_apis.usual_fields import with_usual_fields
 from tests.support.billing import BilledModel, texts_in
 from tests.support.vendor import MODEL, Answer, Vendor
 from tests.support.wires import whole
@@ -168,7 +169,7 @@ class BatchVendor(Vendor):
             fault = self.row_fault(texts_in(body)[-1])
         if fault:
             return fault[0], self.error_body(*fault)
-        return 200, whole(self.protocol, self.model.turn(body, discount=0.5))
+        return 200, with_usual_fields(self.protocol, whole(self.protocol, self.model.turn(body, discount=0.5)))
 
     def complaint(self, body):
         return strict.refusal(self.protocol, body, MODEL)

@@ -138,11 +138,14 @@ def _as_http(error: Any) -> dict[str, Any]:
 
 def _snake_cased(value: Any) -> Any:
     """The parser of batch files is reported to take no other spelling."""
-    if isinstance(value, list):
+    if type(value) is list:
         return list(map(_snake_cased, value))
-    if not isinstance(value, dict):
+    if type(value) is not dict:
         return value
-    return {_snake(name): item if name in _USERS_OWN else _snake_cased(item) for name, item in value.items()}
+    return {
+        _snake(name): item if type(item) is str or name in _USERS_OWN else _snake_cased(item)
+        for name, item in value.items()
+    }
 
 
 @lru_cache(maxsize=256)
