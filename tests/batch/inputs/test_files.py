@@ -340,3 +340,11 @@ def test_parquet(read):
     assert read(saved.getvalue(), "rows.parquet") == read(saved.getvalue(), "rows") == ["7|a", "|b", "1.5|"]
     with pytest.raises(InputError, match="row 1: there is no column 'body'"):
         read(saved.getvalue(), "rows.parquet", "{body}")
+
+
+def test_a_parquet_float_of_32_bits_is_sent_as_it_is_shown(tmp_path):
+    import pyarrow.parquet
+
+    scores = pyarrow.array([0.1, 34, None], pyarrow.float32())
+    pyarrow.parquet.write_table(pyarrow.table({"id": [1, 2, 3], "score": scores}), tmp_path / "rows.parquet")
+    assert prompts_from(tmp_path / "rows.parquet", "{id}: {score}") == ["1: 0.1", "2: 34", "3: "]
