@@ -36,6 +36,7 @@ _REASONING_COUNTS = (
     ("output_tokens_details", "thinking_tokens"),
     ("thoughtsTokenCount",),
 )
+_BLANK_CHUNK = ModelResponseStream()
 _BLANK_USAGE = TheirUsage(prompt_tokens_details={"cached_tokens": 0, "cache_write_tokens": 0})
 """Copying litellm's objects costs a fraction of constructing them."""
 _IN_THE_LAST_DELTA = ("tool_calls", "function_call", "thinking_blocks", "annotations")
@@ -96,7 +97,8 @@ class Chunks:
     """Makes one stream's chunks, which share an id."""
 
     def __init__(self, id: str | None, model: str | None, service: str | None) -> None:
-        self._first = ModelResponseStream(id=id, created=int(time.time()), model=model)
+        named = _like(_BLANK_CHUNK, "id", id) if id else ModelResponseStream()  # it makes up an id
+        self._first = _like(_like(named, "model", model), "created", int(time.time()))
         self._first._hidden_params = self._hidden = {"custom_llm_provider": service}
         self.id, self._opened = self._first.id, set[int]()
 
@@ -104,10 +106,7 @@ class Chunks:
         if index not in self._opened:
             return self._of(index, {field: text})
         blank_choice, blank_delta = _blanks(field, index)
-        chunk, choice, delta = copy(self._first), copy(blank_choice), copy(blank_delta)
-        setattr(delta, field, text)
-        choice.delta, chunk.choices = delta, [choice]
-        return chunk
+        return _like(self._first, "choices", [_like(blank_choice, "delta", _like(blank_delta, field, text))])
 
     def ending(self, choice: Any) -> Iterator[Any]:
         """Tool calls come whole, so that none is ever run from a reply that was cut off."""
@@ -127,17 +126,26 @@ class Chunks:
         """The last chunk. litellm's `stream_chunk_builder` finds the usage on it even where nobody asked for that."""
         if asked:
             yield chunk
-            chunk = copy(self._first)
-            chunk.choices, chunk.usage = [], response.usage
+            chunk = _like(_like(self._first, "choices", []), "usage", response.usage)
         chunk._hidden_params = {**response._hidden_params, "usage": getattr(response, "usage", None)}
         yield chunk
 
     def _of(self, index: int, fields: Json, **rest: Any) -> Any:
         role = None if index in self._opened else "assistant"
         self._opened.add(index)
-        chunk = copy(self._first)
-        chunk.choices = [StreamingChoices(index=index, delta=Delta(role=role, **fields), **rest)]
-        return chunk
+        return _like(self._first, "choices", [StreamingChoices(index=index, delta=Delta(role=role, **fields), **rest)])
+
+
+def _like(model: Any, name: str, value: object) -> Any:
+    """`model.model_copy(update={name: value})`, which costs three times as much."""
+    twin, put = object.__new__(type(model)), object.__setattr__
+    fields, extra, private = vars(model).copy(), model.__pydantic_extra__.copy(), model.__pydantic_private__
+    (fields if name in fields else extra)[name] = value
+    put(twin, "__dict__", fields)
+    put(twin, "__pydantic_extra__", extra)
+    put(twin, "__pydantic_fields_set__", {name, *model.__pydantic_fields_set__})
+    put(twin, "__pydantic_private__", None if private is None else private.copy())
+    return twin
 
 
 @lru_cache(maxsize=64)
