@@ -108,16 +108,17 @@ class Pace:
                 level.even, level.surcharge = last.even, last.surcharge
             if before := ticket.known.levels.get(bucket.name):
                 level.learn(before, as_of, self.estimate.cost(bucket, ticket.requests_since, ticket.bytes_since))
+            if last and last.read_at > as_of and self.reading.as_of > as_of - _TRANSIT:
+                levels[bucket.name] = _lowered(level, last.bucket)
         self._uncounted = _after(self._uncounted, as_of) | _after(self.unanswered, as_of - _TRANSIT)
         self._believe(Reading(levels, as_of), ticket.size)
 
     def _read_late(self, ticket: Ticket, buckets: list[Bucket]) -> None:
-        """Whichever of two close requests the service saw last, the lower reading accounts for both."""
         if self._uncounted.pop(ticket.sent_at, None) is not None:
             levels = dict(self.reading.levels)
             for bucket in buckets:
-                if (level := levels.get(bucket.name)) and bucket.remaining < level.bucket.remaining:
-                    levels[bucket.name] = replace(level, bucket=replace(level.bucket, remaining=bucket.remaining))
+                if level := levels.get(bucket.name):
+                    levels[bucket.name] = _lowered(level, bucket)
             self._believe(Reading(levels, self.reading.as_of), ticket.size)
 
     def _believe(self, reading: Reading, size: int = 0) -> None:
@@ -197,6 +198,13 @@ class Pace:
 
     def after_fork(self) -> None:
         self._own, self.unanswered = {}, {}
+
+
+def _lowered(level: Level, other: Bucket) -> Level:
+    """Whichever of two close requests the service saw last, the lower reading accounts for both."""
+    if other.remaining >= level.bucket.remaining:
+        return level
+    return replace(level, bucket=replace(level.bucket, remaining=other.remaining))
 
 
 def _after(sent: Sent, instant: float) -> Sent:

@@ -1,6 +1,7 @@
 """Rate-limit headers on successful replies, against a simulated bucket on the test's clock."""
 
 import math
+import threading
 import time
 from datetime import UTC, datetime
 
@@ -140,6 +141,27 @@ def test_headers_that_say_too_little_hold_nothing_back(vendor, bureau, provider,
     vendor.default = Answer(Turn("Hi"), headers=headers)
     assert [provider.complete(HELLO).text for _ in range(3)] == ["Hi"] * 3
     assert not clock.slept and str(bureau.limits())
+
+
+def test_of_two_close_requests_the_lower_reading_stands(vendor, monkeypatch):
+    monkeypatch.setattr(pace, "_TRANSIT", 1000)
+    arrived, release = ([threading.Event(), threading.Event()] for _ in range(2))
+
+    def leaving(count):
+        return Answer(Turn("Hi"), headers=stating("requests", 1000, count, time.time() + 7200, "anthropic"))
+
+    def held(at, count):
+        return lambda _: (arrived[at].set(), release[at].wait(30), leaving(count))[-1]
+
+    provider = vendor.answer(leaving(900), held(0, 0), held(1, 1)).connect(bureau=exarch.Bureau.open())
+    provider.complete(HELLO)
+    calls = [(provider.submit(HELLO), event.wait(30))[0] for event in arrived]
+    for call, event in zip(calls, release, strict=True):
+        event.set()
+        call.result(30)
+    with pytest.raises(exarch.RefusedError):
+        provider.complete(HELLO)
+    assert len(vendor.posts) == 3
 
 
 def test_threads_together_spend_no_more_than_was_stated(vendor, monkeypatch):
