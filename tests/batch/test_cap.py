@@ -260,3 +260,32 @@ def test_a_small_pdf_counts_by_its_pages(provider, vendor, pages, is_sent):
     pdf = b"%PDF-1.5\n2 0 obj <</Type/ObjStm/Filter/FlateDecode>>\nstream\n" + packed + b"\nendstream"
     provider.map([{"text": "Sum up", "file": pdf}], "{text}", attach="file", max_cost=0.2)
     assert bool(vendor.posts) == is_sent
+
+
+def test_long_answers_that_wait_for_room_give_their_places_to_short_ones(vendor, provider):
+    rows = [f"{row:03}" for row in range(400)]
+    model, changed = BilledModel(lambda prompt: 2500 if prompt < "003" else 30), threading.Condition()
+    in_flight, seen = [], []
+
+    def three_short_have_gone_together():
+        return any(each.count("short") >= 3 for each in seen)
+
+    def answer(request):
+        turn = model(request)
+        kind = "short" if prompt_of(request) >= "003" else "long" if turn.stop == "end" else "cut"
+        with changed:
+            in_flight.append(kind)
+            seen.append(in_flight.copy())
+            changed.notify_all()
+            if kind == "cut":  # only once a short one has overtaken it
+                changed.wait_for(lambda: len(model.answered) > 4, 20)
+            elif not changed.wait_for(three_short_have_gone_together, 0.05 if kind == "short" else 20):
+                assert kind == "short"
+            in_flight.remove(kind)
+        return turn
+
+    vendor.default = answer
+    run = provider.map(rows, concurrency=4, max_cost=0.1, progress=False)
+    assert three_short_have_gone_together() and max(map(len, seen)) == 4
+    assert model.dollars <= 0.1 and not run.usage.unreported
+    assert_only_whole_answers(run)

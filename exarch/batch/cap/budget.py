@@ -63,6 +63,8 @@ class Budget:
         self._mean = ZERO
         """About what a request has taken lately."""
         self.rows_to_start = 0
+        self.make_up_for_waiting: Callable[[], object] = lambda: None
+        """Called while a long answer waits for room, so that shorter ones may have its place."""
         self._probing: set[str] = set()
         """Models whose first request is out to learn the rate."""
         self._waiting, self._waiting_for_more = deque[object](), deque[object]()
@@ -90,7 +92,7 @@ class Budget:
 
         def attempt() -> Loan | None:
             probe = self._cap.cost < math.inf and quote.must_go_alone
-            if probe and quote.model in self._probing:
+            if self._in_flight >= self._slots or (probe and quote.model in self._probing):
                 return None
             self.check_priced(quote, may_probe=True)
             if loan := self._choose(quote, again, probe):
@@ -99,7 +101,11 @@ class Budget:
                     self._probing.add(quote.model)
             return loan
 
-        return self._in_turn(attempt, cancel, was_cut=bool(quote.cut))
+        return self._in_turn(attempt, cancel, was_cut=bool(quote.cut), may_be_passed=quote.was_overtaken)
+
+    @property
+    def answers_waiting(self) -> int:
+        return len(self._waiting_for_more)
 
     def check_priced(self, quote: Quote, *, may_probe: bool = False) -> None:
         """Refuse a request whose cost has no bound, unless it may go to find the rate out."""
@@ -162,7 +168,9 @@ class Budget:
 
         return self._in_turn(attempt, cancel)
 
-    def _in_turn[T](self, attempt: Callable[[], T | None], cancel: Cancel, *, was_cut: bool = False) -> T:
+    def _in_turn[T](
+        self, attempt: Callable[[], T | None], cancel: Cancel, *, was_cut: bool = False, may_be_passed: bool = False
+    ) -> T:
         """Whoever waits is woken by the requests in flight, which `cancel` ends too."""
         with self._changed:
             queue = self._waiting_for_more if was_cut else self._waiting
@@ -173,6 +181,8 @@ class Budget:
                     gives_way = self._waiting_for_more and not (was_cut or self._in_flight)
                     if queue[0] is place and not gives_way and (granted := attempt()):
                         return granted
+                    if was_cut and may_be_passed:
+                        self.make_up_for_waiting()
                     self._changed.wait()
             finally:
                 queue.remove(place)

@@ -36,6 +36,8 @@ class Driver:
         self._breaker = Breaker(has_worked=DONE in state.results.states)
         self._lock = threading.Lock()
         self._ended: list[threading.Event] = []
+        self._extra_workers = 0
+        """One for each that is idle, because its long answer waits for room under the cap."""
         self._told_until = 0.0
         self._too_long: OverBudgetError | None = None
         """Met by an answer that outgrew what is left. Shorter ones may still fit."""
@@ -44,12 +46,11 @@ class Driver:
         """An interrupt cancels the rows in flight and waits for them, unless a second one follows."""
         state, ended = self._state, self._ended
         self._queue = deque(rows)
+        if state.budget:
+            state.budget.make_up_for_waiting = self._add_extra_worker
         try:
             for _ in range(min(self._concurrency, len(self._queue))):
-                event = threading.Event()
-                work = (self._work, event)
-                threading.Thread(target=copy_context().run, args=work, name="exarch-batch", daemon=True).start()
-                ended.append(event)
+                self._start_worker()
             for event in ended:
                 while not event.wait(_TICK):
                     self._tick()
@@ -65,6 +66,21 @@ class Driver:
     def idle(self) -> bool:
         return all(event.is_set() for event in self._ended)
 
+    def _start_worker(self) -> None:
+        work = (self._work, ended := threading.Event())
+        threading.Thread(target=copy_context().run, args=work, name="exarch-batch", daemon=True).start()
+        self._ended.append(ended)
+
+    def _extra_workers_wanted(self) -> int:
+        return min(self._state.budget.answers_waiting, self._concurrency) if self._state.budget else 0
+
+    def _add_extra_worker(self) -> None:
+        with self._lock:
+            if not self._queue or self._state.stopped or self._extra_workers >= self._extra_workers_wanted():
+                return
+            self._extra_workers += 1
+        self._start_worker()
+
     def _work(self, ended: threading.Event) -> None:
         try:
             while (row := self._next()) is not None:
@@ -79,6 +95,9 @@ class Driver:
         while self._queue and state.held_until and state.nap(state.held_until):
             pass
         with self._lock:
+            if self._extra_workers and self._extra_workers > self._extra_workers_wanted():
+                self._extra_workers -= 1
+                return None
             if not self._queue and state.succeeded:
                 self._queue.extend(self._second_go)
                 self._second_go.clear()
