@@ -52,9 +52,10 @@ def results(data, folder):
 
 
 def stored_requests(data, folder):
-    """An entry is what was written, or a miss."""
-    (folder / "entry").write_bytes(data)
-    assert disk_cache.read(folder / "entry", []) in (None, _TEMPLATE)
+    """An entry is what was written, or a miss. If the fuzzer forges the checksum, it must only not raise."""
+    (path := folder / "entry").write_bytes(data)
+    checksum, _, entry = data.partition(b"\n")
+    assert disk_cache.read(path, []) in (None, _TEMPLATE) or checksum == disk_cache._checksum(path, entry)
 
 
 def _stored_request():

@@ -29,18 +29,16 @@ def entry_path(folder: Path, shaped_by: str) -> Path:
 
 def read(path: Path, shapes: Sequence[str]) -> Template | None:
     """None for an entry that is missing or damaged."""
-    try:
+    with suppress(OSError, LookupError, TypeError, ValueError, AttributeError):
         checksum, _, data = path.read_bytes().partition(b"\n")
-    except OSError:
-        return None
-    if checksum != _checksum(path, data):
-        return None
-    entry = from_json(data)
-    opening, *middles, closing = (
-        Fragment([(before.encode(), index, skip) for before, index, skip in holes], end.encode())
-        for holes, end in entry["fragments"]
-    )
-    return Template(entry["path"], entry["headers"], opening, dict(zip(shapes, middles, strict=True)), closing)
+        if checksum == _checksum(path, data):
+            entry = from_json(data)
+            opening, *middles, closing = (
+                Fragment([(before.encode(), index, skip) for before, index, skip in holes], end.encode())
+                for holes, end in entry["fragments"]
+            )
+            return Template(entry["path"], entry["headers"], opening, dict(zip(shapes, middles, strict=True)), closing)
+    return None
 
 
 def write(path: Path, shapes: Sequence[str], template: Template) -> None:
