@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
 from exarch.bureau import Fallbacks, shared_bureau
-from exarch.bureau import stand_ins as stand_ins
 from exarch.chat.attachments import Part
 from exarch.provider import OneAsk, Provider
 from exarch.types.cancel import Cancel

@@ -99,7 +99,7 @@ class Chunks:
     def __init__(self, id: str | None, model: str | None, service: str | None) -> None:
         named = _like(_BLANK_CHUNK, "id", id) if id else ModelResponseStream()  # it makes up an id
         self._first = _like(_like(named, "model", model), "created", int(time.time()))
-        self._first._hidden_params = self._hidden = {"custom_llm_provider": service}
+        self._first._hidden_params = {"custom_llm_provider": service}
         self.id, self._opened = self._first.id, set[int]()
 
     def of_text(self, field: str, text: str, index: int) -> Any:

@@ -104,7 +104,7 @@ class ResponsesAdapter(LitellmAdapter):
 
     def _within_limits(self, params: Json) -> Json:
         """litellm knows the least output cap. Which models take sampling is left to the vendor, who may change it."""
-        asked = {name: params[name] for name in ("max_output_tokens",) if name in params}
+        asked = {"max_output_tokens": params["max_output_tokens"]} if "max_output_tokens" in params else {}
         return self.mapped(asked, lambda each: _GENERIC.map_openai_params(each, self.family, False))
 
     def _own_fields(self, prompt: Prompt, params: Json) -> Json:
