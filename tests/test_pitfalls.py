@@ -48,12 +48,13 @@ def test_a_dead_peer_is_found_and_timeouts_are_finite(provider):
             sock.getsockopt(socket.IPPROTO_TCP, name)
             for name in (socket.TCP_KEEPIDLE, socket.TCP_KEEPINTVL, socket.TCP_KEEPCNT)
         )
-        seen.add((sock.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE), idle + gap * count, sock.gettimeout()))
+        is_probed = sock.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+        seen.add((is_probed, idle + gap * count, sock.gettimeout() <= 600))
 
     seen = set()
     provider.complete(HELLO, look)
-    assert seen == {(1, 45, 600)}
-    assert Timeouts().header == 180
+    assert seen == {(1, 45, True)}
+    assert (Timeouts().header, Timeouts().read) == (180, 600)
 
 
 def test_keep_alive_comments_cannot_outlast_a_deadline(vendor, bureau):

@@ -39,10 +39,6 @@ class Interrupter:
         if self._secure:
             _forget_tls_errors()
 
-    def set_timeout(self, seconds: float) -> None:
-        if sock := self.sock:
-            sock.settimeout(seconds)
-
     def release(self) -> None:
         """Let go, so that a late cancel cannot hit the socket's next user."""
         self._cancel.unwatch(self.cut)

@@ -1,13 +1,18 @@
 """urllib3's connections, taught to hand their socket to the request's Interrupter."""
 
+import queue
 import socket
 import threading
-from typing import Any
+from collections import deque
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 from urllib3 import HTTPResponse, connectionpool
 
 from exarch.transport.cancellation import Interrupter
 from exarch.transport.response_reader import ResponseReader
+
+_WORTH_COPYING = 65536
 
 
 class _Sending(threading.local):
@@ -20,47 +25,85 @@ class _Sending(threading.local):
 sending = _Sending()
 
 
-class _Opened(HTTPResponse):
-    """Gives the connection back to its pool. The response itself is `inner`."""
+class Opened:
+    """A response, with as little as a pool asks of one. Making urllib3's own would take 6% of a short call."""
 
-    def __init__(self, inner: ResponseReader) -> None:
-        super().__init__(status=inner.status, preload_content=False)
-        self.inner = inner
+    headers: ClassVar[Mapping[str, str]] = {}
+    version_string, length_remaining = "HTTP/1.1", None
+    release_conn: Any = HTTPResponse.release_conn
+
+    def __init__(self, connection: _Connection, reader: ResponseReader) -> None:
+        self.connection, self.reader, self.status = connection, reader, reader.status
 
 
 class _Connection(connectionpool.HTTPConnection):  # type: ignore[name-defined,misc]
     """Its base is taken from `connectionpool`, where vcrpy leaves it alone."""
 
-    response_class = ResponseReader
-
     def _new_conn(self) -> socket.socket:
         """The one private name of urllib3 that exarch uses. Its own SOCKS support overrides it in the same way."""
         return sending.interrupter.dial(self.host, self.port, self.timeout)
 
-    def request(self, *arguments: Any, **options: Any) -> None:
+    def request(self, method: str, url: str, body: Any, headers: Mapping[str, str], **_: object) -> None:
+        """`headers` are all that is sent. A short request takes one write, where urllib3's own would take two."""
+        head, self._is_head_only = _head(method, url, headers), method == "HEAD"
         if self.sock is None:
             self.connect()
         interrupter = sending.interrupter
         interrupter.hold(self.sock)
-        self.timeout = interrupter.send_timeout  # for the upload, and then for the response's headers
-        super().request(*arguments, **options)
+        if self.sock.gettimeout() != interrupter.send_timeout:  # for the upload, and then for the response's headers
+            self.sock.settimeout(interrupter.send_timeout)
+        if isinstance(body, bytes) and len(body) <= _WORTH_COPYING:
+            self.send(head + body)
+        else:
+            self.send(head)
+            if body is not None:
+                self.send(body)
         sending.is_written = True
 
-    def getresponse(self) -> _Opened:
-        """urllib3's own would copy the headers twice and wrap each read, which is a tenth of a short call."""
-        return _Opened(super(connectionpool.HTTPConnection, self).getresponse())  # type: ignore[attr-defined,misc]
+    def getresponse(self) -> Opened:
+        return Opened(self, ResponseReader(self.sock, is_head_only=self._is_head_only))
+
+
+def _head(method: str, url: str, headers: Mapping[str, str]) -> bytes:
+    lines = [f"{method} {url} HTTP/1.1", *map(": ".join, headers.items()), "\r\n"]
+    head = "\r\n".join(lines).encode("latin-1")
+    if not head.count(b"\r") == head.count(b"\n") == len(lines):
+        raise ValueError("A header holds a line break.")  # it is not quoted, since it may be a key
+    return head
 
 
 class _SecureConnection(_Connection, connectionpool.HTTPSConnection):  # type: ignore[name-defined,misc]
     pass
 
 
+class _Idle(deque[Any]):
+    """A pool's connections, the latest first. Nobody waits for one, so it needs none of a LifoQueue's locking."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+
+    def get(self, block: bool, timeout: float | None = None) -> Any:
+        try:
+            return self.pop()
+        except IndexError:
+            raise queue.Empty from None
+
+    def put(self, connection: Any, block: bool = False) -> None:
+        if len(self) >= self._most:
+            raise queue.Full
+        self.append(connection)
+
+    qsize = deque.__len__
+
+
 class _Pool(connectionpool.HTTPConnectionPool):
     ConnectionCls = _Connection
+    QueueCls: Any = _Idle
 
 
 class _SecurePool(connectionpool.HTTPSConnectionPool):
     ConnectionCls = _SecureConnection
+    QueueCls: Any = _Idle
 
 
 POOL_CLASSES = {"http": _Pool, "https": _SecurePool}

@@ -38,36 +38,39 @@ class _Message:
     def on_headers_complete(self) -> None:
         if (status := self.parser.get_status_code()) >= 200:  # any other is followed by the real one
             self.status, self.keeps_alive = status, self.parser.should_keep_alive()
-            self.fields = {
-                name.lower().decode("latin-1"): value.decode("latin-1") for name, value in self._raw_fields.items()
-            }
+            if raw := self._raw_fields:  # decoding them one by one takes twice as long
+                names, values = b"\n".join(raw).lower().decode("latin-1"), b"\n".join(raw.values()).decode("latin-1")
+                self.fields = dict(zip(names.split("\n"), values.split("\n"), strict=True))
 
     def on_message_complete(self) -> None:
         self.is_complete = bool(self.status)
 
 
-class ResponseReader(http.client.HTTPResponse):
-    """Only `status`, `fields` and `read1` tell of the response. The base class keeps the socket open until `close`."""
+class ResponseReader:
+    """Making one waits for the headers. It is as much of a file as urllib3 needs to decompress a body."""
 
-    fields: dict[str, str]
-    """The headers, with their names in lower case."""
+    __slots__ = ("_is_garbled", "_message", "_sock", "closed", "fields", "next_timeout", "status")
 
-    def __init__(self, sock: socket.socket, debuglevel: int = 0, method: str | None = None) -> None:
-        super().__init__(sock, debuglevel, method)
-        self._receive, self._is_head_only = sock.recv, method == "HEAD"
-        self._message = _Message()
-        self._is_garbled = False
-
-    def begin(self, **_: object) -> None:
-        message, received = self._message, 0
+    def __init__(self, sock: socket.socket, *, is_head_only: bool) -> None:
+        message, received = _Message(), 0
+        self._sock, self._message = sock, message
+        self._is_garbled = self.closed = False
+        self.next_timeout: float | None = None
+        """It is given to the socket only if there is more to wait for, since that takes a system call."""
         while not message.status:
             if self._is_garbled or received > LARGEST_HEAD:
                 raise http.client.BadStatusLine("")
             if not (size := self._parse_more()):
                 raise http.client.RemoteDisconnected("")
             received += size
-        self.status, self.fields, self.will_close = message.status, message.fields, not message.keeps_alive
-        message.is_complete |= self._is_head_only or message.status in _HAVE_NO_BODY
+        self.status, self.fields = message.status, message.fields
+        """The headers, with their names in lower case."""
+        message.is_complete |= is_head_only or message.status in _HAVE_NO_BODY
+
+    @property
+    def is_reusable(self) -> bool:
+        """Whether the connection can carry another request."""
+        return self._message.is_complete and self._message.keeps_alive and not self._is_garbled
 
     def read1(self, n: int | None = -1) -> bytes:
         """All of the body that has arrived, whatever `n` is, or b"" at its end."""
@@ -88,8 +91,13 @@ class ResponseReader(http.client.HTTPResponse):
         pieces.clear()
         return body
 
+    read = read1
+
     def _parse_more(self) -> int:
-        data = self._receive(_MOST_AT_ONCE)
+        if self.next_timeout is not None:
+            self._sock.settimeout(self.next_timeout)
+            self.next_timeout = None
+        data = self._sock.recv(_MOST_AT_ONCE)
         try:
             self._message.parser.feed_data(data)
         except HttpParserError, HttpParserUpgrade:
@@ -98,4 +106,4 @@ class ResponseReader(http.client.HTTPResponse):
 
     def close(self) -> None:
         self._message.parser = None  # they hold each other
-        super().close()
+        self.closed = True

@@ -5,12 +5,13 @@ import os
 import ssl
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self, cast
 from urllib.parse import urlsplit
 
 import requests
 import urllib3
 from requests.adapters import HTTPAdapter
+from urllib3.connection import port_by_scheme
 
 from exarch._util.loopback import is_loopback
 from exarch._util.threads import reset_after_fork
@@ -18,7 +19,7 @@ from exarch._util.version import VERSION
 from exarch.errors import ConfigError
 from exarch.transport.base import HttpRequest, HttpResponse, Transport
 from exarch.transport.cancellation import Interrupter
-from exarch.transport.connections import POOL_CLASSES, sending
+from exarch.transport.connections import POOL_CLASSES, Opened, sending
 from exarch.transport.plain_vcrpy import VCRPY
 
 _POOL_SIZE = 256
@@ -59,9 +60,8 @@ class Route(Transport):
         interrupter = sending.interrupter = Interrupter(request.cancel, timeouts.header)
         sending.is_written = False
         try:
-            raw = self._adapter.send(prepared, True, (timeouts.connect, timeouts.header), proxies=self._proxies)
-            interrupter.set_timeout(timeouts.read)
-            return _Streamed(raw, interrupter)
+            raw = self._adapter.send(prepared, True, _timeout(timeouts.connect, timeouts.header), proxies=self._proxies)
+            return _Streamed(cast(Opened, raw), interrupter, timeouts.read)
         except BaseException as error:
             request.never_left = not sending.is_written
             interrupter.cut()
@@ -80,6 +80,21 @@ class Route(Transport):
             return HttpResponse(response.status_code, response.headers, response.content)
 
 
+class _Timeout(urllib3.Timeout):
+    """With no limit on the total it needs no timer, so requests can share one. Each would make and check three."""
+
+    def clone(self) -> Self:
+        return self
+
+    def start_connect(self) -> float:
+        return 0.0
+
+
+@lru_cache(maxsize=16)
+def _timeout(connect: float, header: float) -> Any:
+    return _Timeout(connect=connect, read=header)
+
+
 def _prepared(request: HttpRequest) -> requests.PreparedRequest:
     prepared, body = requests.PreparedRequest(), request.body
     headers = {"User-Agent": _USER_AGENT, **request.headers}
@@ -90,38 +105,40 @@ def _prepared(request: HttpRequest) -> requests.PreparedRequest:
 
 
 class _Streamed(HttpResponse):
-    __slots__ = ("_body", "_interrupter", "_raw", "_read")
+    __slots__ = ("_interrupter", "_opened", "_read", "_reader")
 
-    def __init__(self, raw: Any, interrupter: Interrupter) -> None:
-        self._raw, self._body, self._interrupter = raw, raw.inner, interrupter
-        self.status, self.headers = raw.status, raw.inner.fields
+    def __init__(self, opened: Opened, interrupter: Interrupter, timeout: float) -> None:
+        reader: Any = opened.reader
+        self._opened, self._reader, self._interrupter = opened, opened.reader, interrupter
+        self.status, self.headers, self._read, reader.next_timeout = reader.status, reader.fields, reader.read1, timeout
         self.headers.pop("set-cookie", None)
-        self._read = raw.inner.read1
         if coding := self.headers.get("content-encoding"):  # none is asked for
             headers = {"content-encoding": coding}
-            self._read = urllib3.HTTPResponse(raw.inner, headers, preload_content=False, decode_content=True).read1
+            self._read = urllib3.HTTPResponse(reader, headers, preload_content=False, decode_content=True).read1
 
     def read(self) -> bytes:
         try:
             chunk: bytes = self._read(_CHUNK)
         except (OSError, *_NOT_OS_ERRORS) as error:
             raise requests.ConnectionError from error
-        if not chunk:
-            self._body.close()
-            self._interrupter.release()  # first, so that a late cancel cannot hit the connection's next user
-            self._raw.release_conn()
+        if not chunk and self._interrupter.sock:
+            self._give_back(reusable=self._reader.is_reusable)
         return chunk
 
     def set_timeout(self, seconds: float) -> None:
-        self._interrupter.set_timeout(seconds)
+        self._reader.next_timeout = seconds
 
     def close(self) -> None:
         if self._interrupter.sock:
             self._interrupter.cut()  # closing alone tells the server nothing while a forked child has the socket too
-            self._interrupter.release()
-            self._body.close()
-            self._raw.close()
-            self._raw.release_conn()
+            self._give_back(reusable=False)
+
+    def _give_back(self, *, reusable: bool) -> None:
+        self._reader.close()
+        self._interrupter.release()  # first, so that a late cancel cannot hit the connection's next user
+        if not reusable:
+            self._opened.connection.close()
+        self._opened.release_conn()
 
 
 class _Adapter(HTTPAdapter):
@@ -142,8 +159,18 @@ class _Adapter(HTTPAdapter):
             manager = self.proxy_manager_for(proxy, **secure_proxy) if proxy else self.poolmanager
             manager.pool_classes_by_scheme = POOL_CLASSES
             tls = {"ssl_context": _tls_context(self._ca)} if self._origin.startswith("https:") else {}
+            address = urllib3.util.parse_url(self._origin)
+            is_usual_port = address.port == port_by_scheme.get(address.scheme or "")
+            self._host = address.host if is_usual_port else address.netloc
             self._pool = manager.connection_from_url(self._origin, pool_kwargs=tls)
         return self._pool
+
+    def add_headers(self, request: Any, **_: Any) -> None:
+        """What http.client would add. A gateway's user may have named another host."""
+        headers = request.headers
+        if "host" not in map(str.lower, headers):
+            request.headers = headers = {"Host": self._host, **headers}
+        headers["Accept-Encoding"] = "identity"
 
     def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
         """The pool's TLS context verifies, without loading the CAs again for each connection."""

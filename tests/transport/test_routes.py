@@ -11,6 +11,8 @@ import vcr
 from vcr.errors import CannotOverwriteExistingCassetteException
 
 from exarch import ApiError, Cancel, CancelledError, ConfigError, ExarchError, Request, Timeouts, TransientError
+from exarch.transport.base import HttpRequest
+from exarch.transport.network import Network
 from tests.support.asking import HELLO, ONCE, raised
 from tests.support.command import python
 from tests.support.proxy import Proxy
@@ -77,6 +79,33 @@ def test_the_body_is_waited_for_by_the_read_timeout(vendor, secure, bureau, tls)
     assert "timed out" in str(hasty.complete(HELLO, id).cut_short)
 
 
+def test_a_connections_next_request_has_its_own_timeouts(vendor, provider):
+    def after_a_pause(seconds, *frames):
+        yield from frames
+        time.sleep(seconds)
+
+    vendor.answer(Answer(after_a_pause(0.02, *frames("openai", Turn("First.")))), lambda _: time.sleep(0.4) or "Next.")
+    assert [provider.complete(HELLO).text for _ in range(2)] == ["First.", "Next."]
+    assert len(vendor.posts) == 2
+
+
+@pytest.mark.parametrize("name", [None, "Host", "host"])
+@pytest.mark.parametrize("size", [1, 100_000])
+def test_a_request_names_one_host_and_arrives_whole(vendor, name, size):
+    vendor.connect(headers={name: "gateway.invalid"} if name else None).ask(prompt := "x" * size)
+    headers = vendor.last.headers
+    assert headers["host"] == ("gateway.invalid" if name else vendor.origin.removeprefix("http://"))
+    assert (headers["accept-encoding"], vendor.last.body["messages"][0]["content"]) == ("identity", prompt)
+
+
+@pytest.mark.parametrize("value", ["secret\r\nX-Other: 1", "secret\nX-Other: 1", "secret\r"])
+def test_a_line_break_in_a_header_is_neither_sent_nor_quoted(vendor, value):
+    request = HttpRequest("GET", f"{vendor.url}/models", {"X-Key": value}, None, Timeouts(), Cancel())
+    with pytest.raises(ValueError, match=r"^A header holds a line break\.$"):
+        Network().send(request)
+    assert request.never_left and not vendor.gets
+
+
 def test_a_broken_tls_connection_does_not_spoil_the_threads_next(secure, authority, bureau):
     provider = secure.connect(bureau=bureau, retry=ONCE)
     provider.complete(HELLO)
@@ -141,6 +170,7 @@ def test_https_is_tunnelled_and_can_still_be_cancelled(far, authority, bureau, m
     assert base64.b64encode(b"me:p@ss") in proxy.heads[0]
     assert KEY.encode() not in proxy.heads[0]
     assert "proxy-authorization" not in far.last.headers
+    assert far.last.headers["host"] == FAR
 
 
 @pytest.mark.parametrize("variable", ["http_proxy", "ALL_PROXY"])
