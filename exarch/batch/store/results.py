@@ -20,6 +20,10 @@ class Results:
         self._slots[row] = self.spool.append(line)
         self.states[row] = state
 
+    def place(self, row: int, slot: int, state: int) -> None:
+        """For a line that is in the spool already."""
+        self._slots[row], self.states[row] = slot, state
+
     def line(self, row: int) -> bytes | None:
         return self.spool[self._slots[row]] if self.states[row] else None
 
