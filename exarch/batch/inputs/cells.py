@@ -36,18 +36,22 @@ def _kind_of_type(cls: type) -> str:
 
 
 def sheet_kind(value: Any, number_format: str) -> str:
-    if isinstance(value, int | float):
-        return "boolean" if isinstance(value, bool) else f"number:{number_format}"
+    if type(value) in (int, float):
+        return f"number:{number_format}"
+    if isinstance(value, bool):
+        return "boolean"
     return f"{kind_of(value)}:{number_format}"
 
 
 def sheet_text(value: Any, number_format: str) -> str:
     """The cell much as the sheet shows it, but with no digit rounded away, and dates in ISO form."""
+    if type(value) is int and number_format == "General":
+        return str(value)
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime):
         return str(value.date() if value.time() == time() else value)
-    if not isinstance(value, int | float) or (number_format == "General" and isinstance(value, int)):
+    if not isinstance(value, int | float):
         return str(value)
     before, digits, decimals, percent, after = _parsed(number_format)
     number = abs(Decimal(value if isinstance(value, int) else f"{value:.15g}"))  # a spreadsheet keeps 15 digits

@@ -56,9 +56,7 @@ class Delimited:
     def records(self, wanted: Wanted) -> Iterator[Record]:
         way = self if self.delimiter != "\t" or self._quotes_hold() else replace(self, quoted=False)
         head = way.head()
-        lines = way._lines(strict=True)
-        if not self.header_line:
-            lines = way._unswallowed(lines)
+        lines = way._lines(strict=True, may_swallow=bool(self.header_line))
         if header := table.find_header(head, wanted):
             lines = self._unshifted(lines, header)
         return table.records(lines, head, wanted, self.file.place, self.header_line)
@@ -66,14 +64,17 @@ class Delimited:
     def _unshifted(self, lines: Iterator[Line], header: Line) -> Iterator[Line]:
         """Rows may all end in a separator. If only some do, a stray one has pushed their cells to the right."""
         longer, exact = None, False
-        for number, cells in lines:
-            if number > header[0] and len(cells) > len(header[1]):
-                longer = longer or ((number, len(cells)) if table.width(cells) else None)
-            elif number > header[0] and not exact:
-                exact = len(cells) == len(header[1]) and cells != header[1] and bool(table.width(cells))
-            if longer and exact:
-                raise table.ragged(self.file.place(longer[0]), longer[1], header)
-            yield number, cells
+        start, names = header
+        for line in lines:
+            number, cells = line
+            if number > start and (not exact or len(cells) > len(names)):
+                if len(cells) > len(names):
+                    longer = longer or ((number, len(cells)) if table.width(cells) else None)
+                else:
+                    exact = len(cells) == len(names) and cells != names and bool(table.width(cells))
+                if longer and exact:
+                    raise table.ragged(self.file.place(longer[0]), longer[1], header)
+            yield line
 
     def _quotes_hold(self) -> bool:
         """A spreadsheet's TSV quotes its cells as CSV does. Other programs' has no quoting, and a quote is text."""
@@ -83,16 +84,13 @@ class Delimited:
             return False
         return True
 
-    def _unswallowed(self, lines: Iterator[Line]) -> Iterator[Line]:
+    def _check_unswallowed(self, number: int, cells: list[str]) -> None:
         """Two stray quotes make one valid cell of all the rows between them."""
-        for number, cells in lines:
-            joined = self.delimiter.join(cells)
-            if ("\n" in joined or "\r" in joined) and self._could_be_rows(joined, cells):
-                raise InputError(
-                    f"{self.file.place(number)} opens a quote that takes in the next lines, which could be rows. "
-                    "Remove the quote, or if the cell is meant to hold them, name the header's line with --header-line."
-                )
-            yield number, cells
+        if self._could_be_rows(self.delimiter.join(cells), cells):
+            raise InputError(
+                f"{self.file.place(number)} opens a quote that takes in the next lines, which could be rows. "
+                "Remove the quote, or if the cell is meant to hold them, name the header's line with --header-line."
+            )
 
     def _could_be_rows(self, joined: str, cells: list[str]) -> bool:
         """Whether each of a row's lines would be as wide as it, with figures where it has them, if quotes were text."""
@@ -103,7 +101,7 @@ class Delimited:
             return False
         return all(table.FIGURE.fullmatch(row[at] or "0") for row in rows for at in figures)
 
-    def _lines(self, *, strict: bool) -> Iterator[Line]:
+    def _lines(self, *, strict: bool, may_swallow: bool = True) -> Iterator[Line]:
         reader = csv.reader(
             self.file.lines(newline=""),
             delimiter=self.delimiter,
@@ -114,8 +112,10 @@ class Delimited:
         number = 1
         try:
             for cells in reader:
+                if (last := reader.line_num) > number and not may_swallow:
+                    self._check_unswallowed(number, cells)
                 yield number, cells
-                number = reader.line_num + 1
+                number = last + 1
         except csv.Error:
             if strict:
                 raise InputError(

@@ -28,6 +28,14 @@ def read_json(file: TextFile) -> Iterator[Record]:
     number, begun, in_array = 1, False, False
     for text in lines:
         at = 0
+        if text.startswith("{"):  # as nearly every line does, with nothing after its object
+            place = file.place(number)
+            row, text, start, at = _decode(text, 0, lines, place)
+            yield Record(place, row, number)
+            begun, number = True, number + text.count("\n", start, at)
+            if text[at:] == "\n":
+                number += 1
+                continue
         while found := _NEXT.search(text, at):
             number += text.count("\n", at, found.start())
             place = file.place(number)

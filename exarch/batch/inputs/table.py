@@ -82,20 +82,23 @@ def records(
     names = unique(name or f"column {at}" for at, name in enumerate(header, 1))
     folded = list(map(fold, header))
     known = set(folded)
+    initials = {name[:1] for name in folded}
     last: Line = (0, [])
     gap, layouts = 0, Layouts()
     for number, cells in lines:
         if number <= start:
             continue
-        if not any(map(str.strip, cells)):
+        if not "".join(cells).strip():
             gap += bool(cells) or len(names) == 1  # an empty line is a row only where a row has no separator
             continue
         if len(cells) != len(names):
             if len(cells) <= needed or width(cells[len(names) :]):
                 raise ragged(place(number), len(cells), (start, names))
             cells[:] = [*cells[: len(names)], *[""] * (len(names) - len(cells))]
-        if len(names) > 1 and fold(cells[0]) in known and set(map(fold, cells)) == known:  # files were joined
-            if list(map(fold, cells)) == folded:
+        first = cells[0]
+        may_be_a_name = not first.isascii() or first.lstrip()[:1].lower() in initials  # quicker than folding it
+        if may_be_a_name and len(names) > 1 and fold(first) in known and set(map(fold, cells)) == known:
+            if list(map(fold, cells)) == folded:  # files were joined
                 continue
             raise InputError(f"{place(number)} repeats the header in another order. Give every row the same order.")
         row = dict(zip(names, cells, strict=True))

@@ -1,16 +1,16 @@
 """A text file's numbered lines."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from io import StringIO
+from itertools import chain, count
 from pathlib import Path
 
 from exarch.batch.inputs.row import LARGEST_ROW
 from exarch.errors import InputError
 
 _REMEDY = "Save it as UTF-8, or name its encoding with --encoding, such as cp1252, cp1250, cp1251 or mac_roman."
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_SAMPLE = 16 * 1024
+_SAMPLE, _BLOCK = 16 * 1024, 8 * 1024
 _SURE = 0.2
 """chardet gives a few sentences in their own code page 0.25 to 0.9, and a wrong guess under 0.15."""
 
@@ -28,21 +28,31 @@ class TextFile:
         return self.lines(newline=None)
 
     def lines(self, newline: str | None) -> Iterator[str]:
+        return chain.from_iterable(self._blocks(newline))
+
+    def _blocks(self, newline: str | None) -> Iterator[Iterable[str]]:
+        """Whole lines, checked many at once. A fault is raised only when its line is reached."""
         number = 0
         try:
             with self._path.open(encoding=self._encoding, errors="surrogateescape", newline=newline) as file:
-                for number, line in enumerate(iter(partial(file.readline, LARGEST_ROW + 1), ""), 1):
-                    if len(line) > LARGEST_ROW:
-                        raise InputError(f"{self.place(number)} is longer than {LARGEST_ROW >> 20} MB. Split it.")
-                    if "\0" in line:
-                        raise InputError(f"{self.place(number)} holds a NUL byte, so it is not plain text. Remove it.")
-                    if not line.isascii() and _UNDECODED.search(line):
-                        raise self._invalid(number)
-                    yield line.lstrip("\ufeff")  # joined files have a mark further down too
+                while block := file.read(_BLOCK) + file.readline(LARGEST_ROW + 1):
+                    lines = StringIO(block, newline="").readlines()
+                    is_clean = len(block) <= LARGEST_ROW and "\0" not in block and "\ufeff" not in block
+                    yield lines if is_clean and _is_decoded(block) else map(self._checked, lines, count(number + 1))
+                    number += len(lines)
         except LookupError:
             raise InputError(f"{self._encoding!r} is not an encoding. Try one such as utf-8 or cp1251.") from None
         except UnicodeError:
             raise self._invalid(number + 1) from None
+
+    def _checked(self, line: str, number: int) -> str:
+        if len(line) > LARGEST_ROW:
+            raise InputError(f"{self.place(number)} is longer than {LARGEST_ROW >> 20} MB. Split it.")
+        if "\0" in line:
+            raise InputError(f"{self.place(number)} holds a NUL byte, so it is not plain text. Remove it.")
+        if not _is_decoded(line):
+            raise self._invalid(number)
+        return line.lstrip("\ufeff")  # joined files have a mark further down too
 
     def _invalid(self, number: int) -> InputError:
         return InputError(f"{self.place(number)} is not valid {self._encoding.upper().removesuffix('-SIG')}. {_REMEDY}")
@@ -69,3 +79,12 @@ class TextFile:
                 if (not line.isascii() or 0 in line) and len(sample := sample + line) >= _SAMPLE:
                     break
         return sample
+
+
+def _is_decoded(text: str) -> bool:
+    """A byte that could not be decoded is there as a surrogate."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True

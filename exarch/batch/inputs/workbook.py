@@ -20,7 +20,8 @@ from exarch.errors import InputError
 LARGEST_UNPACKED = 2 * 1024**3
 Merges = dict[int, list[tuple[int, int]]]
 """By the line where they begin, each merged cell's column and last line."""
-_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
+_EMPTY = "", ""
+_ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
 _MERGE = re.compile(rb"mergeCell\s+ref=[\"']([A-Z]+\d+:[A-Z]+\d+)[\"']\s*/?>")
 
 
@@ -66,9 +67,9 @@ class Workbook:
             yield from table.records(self._lines(pages[title], below, used), head, wanted, self._place, header_line)
 
     def _open(self, *, values: bool) -> Any:
-        from openpyxl.reader.excel import ExcelReader
+        from exarch.batch.inputs.workbook_reader import Reader
 
-        reader: Any = ExcelReader(self._files.enter_context(self._path.open("rb")), read_only=True, data_only=values)
+        reader: Any = Reader(self._files.enter_context(self._path.open("rb")), read_only=True, data_only=values)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
             reader.read()
         for page in reader.wb.worksheets:
@@ -83,15 +84,15 @@ class Workbook:
         """By column, the last line of a merged cell, and what it shows."""
         width = max(chain(used, (at for begun in merges.values() for at, _ in begun)), default=0) + 1
         for number, cells in enumerate(page.rows, 1):
-            if empty := [at for at in used if at < len(cells) and _may_be_a_formula(cells[at])]:
+            shown = list(map(_shown, cells))
+            if _EMPTY in shown and (empty := [at for at in used if at < len(cells) and _may_be_a_formula(cells[at])]):
                 written = next(row for at, row in self._formulas if at == number)
                 if any(written[at].data_type == "f" for at in empty):
                     raise InputError(
                         f"{self._place(number)} has a formula whose result was never saved. "
                         "Open the workbook in a spreadsheet program, and save it again."
                     )
-            shown = [_shown(cell) for cell in cells]
-            shown += [("", "")] * (width - len(shown))
+            shown += [_EMPTY] * (width - len(shown))
             if covering or number in merges:
                 covering = {at: cover for at, cover in covering.items() if cover[0] >= number}
                 for at, (_, merged) in covering.items():
@@ -134,11 +135,11 @@ def _may_be_a_formula(cell: Any) -> bool:
 
 def _shown(cell: Any) -> tuple[str, str]:
     """Its text and its kind."""
-    value = cell.value
-    if value is None or isinstance(value, str):
-        text = value or ""
-        if "_x" in text:
-            text = _CONTROL.sub(lambda found: chr(int(found[1], 16)), text)
-        return text.replace("\r\n", "\n"), ""
+    if (value := cell.value) is None:
+        return _EMPTY
+    if isinstance(value, str):
+        if "_x" in value:
+            value = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), value)
+        return value.replace("\r\n", "\n"), ""
     number_format = cell.number_format or "General"
     return sheet_text(value, number_format), sheet_kind(value, number_format)
