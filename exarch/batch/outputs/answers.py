@@ -10,8 +10,8 @@ from pydantic_core import from_json
 
 from exarch.batch.inputs.source import Source
 from exarch.batch.store import lines
-from exarch.batch.store.lines import Line
 from exarch.batch.store.results import DONE, Results
+from exarch.batch.store.saved_line import SavedLine, decode_line
 from exarch.types.schema import Schema
 
 
@@ -22,8 +22,8 @@ class Answers:
     schema: Any = None
     own_schemas: Mapping[int, Any] = field(default_factory=dict)
 
-    def line(self, index: int) -> Line | None:
-        return None if (data := self.results.line(index)) is None else from_json(data)
+    def line(self, index: int) -> SavedLine | None:
+        return None if (data := self.results.line(index)) is None else decode_line(data)
 
     def schema_of(self, index: int) -> Any:
         return self.own_schemas.get(index, self.schema)

@@ -4,17 +4,19 @@ import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from enum import Enum
-from itertools import chain
+from itertools import batched, chain
 from typing import Any, NamedTuple
 
+from msgspec import UNSET
 from pydantic_core import from_json
 
 from exarch._util import jsonio
 from exarch.batch.inputs.cells import kind_of, restored
-from exarch.batch.inputs.row import Layout
 from exarch.batch.outputs.answers import Answers
 from exarch.batch.outputs.result import NOT_RUN, typed_value
 from exarch.batch.store.results import DONE, FAILED, PENDING, SKIPPED
+from exarch.batch.store.saved_line import SavedAnswer, SavedUsage, decode_answer
+from exarch.types.reply import StopReason
 
 INPUT, FIELD, OWN = range(3)
 Key = tuple[int, str]
@@ -25,7 +27,9 @@ _RESERVED = ("text", "stop_reason", "input_tokens", "output_tokens", "cost", "er
 _OWN = (*_RESERVED, "row_status", "served_model")
 _STATUS = {FAILED: "failed", PENDING: "pending", SKIPPED: "skipped", DONE: "done"}
 _PROBABILITY = ".p_"
-_CHUNK_ROWS, _CHUNK_BYTES = 2048, 8 * 1024 * 1024
+_CHUNK_LINES, _CHUNK_BYTES = 2048, 8 * 1024 * 1024
+_STOP_REASONS: dict[StopReason | None, str] = {reason: reason.value for reason in StopReason}
+_CANCELLED = {"type": "CancelledError", "message": NOT_RUN}
 
 
 class Chunk(NamedTuple):
@@ -34,6 +38,7 @@ class Chunk(NamedTuple):
     columns: dict[Key, list[Any]]
     gaps: list[int]
     row_kinds: list[dict[str, str]]
+    """Empty if no row has any."""
 
     def cells(self, key: Key) -> list[Any]:
         """As JSON holds them."""
@@ -61,31 +66,61 @@ class Columns:
         self._with_inputs = for_export or answers.source.from_file or answers.source.loaded
         self._filled: dict[Key, bool] = {}
         """Each column so far, and whether it has had a value."""
-        self._bytes_read = 0
 
     def chunks(self) -> Iterator[Chunk]:
-        source = self._answers.source
-        rows, layouts = list[tuple[Cells, Cells, Cells]](), list[Layout]()
-        for first in range(0, len(source), source.samples):
-            rows.append(self._row(first))
-            layouts.append(source.layout(first))
-            if self._bytes_read > _CHUNK_BYTES or len(rows) == _CHUNK_ROWS:
-                yield self._chunk(rows, layouts)
-                rows, layouts, self._bytes_read = [], [], 0
-        if rows:
-            yield self._chunk(rows, layouts)
+        source, results = self._answers.source, self._answers.results
+        start, size, lines = 0, 0, list[SavedAnswer]()
+        for index, state in enumerate(results.states):
+            if data := results.line(index):
+                line = decode_answer(data)
+                lines.append(_unanswered(line.input) if state == SKIPPED else line)
+            else:
+                lines.append(_unanswered(from_json(data := source[index]), None if self._for_export else _CANCELLED))
+            size += len(data)
+            if (size > _CHUNK_BYTES or len(lines) >= _CHUNK_LINES) and not len(lines) % source.samples:
+                yield self._chunk(start, lines)
+                start, size, lines = index + 1, 0, []
+        if lines:
+            yield self._chunk(start, lines)
 
-    def _chunk(self, rows: list[tuple[Cells, Cells, Cells]], layouts: list[Layout]) -> Chunk:
-        columns = {
-            (group, name): [row.get(name) for row in part]
-            for group, part in enumerate(zip(*rows, strict=True))
-            for name in dict.fromkeys(chain.from_iterable(part))
-        }
+    def _chunk(self, start: int, lines: list[SavedAnswer]) -> Chunk:
+        source, samples = self._answers.source, self._answers.source.samples
+        states = self._answers.results.states[start : start + len(lines)]
+        if not self._for_export:
+            self._apply_schemas(start, lines, states)
+        fields, own = list(map(self._fields, lines)), _own_columns(lines, states)
+        if samples > 1:
+            fields, own = list(map(_voted, batched(fields, samples, strict=True))), _summed(own, samples)
+        firsts = range(start, start + len(lines), samples)
+        if source.from_file:
+            own["line"] = list(map(source.line, firsts))
+        inputs = [line.input for line in lines[::samples]] if self._with_inputs else []
+        parts = (_by_column([_named(row, "input") for row in inputs]), _by_column(fields), own)
+        columns = {(group, name): cells for group, part in enumerate(parts) for name, cells in part.items()}
         for key, cells in columns.items():
             self._filled[key] = self._filled.get(key) or cells.count(None) < len(cells)
+        layouts = list(map(source.layout, firsts))
         distinct = {id(layout): layout for layout in layouts}
         kinds = {identity: dict(layout.kinds) for identity, layout in distinct.items()}
-        return Chunk(columns, [layout.gap for layout in layouts], [kinds[id(layout)] for layout in layouts])
+        row_kinds = [kinds[id(layout)] for layout in layouts] if any(kinds.values()) else []
+        return Chunk(columns, [layout.gap for layout in layouts], row_kinds)
+
+    def _apply_schemas(self, start: int, lines: list[SavedAnswer], states: bytearray) -> None:
+        for at, line in enumerate(lines):
+            if states[at] == DONE:
+                value, error = typed_value(line, self._answers.schema_of(start + at))
+                line.value = _plain(value)
+                if error:
+                    states[at], line.error = FAILED, {"type": type(error).__name__, "message": error.summary}
+
+    def _fields(self, line: SavedAnswer) -> Cells:
+        fields = _named(line.value, "value")
+        if self._for_export and fields:
+            fields = _flattened(fields, "", {})
+        if line.probabilities:
+            for field, labels in line.probabilities.items():
+                fields = fields | {f"{field}{_PROBABILITY}{label}": chance for label, chance in labels.items()}
+        return fields
 
     def names(self) -> dict[Key, str]:
         """Each column's heading, in order. Call it once the chunks have been read."""
@@ -110,53 +145,31 @@ class Columns:
     def _is_only_null(self, name: str, fields: list[str]) -> bool:
         return not self._filled.get((FIELD, name)) and any(other.startswith(f"{name}.") for other in fields)
 
-    def _row(self, first: int) -> tuple[Cells, Cells, Cells]:
-        source = self._answers.source
-        if source.samples == 1:
-            content, fields, own = self._answer(first)
-        else:
-            contents, *parts = zip(*map(self._answer, range(first, first + source.samples)), strict=True)
-            content, fields, own = contents[0], _voted(parts[0]), _summed(parts[1])
-        if not self._with_inputs or content is None:
-            content = {}
-        elif not isinstance(content, dict):
-            content = {"input": content}
-        if source.from_file:
-            own["line"] = source.line(first)
-        return content, fields, own
 
-    def _answer(self, index: int) -> tuple[Any, Cells, Cells]:
-        answers = self._answers
-        state = answers.results.states[index]
-        data = answers.source[index] if state in (PENDING, SKIPPED) else answers.results.line(index) or b""
-        line, self._bytes_read = from_json(data), self._bytes_read + len(data)
-        if state in (PENDING, SKIPPED):
-            own: Cells = dict.fromkeys(_OWN) | {"row_status": _STATUS[state]}
-            if state == PENDING and not self._for_export:
-                own["error"] = f"CancelledError: {NOT_RUN}"
-            return line, {}, own
-        usage, value = line["usage"], line["value"]
-        problem = line["error"] and f"{line['error'].get('type')}: {line['error'].get('message')}"
-        if not (self._for_export or problem):
-            value, error = typed_value(line, answers.schema_of(index))
-            value, problem = _plain(value), error and f"{type(error).__name__}: {error.summary}"
-        known = not usage.get("unreported_turns")
-        own = {
-            "text": line["text"],
-            "stop_reason": line["stop_reason"],
-            "input_tokens": usage.get("input") if known else None,
-            "output_tokens": usage.get("output") if known else None,
-            "cost": usage.get("cost"),
-            "error": problem,
-            "row_status": "failed" if problem else "done",
-            "served_model": line.get("served_model"),
-        }
-        fields = value if isinstance(value, dict) else {} if value is None else {"value": value}
-        if self._for_export and dict in map(type, fields.values()):
-            fields = dict(_flattened(fields))
-        for field, labels in (line.get("probabilities") or {}).items():
-            fields = fields | {f"{field}{_PROBABILITY}{label}": chance for label, chance in labels.items()}
-        return line["input"], fields, own
+def _unanswered(row: Any, error: Cells | None = None) -> SavedAnswer:
+    return SavedAnswer(input=row, text=None, value=None, stop_reason=None, usage=SavedUsage(), error=error)
+
+
+def _named(value: Any, name: str) -> Cells:
+    return value if isinstance(value, dict) else {} if value is None else {name: value}
+
+
+def _by_column(rows: list[Cells]) -> dict[str, list[Any]]:
+    return {name: [row.get(name) for row in rows] for name in dict.fromkeys(chain.from_iterable(rows))}
+
+
+def _own_columns(lines: list[SavedAnswer], states: bytearray) -> dict[str, list[Any]]:
+    usages = [line.usage for line in lines]
+    return {
+        "text": [line.text for line in lines],
+        "stop_reason": [_STOP_REASONS.get(line.stop_reason) for line in lines],
+        "input_tokens": [None if used.unreported_turns or used.input is UNSET else used.input for used in usages],
+        "output_tokens": [None if used.unreported_turns or used.output is UNSET else used.output for used in usages],
+        "cost": [used.cost for used in usages],
+        "error": [line.error and f"{line.error['type']}: {line.error['message']}" for line in lines],
+        "row_status": [_STATUS[state] for state in states],
+        "served_model": [line.served_model for line in lines],
+    }
 
 
 def _plain(value: Any) -> Any:
@@ -178,12 +191,13 @@ def _plain(value: Any) -> Any:
     return value if is_scalar else str(value)  # such as a URL or a UUID
 
 
-def _flattened(fields: Cells, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flattened(fields: Cells, prefix: str, into: Cells) -> Cells:
     for name, value in fields.items():
         if isinstance(value, dict) and value:
-            yield from _flattened(value, f"{prefix}{name}.")
+            _flattened(value, f"{prefix}{name}.", into)
         else:
-            yield prefix + name, value
+            into[prefix + name] = value
+    return into
 
 
 def _voted(samples: tuple[Cells, ...]) -> Cells:
@@ -200,23 +214,23 @@ def _voted(samples: tuple[Cells, ...]) -> Cells:
     return fields
 
 
-def _summed(samples: tuple[Cells, ...]) -> Cells:
-    def each(name: str) -> list[Any]:
-        return [sample[name] for sample in samples]
-
-    own = {f"text.{number}": text for number, text in enumerate(each("text"), 1)}
+def _summed(own: dict[str, list[Any]], samples: int) -> dict[str, list[Any]]:
+    summed = {f"text.{at + 1}": own["text"][at::samples] for at in range(samples)}
     for name in _OWN[1:]:
+        rows = batched(own[name], samples, strict=True)
         if name in ("input_tokens", "output_tokens", "cost"):
-            own[name] = None if None in each(name) else sum(each(name))
+            summed[name] = [None if None in each else sum(each) for each in rows]
         elif name == "row_status":
-            own[name] = min(each(name), key=list(_STATUS.values()).index)
+            summed[name] = [min(each, key=list(_STATUS.values()).index) for each in rows]
         else:
-            own[name] = "; ".join(dict.fromkeys(filter(None, each(name)))) or None
-    return own
+            summed[name] = ["; ".join(dict.fromkeys(filter(None, each))) or None for each in rows]
+    return summed
 
 
 def text_of_cell(cell: Any) -> str | None:
     """For a format or a column that can hold only text."""
     if cell is None or isinstance(cell, str):
         return cell
-    return jsonio.encode(cell).decode() if isinstance(cell, bool | list | dict) else str(cell)
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    return jsonio.encode(cell).decode() if isinstance(cell, list | dict) else str(cell)

@@ -15,18 +15,17 @@ from exarch.batch.inputs.source import Source
 from exarch.batch.outputs.answers import Answers
 from exarch.batch.outputs.description import INPUT, read_description
 from exarch.batch.outputs.run import Run
-from exarch.batch.store import lines
-from exarch.batch.store.recovery import read_results
+from exarch.batch.store.recovery import read_lines
 from exarch.batch.store.results import DONE, Results
+from exarch.batch.store.saved_line import SavedAnswer, decode_answer, decode_line
 from exarch.batch.store.spending import read_ledger
 from exarch.batch.store.spool import Spool
 from exarch.errors import ConfigError
 from exarch.storage import explained
 from exarch.types.schema import Schema
-from exarch.types.usage import NOTHING_SPENT, Usage
+from exarch.types.usage import NOTHING_SPENT
 
-_Row = tuple[bytes, int | None, Layout]
-_UNKNOWN: _Row = (b"null", None, PLAIN)
+_UNKNOWN = b"null"
 
 
 def load(path: str | os.PathLike[str], schema: Any = None) -> Run:
@@ -45,7 +44,7 @@ def load(path: str | os.PathLike[str], schema: Any = None) -> Run:
         answers = _answers(saved, folder / INPUT, jsonio.dig(last, "samples") or 1)
     answers.schema = job.get("schema") if schema is None else schema
     if usage.input + usage.output < saved.tokens:  # the output came without its folder
-        usage = sum((Usage.from_json(from_json(data)["usage"]) for data in saved), NOTHING_SPENT)
+        usage = sum((saved[slot].usage.restored() for slot in range(len(saved.rows))), NOTHING_SPENT)
     run = Run(answers, usage)
     run.job = job or None
     return run
@@ -55,56 +54,60 @@ class _Lines:
     """After a kill they may be in any order, and a row may have several."""
 
     def __init__(self, out: Path) -> None:
-        self.data, self.inputs = Spool(), Spool()
+        self.data = Spool()
         self.rows, self.samples, self.source_lines, self.states = array("q"), array("q"), array("q"), bytearray()
-        self.tokens = 0
-        for data, line in read_results(out):
-            if line and 0 <= line["row"] < MOST_ROWS and 0 <= line.get("sample", 0) < MOST_ROWS // (line["row"] + 1):
+        self.tokens: float = 0
+        for data, line in read_lines(out, decode_line):
+            if line and 0 <= line.row < MOST_ROWS and line.sample < MOST_ROWS // (line.row + 1):
                 self.data.append(data)
                 self.data.shed()
-                self.inputs.append(jsonio.encode(line["input"]))
-                self.inputs.shed()
-                self.rows.append(line["row"])
-                self.samples.append(line.get("sample", 0))
-                self.source_lines.append(line.get("line", 0))
-                self.states.append(lines.state_of(line))
-                self.tokens += line["usage"].get("input", 0) + line["usage"].get("output", 0)
+                self.rows.append(line.row)
+                self.samples.append(line.sample)
+                self.source_lines.append(line.line)
+                self.states.append(line.state)
+                self.tokens += (line.usage.input or 0) + (line.usage.output or 0)
 
-    def __iter__(self) -> Iterator[bytes]:
-        return (self.data[slot] for slot in range(len(self.rows)))
+    def __getitem__(self, slot: int) -> SavedAnswer:
+        return decode_answer(self.data[slot])
 
 
 def _answers(saved: _Lines, inputs: Path, samples: int) -> Answers:
     source = Source(samples := max(samples, max(saved.samples, default=0) + 1))
 
-    def add(row: _Row) -> None:
-        source.from_file |= bool(row[1])
+    def add(shown: bytes, line: int | None, layout: Layout = PLAIN) -> None:
+        source.from_file |= bool(line)
         for _ in range(samples):
-            source.append(*row)
+            source.append(shown, line, layout)
 
     for row in _saved_rows(inputs):
-        add(row)
+        add(*row)
     known = len(source) // samples
     latest = array("q", [-1]) * (max(saved.rows, default=-1) + 1)
     for slot, number in enumerate(saved.rows):
         latest[number] = slot
     for slot in latest[known:]:
-        add(_UNKNOWN if slot < 0 else (saved.inputs[slot], saved.source_lines[slot], PLAIN))
+        if slot < 0:
+            add(_UNKNOWN, None)
+        else:  # only a sample that has no line is shown from the source
+            add(jsonio.encode(saved[slot].input) if samples > 1 else _UNKNOWN, saved.source_lines[slot])
     results = Results(len(source))
-    for slot, state in enumerate(saved.states):
-        index = saved.rows[slot] * samples + saved.samples[slot]
-        # A run that was killed leaves lines at the places that their rows had in an earlier input.
-        is_its_row = (saved.rows[slot] >= known and latest[saved.rows[slot]] == slot) or (
-            from_json(saved.inputs[slot]) == from_json(source[index])
-        )
-        if is_its_row and (state == DONE or results.states[index] != DONE):
-            results.put(index, saved.data[slot], state)
-            results.spool.shed()
+    results.spool = saved.data
+
+    def is_its_row(slot: int, number: int) -> bool:
+        """A run that was killed leaves lines at the places that their rows had in an earlier input."""
+        if number < known:
+            return bool(saved[slot].input == from_json(source[number * samples]))
+        return slot == latest[number] or saved[slot].input == saved[latest[number]].input
+
+    for slot, (number, sample, state) in enumerate(zip(saved.rows, saved.samples, saved.states, strict=True)):
+        index = number * samples + sample
+        if is_its_row(slot, number) and (state == DONE or results.states[index] != DONE):
+            results.place(index, slot, state)
     source.loaded = True
     return Answers(source, results)
 
 
-def _saved_rows(path: Path) -> Iterator[_Row]:
+def _saved_rows(path: Path) -> Iterator[tuple[bytes, int, Layout]]:
     try:
         with path.open("rb") as file:
             layouts = [Layout(gap, tuple(map(tuple, kinds))) for gap, kinds in from_json(file.readline())["layouts"]]

@@ -7,8 +7,8 @@ from typing import Any
 from exarch._util.text import one_line
 from exarch.batch.outputs.probabilities import Probabilities
 from exarch.batch.store import lines
-from exarch.batch.store.lines import Line
 from exarch.batch.store.results import FAILED, SKIPPED
+from exarch.batch.store.saved_line import SavedAnswer, SavedLine
 from exarch.errors import CancelledError, ExarchError, InvalidReplyError, TruncatedError
 from exarch.types.reply import CutShort, Reply, StopReason, TokenLogprob
 from exarch.types.schema import Schema
@@ -49,33 +49,30 @@ class Result:
         return cls(row, content, None, None, None, Usage(), CancelledError(NOT_RUN), None, source_line, sample)
 
     @classmethod
-    def of(cls, line: Line, source_line: int | None, schema: Any) -> Result:
-        text, usage, state = line["text"], Usage.from_json(line["usage"]), lines.state_of(line)
-        stop_reason = StopReason(line["stop_reason"]) if line["stop_reason"] else None
-        value, error = (None, lines.error_from(line["error"])) if state == FAILED else typed_value(line, schema)
+    def of(cls, line: SavedLine, source_line: int | None, schema: Any) -> Result:
+        text, usage, stop_reason = line.text, line.usage.restored(), line.stop_reason
+        failure = line.error if line.state == FAILED else None
+        value, error = (None, lines.error_from(failure)) if failure else typed_value(line, schema)
         if error:
-            error.usage, error.request_id = usage, line.get("request_id")
+            error.usage, error.request_id = usage, line.request_id
             if text or isinstance(error, TruncatedError | InvalidReplyError):
                 message: Any = {"role": "assistant", "content": text or ""}
                 error.reply = Reply(text or "", message, stop_reason or StopReason.other, usage, None)
-            if isinstance(error, TruncatedError):
-                error.cut_short = error.reply.cut_short = CutShort(
-                    line["error"].get("cut_short", "stalled"), error.summary
-                )
-        started_at, tokens = line.get("started_at"), line.get("logprobs")
+            if failure and isinstance(error, TruncatedError):
+                error.cut_short = error.reply.cut_short = CutShort(failure.get("cut_short", "stalled"), error.summary)
         return cls(
-            *(line["row"], line["input"], text, value, stop_reason, usage, error, line["model"]),
+            *(line.row, line.input, text, value, stop_reason, usage, error, line.model),
             line=source_line,
-            sample=line.get("sample", 0),
-            skipped=state == SKIPPED,
-            account=line.get("account"),
-            served_model=line.get("served_model"),
-            request_id=line.get("request_id"),
-            started_at=datetime.fromisoformat(started_at) if started_at else None,
-            seconds=line.get("seconds"),
-            cached=line.get("cached", False),
-            probabilities=line.get("probabilities"),
-            logprobs=None if tokens is None else list(map(lines.token_from, tokens)),
+            sample=line.sample,
+            skipped=line.state == SKIPPED,
+            account=line.account,
+            served_model=line.served_model,
+            request_id=line.request_id,
+            started_at=datetime.fromisoformat(line.started_at) if line.started_at else None,
+            seconds=line.seconds,
+            cached=line.cached,
+            probabilities=line.probabilities,
+            logprobs=line.logprobs,
         )
 
     @property
@@ -87,11 +84,11 @@ class Result:
         return self.text or ""
 
 
-def typed_value(line: Line, schema: Any) -> tuple[Any, InvalidReplyError | None]:
+def typed_value(line: SavedAnswer, schema: Any) -> tuple[Any, InvalidReplyError | None]:
     """A finished line's value as the schema's type, or with no such type as it was saved."""
-    if schema is None or isinstance(schema, dict) or line["text"] is None or line["stop_reason"] == "tool_calls":
-        return line["value"], None
+    if schema is None or isinstance(schema, dict) or line.text is None or line.stop_reason == "tool_calls":
+        return line.value, None
     try:
-        return Schema.of(schema).parse(line["text"]), None
+        return Schema.of(schema).parse(line.text), None
     except ValueError as problem:  # its validators have changed since
         return None, InvalidReplyError(f"The saved reply no longer matches the schema: {one_line(str(problem))}")

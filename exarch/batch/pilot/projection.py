@@ -49,17 +49,17 @@ def project(
     usages, overnight, seconds = list[Usage](), list[float | None](), list[float]()
     was_live, answered = True, False
     for index in plan.chosen or ():
-        if (line := answers.line(index)) is None or line.get("cached"):
+        if (line := answers.line(index)) is None or line.cached:
             continue
-        usage, is_done = Usage.from_json(line["usage"]), answers.results.states[index] == DONE
+        usage, is_done = line.usage.restored(), answers.results.states[index] == DONE
         if not (is_done or usage.input or usage.output):
             continue  # an outage says nothing of the row
         answered |= is_done
-        was_live &= not line.get("overnight")
+        was_live &= not line.overnight
         usages.append(usage)
-        at_batch_rates = usage.cost if line.get("overnight") else overnight_cost(completers[plan.roles[index]], usage)
+        at_batch_rates = usage.cost if line.overnight else overnight_cost(completers[plan.roles[index]], usage)
         overnight.append(at_batch_rates)
-        seconds += [line["seconds"]] if line.get("seconds") and not line.get("overnight") else []
+        seconds += [line.seconds] if line.seconds and not line.overnight else []
     if not answered:
         return None
     wanted = plan.blank.count(0)

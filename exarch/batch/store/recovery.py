@@ -1,7 +1,7 @@
 """Finding the rows that earlier runs' results belong to, by content."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,33 +14,50 @@ from exarch.batch.store import lines
 from exarch.batch.store.job import Job
 from exarch.batch.store.lines import Line
 from exarch.batch.store.results import DONE, FAILED, SKIPPED, Results
+from exarch.batch.store.saved_line import decode_line
 from exarch.batch.store.spool import Spool
 from exarch.errors import ConfigError
 
 START_AGAIN = "Choose another output file, or start again with --restart (restart=True in code), which keeps a copy."
 
 
+def _as_dict(data: bytes) -> Line:
+    decode_line(data)
+    line: Line = from_json(data)
+    return line
+
+
 def read_results(path: Path) -> Iterator[tuple[bytes, Line | None]]:
+    return read_lines(path, _as_dict)
+
+
+def read_lines[T](path: Path, decode: Callable[[bytes], T]) -> Iterator[tuple[bytes, T | None]]:
     """Each line of one of exarch's files, with None for one that is torn or blank. Any other file is refused."""
     if not path.exists():
         return
     with path.open("rb") as file:
         for number, raw in enumerate(file, 1):
             data = raw.removeprefix(b"\xef\xbb\xbf").strip() + b"\n"  # as an editor may have saved it
-            line = jsonio.decode_or_text(data)
-            if isinstance(line, str) and lines.is_torn(data):
+            try:
+                line = decode(data)
+            except ValueError, RecursionError:
+                _refuse_unless_torn(data, path, number)
                 yield data, None
-            elif (version := lines.version_of(line)) is None:
-                raise ConfigError(
-                    f"{path} is not a batch's output: exarch did not write line {number}, or it has been changed. "
-                    "Nothing was touched. Choose another output file, or remove that line."
-                )
-            elif version > lines.VERSION:
-                raise ConfigError(f"{path} has format version {version}, from a newer exarch. Upgrade exarch.")
             else:
                 yield data, line
                 if data != raw:
                     yield b"", None
+
+
+def _refuse_unless_torn(data: bytes, path: Path, number: int) -> None:
+    found = jsonio.decode_or_text(data)
+    if isinstance(version := jsonio.dig(found, "exarch", "version"), int) and version > lines.VERSION:
+        raise ConfigError(f"{path} has format version {version}, from a newer exarch. Upgrade exarch.") from None
+    if not (isinstance(found, str) and lines.is_torn(data)):
+        raise ConfigError(
+            f"{path} is not a batch's output: exarch did not write line {number}, or it has been changed. "
+            "Nothing was touched. Choose another output file, or remove that line."
+        ) from None
 
 
 class _Stray(NamedTuple):

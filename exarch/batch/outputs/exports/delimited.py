@@ -1,29 +1,38 @@
 """CSV and TSV."""
 
 import csv
-import io
 import re
+from collections.abc import Iterable
+from itertools import compress, count
 from typing import IO, Any
 
 from exarch.batch.outputs.columns import INPUT, Key, text_of_cell
 from exarch.batch.outputs.exports.table import Table
 
+_ANY_SIGN = re.compile(r"\0\s*[-=+@]")
+"""Whether any of a column's cells, each after a NUL, needs a closer look."""
 _FORMULA = re.compile(r"\s*(?![-+]?[\d.,]+%?\Z)[-=+@]")
 _FORMULA_THAT_ACTS = re.compile(r"\s*(=|[-+@].*(\w\(|\|.*!))", re.DOTALL)
 """The input's own cells are changed only for these, so that `@name` and `+44 20…` stay as they were."""
 
 
+class _Lines(list[str]):
+    write = list.append
+
+
 def write_delimited(table: Table, file: IO[bytes], delimiter: str) -> None:
-    with io.TextIOWrapper(file, "utf-8-sig", newline="") as text:  # Excel knows UTF-8 only by its mark
-        writer = csv.writer(text, delimiter=delimiter)
-        writer.writerow(_inert([name], key)[0] for key, name in table.names.items())
-        empty = [""] * len(table.names)
-        for chunk in table:
-            rows = zip(*(_inert(chunk.cells(key), key) for key in table.names), strict=True)
-            for gap, row in zip(chunk.gaps, rows, strict=True):
-                if gap:
-                    writer.writerows([empty] * gap)
-                writer.writerow(row)
+    def written(rows: Iterable[Iterable[Any]]) -> list[str]:
+        """Without their endings, for which the writer would search at each character."""
+        csv.writer(lines := _Lines(), delimiter=delimiter, lineterminator="").writerows(rows)
+        return lines
+
+    header, empty = written([[_inert([name], key)[0] for key, name in table.names.items()], [""] * len(table.names)])
+    file.write(f"{header}\r\n".encode("utf-8-sig"))  # Excel knows UTF-8 only by its mark
+    for chunk in table:
+        lines = written(zip(*(_inert(chunk.cells(key), key) for key in table.names), strict=True))
+        for at in compress(count(), chunk.gaps):
+            lines[at] = f"{empty}\r\n" * chunk.gaps[at] + lines[at]
+        file.write("\r\n".join([*lines, ""]).encode())
 
 
 def _inert(cells: list[Any], key: Key) -> list[Any]:
@@ -32,6 +41,9 @@ def _inert(cells: list[Any], key: Key) -> list[Any]:
     if not kinds.isdisjoint((bool, list, dict)):
         cells = list(map(text_of_cell, cells))
     if str not in kinds:
+        return cells
+    texts = filter(None, cells) if kinds <= {str, type(None)} else map(str, cells)
+    if not _ANY_SIGN.search("\0" + "\0".join(texts)):
         return cells
     runs = (_FORMULA_THAT_ACTS if key[0] == INPUT else _FORMULA).match
     return [f"'{cell}" if type(cell) is str and runs(cell) else cell for cell in cells]

@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from typing import IO, Any
 
+import msgspec
+import pyarrow.json
 import pyarrow.parquet
 
 from exarch.batch.outputs.columns import Chunk, Key, text_of_cell
 from exarch.batch.outputs.exports.table import Table
 
 _DOES_NOT_FIT = (pyarrow.ArrowException, OverflowError)
+_OF_JSON = {bool: pyarrow.bool_(), int: pyarrow.int64(), float: pyarrow.float64(), str: pyarrow.string()}
 
 
 def write_parquet(table: Table, file: IO[bytes]) -> None:
@@ -21,11 +24,26 @@ def write_parquet(table: Table, file: IO[bytes]) -> None:
     schema = pyarrow.schema((name, types[key] or pyarrow.string()) for key, name in table.names.items())
     with pyarrow.parquet.ParquetWriter(file, schema) as writer:
         for chunk in table:
-            columns = [
-                list(map(text_of_cell, chunk.cells(key))) if kind is None else _values(chunk, key)
-                for key, kind in types.items()
-            ]
-            writer.write_batch(pyarrow.record_batch(columns, schema=schema))
+            columns = [_array(chunk, key, kind) for key, kind in types.items()]
+            writer.write_batch(pyarrow.RecordBatch.from_arrays(columns, schema=schema))
+
+
+def _array(chunk: Chunk, key: Key, kind: Any) -> Any:
+    """Plain values go by way of JSON, since `pyarrow.array` imports pandas, which takes as long as 20,000 rows."""
+    values = _texts(chunk.cells(key)) if kind is None else _values(chunk, key)
+    if (kind := kind or pyarrow.string()) not in _OF_JSON.values():
+        return pyarrow.array(values, kind)
+    data = msgspec.json.encode({"cells": values})
+    found = pyarrow.json.read_json(
+        pyarrow.BufferReader(data),
+        pyarrow.json.ReadOptions(use_threads=False, block_size=len(data)),
+        pyarrow.json.ParseOptions(pyarrow.schema({"cells": pyarrow.list_(kind)})),
+    )
+    return found["cells"].chunk(0).values
+
+
+def _texts(cells: list[Any]) -> list[str | None]:
+    return cells if set(map(type, cells)) <= {str, type(None)} else list(map(text_of_cell, cells))
 
 
 def _values(chunk: Chunk, key: Key) -> list[Any]:
@@ -38,6 +56,10 @@ def _type_of(values: list[Any]) -> Any:
     kinds = set(map(type, values)) - {type(None)}
     if str in kinds or (len(kinds) > 1 and kinds != {int, float}):
         return None
+    if not kinds:
+        return pyarrow.null()
+    if kinds in ({bool}, {float}) or (kinds == {int} and max(map(abs, filter(None, values)), default=0) < 2**63):
+        return _OF_JSON[kinds.pop()]
     try:
         return pyarrow.array(values).type
     except _DOES_NOT_FIT:

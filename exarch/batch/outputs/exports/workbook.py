@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import IO, Any
@@ -27,19 +28,33 @@ def write_workbook(table: Table, file: IO[bytes]) -> None:
             sheet.page.set_column(column, column, max(len(name) + 2, 20))  # or a date shows as ###
             sheet.put(0, column, name)
         for chunk in table:
-            columns = [(chunk.values(key), chunk.kinds(key)) for key in table.names]
+            columns = [sheet.prepared(chunk.values(key), chunk.kinds(key)) for key in table.names]
             for at, gap in enumerate(chunk.gaps):
                 if (row := row + gap + 1) >= SHEET_ROWS:
                     raise _too_large(f"{SHEET_ROWS:,} rows")
-                for column, (values, kinds) in enumerate(columns):
-                    if (value := values[at]) is not None and value != "":
-                        sheet.put(row, column, value, kinds[at] if kinds else "")
+                for column, (put, cells) in enumerate(columns):
+                    if (cell := cells[at]) is not None:
+                        put(row, column, cell)
 
 
 class _Sheet:
     def __init__(self, book: Any) -> None:
         self._book, self.page = book, book.add_worksheet("Results")
         self._formats: dict[str, Any] = {"": None, "General": None}
+
+    def prepared(self, values: list[Any], kinds: list[str]) -> tuple[Callable[[int, int, Any], None], list[Any]]:
+        """A column's cells, and what writes one. Where all are alike, none needs a look of its own."""
+        values = [None if value == "" else value for value in values]
+        if kinds:
+            pairs = [None if value is None else (value, kind) for value, kind in zip(values, kinds, strict=True)]
+            return lambda row, column, pair: self.put(row, column, *pair), pairs
+        filled = [value for value in values if value is not None]
+        types = set(map(type, filled))
+        if types == {str} and max(map(len, filled)) <= SHEET_CELL and "<r>" not in "".join(filled):
+            return self.page.write_string, values
+        if types <= {int, float} and max(map(abs, filled), default=0) < _SHEET_DIGITS:
+            return self.page.write_number, values
+        return self.put, values
 
     def put(self, row: int, column: int, value: Any, kind: str = "") -> None:
         if type(value) is str:
