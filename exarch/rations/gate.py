@@ -30,6 +30,8 @@ _LONGEST_NAP = 1.0  # so that a longer hold, a forgotten one, or a laptop's slee
 _REPORT_INTERVAL = 10.0
 _LOOK_INTERVAL = 0.005
 """While there is room, other processes' news may be this many seconds old. No refusal travels faster."""
+_BUSY_LOOK_INTERVAL = 0.1
+"""Replies that come faster than that bring the same news, and each look would hold up every thread."""
 
 
 class Gate(Guarded):
@@ -38,7 +40,7 @@ class Gate(Guarded):
         super().__init__()
         self._state, self._clock, self._shared, self._report = LimitState(account, clock), clock, shared, report
         self._queue: deque[threading.Event] = deque()
-        self._told_until = self._report_due = self._look_due = 0.0
+        self._told_until = self._report_due = self._look_due = self._looked_at = 0.0
 
     def after_fork(self) -> None:
         super().after_fork()
@@ -81,7 +83,8 @@ class Gate(Guarded):
         return self._change(self._state.admit, size, ceiling)
 
     def _look(self) -> None:
-        self._look_due = time.monotonic() + _LOOK_INTERVAL
+        self._looked_at = time.monotonic()
+        self._look_due = self._looked_at + _LOOK_INTERVAL
         if self._shared:
             self._state.tick()
             self._shared.read(self._state)
@@ -127,6 +130,7 @@ class Gate(Guarded):
     def accepted(self, ticket: Ticket, headers: Mapping[str, str]) -> None:
         stated = buckets(headers, self._clock.now())
         with self._lock:
+            self._look_due = min(time.monotonic() + _LOOK_INTERVAL, self._looked_at + _BUSY_LOOK_INTERVAL)
             self._change(self._state.accepted, ticket, stated, must_share=ticket.shared)
 
     def settle(self, ticket: Ticket, outcome: Usage | RefusedError | None) -> None:

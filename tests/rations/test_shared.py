@@ -63,6 +63,18 @@ def test_a_running_process_hears_of_a_hold_and_of_its_end(vendor, provider, anot
     assert running.complete(HELLO).text and provider.complete(HELLO).text
 
 
+def test_a_process_whose_replies_never_pause_hears_of_a_hold(vendor, provider, another, monkeypatch):
+    monkeypatch.setattr("exarch.rations.gate._LOOK_INTERVAL", 1.0)
+    running = another()
+    running.complete(HELLO)
+    vendor.answer(spent(3600))
+    refusal(provider)
+    with pytest.raises(exarch.RefusedError, match="nothing was sent"):
+        for _ in range(12):
+            running.complete(HELLO)
+            time.sleep(0.01)
+
+
 def test_a_hold_is_for_one_address_key_and_model(vendor, provider, clock):
     vendor.answer(slow_down(3600)).models.append({"id": "sibling"})
     refusal(provider)
