@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from exarch._util.collector import collector_paused
 from exarch._util.text import one_line
 from exarch.batch.inputs.cells import Layouts
 from exarch.batch.inputs.objects import record_of
@@ -16,7 +17,8 @@ _ROWS_AT_ONCE = 1024
 
 def read_parquet(path: Path, name: str) -> Iterator[Record]:
     try:
-        import pyarrow.parquet
+        with collector_paused():
+            import pyarrow.parquet
     except ImportError:
         raise ConfigError(NO_PYARROW) from None
     try:

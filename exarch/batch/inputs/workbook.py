@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, cast
 from zipfile import ZipFile
 
+from exarch._util.collector import collector_paused
 from exarch._util.text import one_line
 from exarch.batch.inputs import table
 from exarch.batch.inputs.cells import sheet_kind, sheet_text
@@ -67,7 +68,8 @@ class Workbook:
             yield from table.records(self._lines(pages[title], below, used), head, wanted, self._place, header_line)
 
     def _open(self, *, values: bool) -> Any:
-        from exarch.batch.inputs.workbook_reader import Reader
+        with collector_paused():
+            from exarch.batch.inputs.workbook_reader import Reader
 
         reader: Any = Reader(self._files.enter_context(self._path.open("rb")), read_only=True, data_only=values)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read

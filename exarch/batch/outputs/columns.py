@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from itertools import batched, chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import UNSET
 from pydantic_core import from_json
 
 from exarch._util import jsonio
 from exarch.batch.inputs.cells import kind_of, restored
+from exarch.batch.inputs.row import PLAIN
 from exarch.batch.outputs.answers import Answers
 from exarch.batch.outputs.result import NOT_RUN, typed_value
 from exarch.batch.store.results import DONE, FAILED, PENDING, SKIPPED
@@ -32,13 +33,14 @@ _STOP_REASONS: dict[StopReason | None, str] = {reason: reason.value for reason i
 _CANCELLED = {"type": "CancelledError", "message": NOT_RUN}
 
 
-class Chunk(NamedTuple):
+@dataclasses.dataclass
+class Chunk:
     """Some consecutive rows."""
 
     columns: dict[Key, list[Any]]
     gaps: list[int]
     row_kinds: list[dict[str, str]]
-    """Empty if no row has any."""
+    """May be empty if no row has any."""
 
     def cells(self, key: Key) -> list[Any]:
         """As JSON holds them."""
@@ -69,10 +71,11 @@ class Columns:
 
     def chunks(self) -> Iterator[Chunk]:
         source, results = self._answers.source, self._answers.results
+        saved = results.lines()
         start, size, lines = 0, 0, list[SavedAnswer]()
         for index, state in enumerate(results.states):
-            if data := results.line(index):
-                line = decode_answer(data)
+            if state != PENDING:
+                line = decode_answer(data := next(saved))
                 lines.append(_unanswered(line.input) if state == SKIPPED else line)
             else:
                 lines.append(_unanswered(from_json(data := source[index]), None if self._for_export else _CANCELLED))
@@ -88,22 +91,23 @@ class Columns:
         states = self._answers.results.states[start : start + len(lines)]
         if not self._for_export:
             self._apply_schemas(start, lines, states)
-        fields, own = list(map(self._fields, lines)), _own_columns(lines, states)
+        fields, own = self._fields(lines), _own_columns(lines, states)
         if samples > 1:
             fields, own = list(map(_voted, batched(fields, samples, strict=True))), _summed(own, samples)
         firsts = range(start, start + len(lines), samples)
         if source.from_file:
             own["line"] = list(map(source.line, firsts))
-        inputs = [line.input for line in lines[::samples]] if self._with_inputs else []
-        parts = (_by_column([_named(row, "input") for row in inputs]), _by_column(fields), own)
+        inputs = _named([line.input for line in lines[::samples]], "input") if self._with_inputs else []
+        parts = (_by_column(inputs), _by_column(fields), own)
         columns = {(group, name): cells for group, part in enumerate(parts) for name, cells in part.items()}
         for key, cells in columns.items():
             self._filled[key] = self._filled.get(key) or cells.count(None) < len(cells)
+        if source.layouts == [PLAIN]:
+            return Chunk(columns, [0] * len(firsts), [])
         layouts = list(map(source.layout, firsts))
         distinct = {id(layout): layout for layout in layouts}
         kinds = {identity: dict(layout.kinds) for identity, layout in distinct.items()}
-        row_kinds = [kinds[id(layout)] for layout in layouts] if any(kinds.values()) else []
-        return Chunk(columns, [layout.gap for layout in layouts], row_kinds)
+        return Chunk(columns, [layout.gap for layout in layouts], [kinds[id(layout)] for layout in layouts])
 
     def _apply_schemas(self, start: int, lines: list[SavedAnswer], states: bytearray) -> None:
         for at, line in enumerate(lines):
@@ -113,14 +117,15 @@ class Columns:
                 if error:
                     states[at], line.error = FAILED, {"type": type(error).__name__, "message": error.summary}
 
-    def _fields(self, line: SavedAnswer) -> Cells:
-        fields = _named(line.value, "value")
-        if self._for_export and fields:
-            fields = _flattened(fields, "", {})
-        if line.probabilities:
-            for field, labels in line.probabilities.items():
-                fields = fields | {f"{field}{_PROBABILITY}{label}": chance for label, chance in labels.items()}
-        return fields
+    def _fields(self, lines: list[SavedAnswer]) -> list[Cells]:
+        rows = _named([line.value for line in lines], "value")
+        if self._for_export:
+            rows = [_flattened(row, "", {}) for row in rows]
+        for row, line in zip(rows, lines, strict=True):
+            if line.probabilities:
+                for field, labels in line.probabilities.items():
+                    row.update((f"{field}{_PROBABILITY}{label}", chance) for label, chance in labels.items())
+        return rows
 
     def names(self) -> dict[Key, str]:
         """Each column's heading, in order. Call it once the chunks have been read."""
@@ -150,8 +155,8 @@ def _unanswered(row: Any, error: Cells | None = None) -> SavedAnswer:
     return SavedAnswer(input=row, text=None, value=None, stop_reason=None, usage=SavedUsage(), error=error)
 
 
-def _named(value: Any, name: str) -> Cells:
-    return value if isinstance(value, dict) else {} if value is None else {name: value}
+def _named(values: list[Any], name: str) -> list[Cells]:
+    return [value if type(value) is dict else {} if value is None else {name: value} for value in values]
 
 
 def _by_column(rows: list[Cells]) -> dict[str, list[Any]]:
@@ -193,7 +198,7 @@ def _plain(value: Any) -> Any:
 
 def _flattened(fields: Cells, prefix: str, into: Cells) -> Cells:
     for name, value in fields.items():
-        if isinstance(value, dict) and value:
+        if type(value) is dict and value:
             _flattened(value, f"{prefix}{name}.", into)
         else:
             into[prefix + name] = value

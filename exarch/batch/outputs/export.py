@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
+from exarch._util.collector import collector_paused
 from exarch._util.files import real
 from exarch.batch.inputs.parquet import NO_PYARROW
 from exarch.batch.outputs.answers import Answers
@@ -50,7 +51,8 @@ def _write(table: Table, file: IO[bytes], suffix: str) -> None:
 
         write_workbook(table, file)
     elif suffix == ".parquet":
-        from exarch.batch.outputs.exports.parquet import write_parquet
+        with collector_paused():
+            from exarch.batch.outputs.exports.parquet import write_parquet
 
         write_parquet(table, file)
     else:

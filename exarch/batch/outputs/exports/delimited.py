@@ -26,23 +26,23 @@ def write_delimited(table: Table, file: IO[bytes], delimiter: str) -> None:
         csv.writer(lines := _Lines(), delimiter=delimiter, lineterminator="").writerows(rows)
         return lines
 
-    header, empty = written([[_inert([name], key)[0] for key, name in table.names.items()], [""] * len(table.names)])
+    header, empty = written([[_inert([name], {str}, key)[0] for key, name in table.names.items()], [""] * len(table.names)])
     file.write(f"{header}\r\n".encode("utf-8-sig"))  # Excel knows UTF-8 only by its mark
     for chunk in table:
-        lines = written(zip(*(_inert(chunk.cells(key), key) for key in table.names), strict=True))
+        columns = [_inert(chunk.cells(key), chunk.types(key), key) for key in table.names]
+        lines = written(zip(*columns, strict=True))
         for at in compress(count(), chunk.gaps):
             lines[at] = f"{empty}\r\n" * chunk.gaps[at] + lines[at]
         file.write("\r\n".join([*lines, ""]).encode())
 
 
-def _inert(cells: list[Any], key: Key) -> list[Any]:
+def _inert(cells: list[Any], types: set[type], key: Key) -> list[Any]:
     """CSV cannot mark a cell as text, so an apostrophe goes before one that a spreadsheet would run."""
-    kinds = set(map(type, cells))
-    if not kinds.isdisjoint((bool, list, dict)):
+    if not types.isdisjoint((bool, list, dict)):
         cells = list(map(text_of_cell, cells))
-    if str not in kinds:
+    if str not in types:
         return cells
-    texts = filter(None, cells) if kinds <= {str, type(None)} else map(str, cells)
+    texts = filter(None, cells) if types == {str} else map(str, cells)
     if not _ANY_SIGN.search("\0" + "\0".join(texts)):
         return cells
     runs = (_FORMULA_THAT_ACTS if key[0] == INPUT else _FORMULA).match

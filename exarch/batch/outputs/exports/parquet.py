@@ -7,11 +7,11 @@ import msgspec
 import pyarrow.json
 import pyarrow.parquet
 
-from exarch.batch.outputs.columns import Chunk, Key, text_of_cell
-from exarch.batch.outputs.exports.table import Table
+from exarch.batch.outputs.columns import Key, text_of_cell
+from exarch.batch.outputs.exports.table import StoredChunk, Table
 
 _DOES_NOT_FIT = (pyarrow.ArrowException, OverflowError)
-_OF_JSON = {bool: pyarrow.bool_(), int: pyarrow.int64(), float: pyarrow.float64(), str: pyarrow.string()}
+_OF_JSON = {bool: pyarrow.bool_(), int: pyarrow.int64(), float: pyarrow.float64()}
 
 
 def write_parquet(table: Table, file: IO[bytes]) -> None:
@@ -19,7 +19,8 @@ def write_parquet(table: Table, file: IO[bytes]) -> None:
     found: dict[Key, set[Any]] = {key: set() for key in table.names}
     for chunk in table:
         for key, kinds in found.items():
-            kinds.add(_type_of(_values(chunk, key)))
+            if None not in kinds:
+                kinds.add(_type_of(_values(chunk, key)))
     types = {key: _widest(kinds, (_values(chunk, key) for chunk in table)) for key, kinds in found.items()}
     schema = pyarrow.schema((name, types[key] or pyarrow.string()) for key, name in table.names.items())
     with pyarrow.parquet.ParquetWriter(file, schema) as writer:
@@ -28,12 +29,19 @@ def write_parquet(table: Table, file: IO[bytes]) -> None:
             writer.write_batch(pyarrow.RecordBatch.from_arrays(columns, schema=schema))
 
 
-def _array(chunk: Chunk, key: Key, kind: Any) -> Any:
-    """Plain values go by way of JSON, since `pyarrow.array` imports pandas, which takes as long as 20,000 rows."""
-    values = _texts(chunk.cells(key)) if kind is None else _values(chunk, key)
-    if (kind := kind or pyarrow.string()) not in _OF_JSON.values():
-        return pyarrow.array(values, kind)
-    data = msgspec.json.encode({"cells": values})
+def _array(chunk: StoredChunk, key: Key, kind: Any) -> Any:
+    if kind is not None and kind not in _OF_JSON.values():
+        return pyarrow.array(_values(chunk, key), kind)
+    if kind is not None:
+        return _from_json(msgspec.json.encode(_values(chunk, key)), kind)
+    if chunk.types(key) == {str}:
+        return _from_json(chunk.encoded[key], pyarrow.string())
+    return _from_json(msgspec.json.encode(list(map(text_of_cell, chunk.cells(key)))), pyarrow.string())
+
+
+def _from_json(cells: bytes, kind: Any) -> Any:
+    """`pyarrow.array` would import pandas, which can take longer than the export."""
+    data = b'{"cells":%b}' % cells
     found = pyarrow.json.read_json(
         pyarrow.BufferReader(data),
         pyarrow.json.ReadOptions(use_threads=False, block_size=len(data)),
@@ -42,11 +50,7 @@ def _array(chunk: Chunk, key: Key, kind: Any) -> Any:
     return found["cells"].chunk(0).values
 
 
-def _texts(cells: list[Any]) -> list[str | None]:
-    return cells if set(map(type, cells)) <= {str, type(None)} else list(map(text_of_cell, cells))
-
-
-def _values(chunk: Chunk, key: Key) -> list[Any]:
+def _values(chunk: StoredChunk, key: Key) -> list[Any]:
     values = chunk.values(key)
     return [None if value == "" else value for value in values] if "" in values else values
 
