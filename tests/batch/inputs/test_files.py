@@ -6,6 +6,7 @@ from datetime import datetime
 import openpyxl
 import polars
 import pytest
+import xlsxwriter
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
@@ -159,6 +160,13 @@ def test_an_encoding_that_shows_only_late_in_a_large_file(read, encoding):
     assert read(content.encode(encoding))[-1] == f"2|{WESTERN}"
 
 
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+@pytest.mark.parametrize(("bad", "complaint"), [(b"\0", "holds a NUL"), (b"\xff", "is not valid UTF-8")])
+def test_a_bad_byte_far_into_a_file_is_named_by_its_line(read, end, bad, complaint):
+    with pytest.raises(InputError, match=f"line 5002 {complaint}"):
+        read(end.join([b"id,text", *[b"1,ab"] * 5000, b"2,c" + bad, b"3,d"]), encoding="utf-8")
+
+
 def test_one_column_keeps_its_commas(read):
     assert read('text\n1,50\n"a, b"\nc; d\n', template="{text}") == ["1,50", "a, b", "c; d"]
 
@@ -296,6 +304,14 @@ def test_a_workbook_reads_as_it_shows(read):
 )
 def test_a_cell_keeps_its_meaning_in_any_format(read, value, number_format, shown):
     assert read(workbook({"A2": number_format}, A=[["text"], [value]]), "rows.xlsx", "{text}") == [shown]
+
+
+def test_a_workbooks_shared_strings_are_read_whole_and_unescaped_once(read):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["text", "_x000D_ max005F_", "a\ab"])
+        sheet.write_rich_string(3, 0, "some ", book.add_format({"bold": True}), "bold", " text")
+    assert read(file.getvalue(), "rows.xlsx", "{text}") == ["_x000D_ max005F_", "a\ab", "some bold text"]
 
 
 def test_two_sheets_that_would_both_do(read):

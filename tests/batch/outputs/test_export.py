@@ -15,6 +15,8 @@ from pydantic import BaseModel, HttpUrl
 
 import exarch
 from exarch.batch.inputs.cells import restored, sheet_kind, sheet_text
+from exarch.batch.inputs.files import InputFile
+from exarch.batch.inputs.table import Wanted
 from tests.support.batches import echo, failing, prompt_of
 from tests.support.vendor import failure
 
@@ -216,3 +218,27 @@ def test_a_wide_sheet_with_gaps_and_notes_all_over(provider, tmp_path):
 def test_a_parquet_columns_type_fits_its_last_cell_too(provider, tmp_path, early, late, kept):
     provider.map([{"q": "", "n": early}] * 2048 + [{"q": "", "n": late}], "{q}").export(tmp_path / "coded.parquet")
     assert [row[1] for row in cells_of(tmp_path / "coded.parquet")[-2:]] == kept
+
+
+@pytest.mark.parametrize("name", ["coded.xlsx", "coded.csv", "coded.parquet"])
+def test_text_that_needs_escaping_comes_back(provider, tmp_path, name):
+    texts = ["a\nb", "a\rb", 'say "hi", ok', " padded ", "é 空 😀\u2028", "_x000D_", "_x005F_", "bell\a", "\\n <&>"]
+    provider.map([{"q": "a", "own": text} for text in texts], "{q}").export(tmp_path / name)
+    assert [record.content["own"] for record in InputFile(tmp_path / name).records(Wanted(["own"]))] == texts
+
+
+def test_parquet_holds_every_number_exactly(provider, tmp_path):
+    columns = {
+        "whole": [2**63 - 1, -(2**63), 0, None],
+        "share": [0.1 + 0.2, 5e-324, 1.7976931348623157e308, None],
+        "flag": [True, False, None, True],
+    }
+    rows = polars.DataFrame(columns).with_columns(q=polars.lit("a"))
+    provider.map(rows, "{q}").export(tmp_path / "coded.parquet")
+    assert polars.read_parquet(tmp_path / "coded.parquet").select(rows.columns).equals(rows)
+
+
+def test_a_gap_stays_in_a_csv_file(provider, tmp_path):
+    (tmp_path / "rows.csv").write_text("id,q\n1,a\n,\n,\n2,b\n")
+    provider.map(tmp_path / "rows.csv", "{q}").export(tmp_path / "coded.csv")
+    assert [row[:2] for row in cells_of(tmp_path / "coded.csv")[1:]] == [["1", "a"], ["", ""], ["", ""], ["2", "b"]]

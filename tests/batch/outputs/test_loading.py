@@ -98,7 +98,12 @@ def test_what_is_not_an_output(out):
 
 
 @pytest.mark.parametrize(
-    "edit", [{"usage": {"input": None}}, {"usage": {"tokens": 1}}, {"started_at": "May"}, {"stop_reason": " "}]
+    "edit",
+    [
+        *({"usage": {"input": None}}, {"usage": {"tokens": 1}}, {"started_at": "May"}, {"stop_reason": " "}),
+        *({"error": {}}, {"error": {"type": "RefusedError", "message": "No.", "resets_at": "May"}}),
+        *({"sample": -1}, {"logprobs": [{"token": "a"}]}),
+    ],
 )
 def test_a_mistyped_line_is_named(provider, out, edit):
     provider.map(["a", "b"], out=out)
@@ -106,3 +111,12 @@ def test_a_mistyped_line_is_named(provider, out, edit):
     out.write_text(f"{json.dumps(first)}\n{json.dumps(second | edit)}\n")
     with pytest.raises(exarch.ConfigError, match="line 2"):
         exarch.load(out)
+
+
+def test_a_blank_or_unfinished_sample_keeps_its_row(provider, out, tmp_path):
+    provider.map([{"q": "a", "n": 1}, {"q": "", "n": 2}], "{q}", samples=2, out=out)
+    out.write_bytes(out.read_bytes().partition(b"\n")[2])
+    shutil.rmtree(f"{out}.exarch")
+    run = exarch.load(out)
+    assert [result.input["n"] for result in run] == [1, 1, 2, 2]
+    assert run.to_pandas()[["n", "row_status"]].values.tolist() == [[1, "pending"], [2, "skipped"]]

@@ -26,7 +26,9 @@ def write_delimited(table: Table, file: IO[bytes], delimiter: str) -> None:
         csv.writer(lines := _Lines(), delimiter=delimiter, lineterminator="").writerows(rows)
         return lines
 
-    header, empty = written([[_inert([name], {str}, key)[0] for key, name in table.names.items()], [""] * len(table.names)])
+    header, empty = written(
+        [[_inert([name], {str}, key)[0] for key, name in table.names.items()], [""] * len(table.names)]
+    )
     file.write(f"{header}\r\n".encode("utf-8-sig"))  # Excel knows UTF-8 only by its mark
     for chunk in table:
         columns = [_inert(chunk.cells(key), chunk.types(key), key) for key in table.names]
