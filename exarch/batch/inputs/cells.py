@@ -79,6 +79,8 @@ def _parsed(number_format: str) -> _Format:
 
 def restored(text: str, kind: str) -> Any:
     """The value that `text` stands for, or the text itself if it is not of that kind."""
+    if kind == "number:General" and len(text) < 20 and text.isdecimal():  # by far the commonest
+        return int(text)
     name, _, number_format = kind.partition(":")
     if name == "boolean":
         return {"TRUE": True, "FALSE": False}.get(text, text)

@@ -10,7 +10,7 @@ _STRING, _RUN, _TEXT = (f"{{{SHEET_MAIN_NS}}}{name}" for name in ("si", "r", "t"
 class Reader(ExcelReader):
     def read_strings(self) -> None:
         """openpyxl drops every `x005F_`, which turns text into escapes, and takes four times as long."""
-        if (part := self.package.find(SHARED_STRINGS)) is None:
+        if (part := self.package.find(SHARED_STRINGS)) is None:  # type: ignore[no-untyped-call]
             return
         with self.archive.open(part.PartName[1:]) as xml:
             for _, node in iterparse(xml):

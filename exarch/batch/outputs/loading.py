@@ -96,7 +96,9 @@ def _answers(saved: _Lines, inputs: Path, samples: int) -> Answers:
     def is_its_row(slot: int, number: int) -> bool:
         """A run that was killed leaves lines at the places that their rows had in an earlier input."""
         if number < known:
-            return bool(saved[slot].input == from_json(source[number * samples]))
+            shown = source[number * samples]
+            as_written = saved.data[slot].startswith(b'{"row":%d,"input":%b,' % (number, shown))
+            return as_written or bool(saved[slot].input == from_json(shown))
         return slot == latest[number] or saved[slot].input == saved[latest[number]].input
 
     for slot, (number, sample, state) in enumerate(zip(saved.rows, saved.samples, saved.states, strict=True)):

@@ -1,6 +1,7 @@
 """Parquet."""
 
 from collections.abc import Iterable
+from types import NoneType
 from typing import IO, Any
 
 import msgspec
@@ -11,7 +12,14 @@ from exarch.batch.outputs.columns import Key, text_of_cell
 from exarch.batch.outputs.exports.table import StoredChunk, Table
 
 _DOES_NOT_FIT = (pyarrow.ArrowException, OverflowError)
-_OF_JSON = {bool: pyarrow.bool_(), int: pyarrow.int64(), float: pyarrow.float64()}
+_PLAIN = {
+    NoneType: pyarrow.null(),
+    bool: pyarrow.bool_(),
+    int: pyarrow.int64(),
+    float: pyarrow.float64(),
+    str: pyarrow.string(),
+}
+_OF_JSON = {*_PLAIN.values(), *map(pyarrow.list_, _PLAIN.values())}
 
 
 def write_parquet(table: Table, file: IO[bytes]) -> None:
@@ -30,7 +38,7 @@ def write_parquet(table: Table, file: IO[bytes]) -> None:
 
 
 def _array(chunk: StoredChunk, key: Key, kind: Any) -> Any:
-    if kind is not None and kind not in _OF_JSON.values():
+    if kind is not None and kind not in _OF_JSON:
         return pyarrow.array(_values(chunk, key), kind)
     if kind is not None:
         return _from_json(msgspec.json.encode(_values(chunk, key)), kind)
@@ -57,17 +65,25 @@ def _values(chunk: StoredChunk, key: Key) -> list[Any]:
 
 def _type_of(values: list[Any]) -> Any:
     """None for text, and for values that only text can hold together."""
-    kinds = set(map(type, values)) - {type(None)}
+    kinds = set(map(type, values)) - {NoneType}
     if str in kinds or (len(kinds) > 1 and kinds != {int, float}):
         return None
-    if not kinds:
-        return pyarrow.null()
-    if kinds in ({bool}, {float}) or (kinds == {int} and max(map(abs, filter(None, values)), default=0) < 2**63):
-        return _OF_JSON[kinds.pop()]
     try:
-        return pyarrow.array(values).type
+        return pyarrow.array(values).type if (plain := _plain_type(values)) is None else plain
     except _DOES_NOT_FIT:
         return None
+
+
+def _plain_type(values: list[Any]) -> Any:
+    """What pyarrow would say of the commonest columns, or None."""
+    kinds = set(map(type, values)) - {NoneType}
+    if kinds == {list}:
+        items = [item for value in values if value for item in value]
+        return None if list in map(type, items) or (kind := _plain_type(items)) is None else pyarrow.list_(kind)
+    if int in kinds and kinds <= {int, float}:
+        is_exact = max(map(abs, filter(None, values)), default=0) < 2**53
+        return _PLAIN[float if float in kinds else int] if is_exact else None
+    return None if len(kinds) > 1 else _PLAIN.get(next(iter(kinds), NoneType))
 
 
 def _widest(kinds: set[Any], chunks: Iterable[list[Any]]) -> Any:
