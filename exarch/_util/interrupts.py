@@ -5,16 +5,17 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
 
 _UNCHANGED = nullcontext()
 
 
 def is_ctrl_c_deferred() -> bool:
     """`asyncio.run` turns Ctrl-C into a cancellation at the next `await`, which blocking code never reaches."""
-    if "asyncio" not in sys.modules or threading.current_thread() is not threading.main_thread():
-        return False
-    asyncio = sys.modules["asyncio"]
+    asyncio: Any = sys.modules.get("asyncio")
     if not (hasattr(asyncio, "Runner") and asyncio._get_running_loop()):  # another thread may be importing it
+        return False
+    if threading.current_thread() is not threading.main_thread():
         return False
     method = getattr(signal.getsignal(signal.SIGINT), "func", None)
     return isinstance(getattr(method, "__self__", None), asyncio.Runner)

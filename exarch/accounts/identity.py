@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NewType
 
 from exarch.accounts.headers import Headers
@@ -56,7 +57,7 @@ class Account:
         """The one account of a key-bearing service."""
         return cls(service, service.name)
 
-    @property
+    @cached_property
     def id(self) -> AccountId:
         return account_id(self.service.name, self.issued)
 

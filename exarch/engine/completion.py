@@ -17,7 +17,7 @@ from exarch.types.cancel import Cancel
 from exarch.types.completer import Audience, Playback
 from exarch.types.deltas import Delta, Retry
 from exarch.types.reply import CutShort, Reply, StopReason
-from exarch.types.request import Request
+from exarch.types.request import Request, with_options
 from exarch.types.usage import NOTHING_SPENT
 
 log = logging.getLogger("exarch")
@@ -29,7 +29,7 @@ class Completion:
     ) -> None:
         self._binding, self._cancel, self._audience = binding, cancel, audience
         self._asked = (binding.recipient, request)
-        self._request = request if options is None else replace(request, options=options)
+        self._request = request if options is None else with_options(request, options)
         self._deadline: Deadline | None = None
         self._lost = NOTHING_SPENT
         """What the attempts before the present one spent."""

@@ -22,6 +22,8 @@ _SURELY_NOT_ENDLESS = 8 * 1024 * 1024
 # After the terminal event: the wait for usage that is still due, and for the body's end, which frees the connection.
 _WAIT_FOR_USAGE, _WAIT_FOR_END = 5.0, 0.25
 _ERROR_KEYS = {"code", "detail", "message", "errors", "base_resp"}
+_DONE = b" [DONE]"
+"""As nearly every server writes it. Failing to parse it costs as much as parsing three events."""
 _FIELDS = (b"data:", b"event:", b"id:", b"retry:")
 
 
@@ -50,7 +52,7 @@ def read_events(
                 if cancel.cancelled:
                     raise CancelledError
                 try:
-                    event = from_json(data)
+                    event = from_json(data) if data != _DONE else _reparsed(data, decoder, mender, torn=False)
                 except ValueError:
                     event = _reparsed(data, decoder, mender, torn=not chunk)
                 if event is None:

@@ -94,10 +94,11 @@ def skew_of(headers: Mapping[str, str], now: float) -> float:
 
 def buckets(headers: Mapping[str, str], now: float) -> list[Bucket]:
     """The rate limits in lower-cased headers: OpenAI's family, Anthropic's, and the plain `x-ratelimit-*` one."""
+    if not (named := _bucket_headers(tuple(headers))):
+        return []
     found, skew = [], skew_of(headers, now)
-    for header, value in headers.items():
-        if "remaining" in header and "ratelimit" in header and (remaining := number_in(value)) is not None:
-            name, limit_header, reset_header = _names_beside(header)
+    for name, remaining_header, limit_header, reset_header in named:
+        if (remaining := number_in(headers[remaining_header])) is not None:
             reset = headers.get(reset_header, "")
             resets_at = moment(reset, now, skew) if reset != "0" else None
             rounding = 1.0 if "." not in reset and (":" in reset or len(reset) == 10) else 0.001
@@ -105,8 +106,16 @@ def buckets(headers: Mapping[str, str], now: float) -> list[Bucket]:
     return found
 
 
-@lru_cache(maxsize=64)
-def _names_beside(remaining: str) -> tuple[str, str, str]:
-    """From the header for what remains of a bucket: the bucket's name, and the headers for its limit and reset."""
-    name = remaining.partition("ratelimit")[2].replace("-remaining", "").strip("-") or "requests"
-    return name, remaining.replace("remaining", "limit"), remaining.replace("remaining", "reset")
+@lru_cache(maxsize=16)
+def _bucket_headers(headers: tuple[str, ...]) -> list[tuple[str, str, str, str]]:
+    """Each bucket's name, and the headers for what remains of it, its limit and its reset."""
+    return [
+        (
+            header.partition("ratelimit")[2].replace("-remaining", "").strip("-") or "requests",
+            header,
+            header.replace("remaining", "limit"),
+            header.replace("remaining", "reset"),
+        )
+        for header in headers
+        if "remaining" in header and "ratelimit" in header
+    ]

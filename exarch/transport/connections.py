@@ -3,6 +3,7 @@
 import queue
 import socket
 import threading
+import time
 from collections import deque
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -13,6 +14,8 @@ from exarch.transport.cancellation import Interrupter
 from exarch.transport.response_reader import ResponseReader
 
 _WORTH_COPYING = 65536
+_JUST_NOW = 0.005
+"""In seconds. A hang-up takes longer to cross the internet, so a check for one could miss it anyway."""
 
 
 class _Sending(threading.local):
@@ -39,9 +42,22 @@ class Opened:
 class _Connection(connectionpool.HTTPConnection):  # type: ignore[name-defined,misc]
     """Its base is taken from `connectionpool`, where vcrpy leaves it alone."""
 
+    _replies, _replied_at = 0, 0.0
+
     def _new_conn(self) -> socket.socket:
         """The one private name of urllib3 that exarch uses. Its own SOCKS support overrides it in the same way."""
+        self._replies = 0
         return sending.interrupter.dial(self.host, self.port, self.timeout)
+
+    def note_whole_reply(self) -> None:
+        self._replies += 1
+        self._replied_at = time.monotonic()
+
+    @property
+    def is_connected(self) -> bool:
+        """A server that has kept this connection open before, and has only just replied, is taken to be there."""
+        is_fresh = self._replies > 1 and time.monotonic() - self._replied_at < _JUST_NOW
+        return (is_fresh and self.sock is not None) or super().is_connected
 
     def request(self, method: str, url: str, body: Any, headers: Mapping[str, str], **_: object) -> None:
         """`headers` are all that is sent. A short request takes one write, where urllib3's own would take two."""

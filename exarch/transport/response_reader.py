@@ -2,6 +2,7 @@
 
 import http.client
 import socket
+from functools import lru_cache
 from typing import Any
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
@@ -39,11 +40,16 @@ class _Message:
         if (status := self.parser.get_status_code()) >= 200:  # any other is followed by the real one
             self.status, self.keeps_alive = status, self.parser.should_keep_alive()
             if raw := self._raw_fields:  # decoding them one by one takes twice as long
-                names, values = b"\n".join(raw).lower().decode("latin-1"), b"\n".join(raw.values()).decode("latin-1")
-                self.fields = dict(zip(names.split("\n"), values.split("\n"), strict=True))
+                values = b"\n".join(raw.values()).decode("latin-1").split("\n")
+                self.fields = dict(zip(_names(b"\n".join(raw)), values, strict=True))
 
     def on_message_complete(self) -> None:
         self.is_complete = bool(self.status)
+
+
+@lru_cache(maxsize=16)
+def _names(joined: bytes) -> list[str]:
+    return joined.lower().decode("latin-1").split("\n")
 
 
 class ResponseReader:

@@ -136,7 +136,9 @@ class _Streamed(HttpResponse):
     def _give_back(self, *, reusable: bool) -> None:
         self._reader.close()
         self._interrupter.release()  # first, so that a late cancel cannot hit the connection's next user
-        if not reusable:
+        if reusable:
+            self._opened.connection.note_whole_reply()
+        else:
             self._opened.connection.close()
         self._opened.release_conn()
 

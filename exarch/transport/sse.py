@@ -61,7 +61,7 @@ class Framer:
 
     def finish(self) -> list[bytes]:
         """What is left at the end of the body. It may be a whole event that lacks its blank line, or a torn one."""
-        return self.feed(b"\n\n\n")
+        return self.feed(b"\n\n\n") if self._partial or self._data else []
 
     def _with_line_feeds(self, chunk: bytes) -> bytes:
         ends_in_cr = chunk.endswith(b"\r")

@@ -1,7 +1,8 @@
 """What is sent: OpenAI-shaped dicts, gathered in a Request."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Any, Literal, NotRequired, Protocol, Required, TypedDict
 
 
@@ -94,6 +95,16 @@ class Request:
     heard: Heard | None = field(default=None, compare=False, repr=False)
     spend_limit: SpendLimit | None = field(default=None, compare=False, repr=False)
     """Set by a batch that has a cap. It is no part of what is asked."""
+
+
+_fields_of = attrgetter(*(each.name for each in fields(Request)))
+
+
+def with_options(request: Request, options: Mapping[str, Any]) -> Request:
+    """`dataclasses.replace` in half the time, for what every capped row does."""
+    copy = Request(*_fields_of(request))
+    object.__setattr__(copy, "options", options)
+    return copy
 
 
 def text_of(content: Any) -> str:

@@ -252,6 +252,20 @@ def test_a_pooled_connection_that_the_server_dropped_is_replaced(provider, vendo
     assert len(vendor.posts) == 2
 
 
+@pytest.mark.parametrize(("replies", "pause"), [(1, 0), (3, 0.02)])
+def test_a_silent_hang_up_costs_no_attempt(vendor, bureau, monkeypatch, replies, pause):
+    accepted, accept = [], vendor.get_request
+    monkeypatch.setattr(vendor, "get_request", lambda: accepted.append(accept()) or accepted[-1])
+    vendor.default = "Whole."
+    provider = vendor.connect(bureau=bureau, retry=ONCE)
+    accepted[-1][0].shutdown(socket.SHUT_WR)  # the listing's
+    for _ in range(replies):
+        provider.complete(HELLO)
+    accepted[-1][0].shutdown(socket.SHUT_WR)
+    time.sleep(pause)
+    assert provider.complete(HELLO).text == "Whole." and len(vendor.posts) == replies + 1
+
+
 @pytest.mark.parametrize("tls", [False, True])
 def test_a_cassette_replays_and_a_miss_surfaces_at_once(vendor, secure, bureau, clock, tmp_path, tls):
     server = secure if tls else vendor

@@ -69,7 +69,8 @@ class Budget:
         """Models whose first request is out to learn the rate."""
         self._waiting, self._waiting_for_more = deque[object](), deque[object]()
         """Answers that were cut queue apart, so that one which needs much holds up none that needs little."""
-        self._changed = threading.Condition(threading.Lock())
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Budget, (self._cap, self._spending, self._slots, self._is_part), {"_experience": self._experience}
@@ -172,7 +173,7 @@ class Budget:
         self, attempt: Callable[[], T | None], cancel: Cancel, *, was_cut: bool = False, may_be_passed: bool = False
     ) -> T:
         """Whoever waits is woken by the requests in flight, which `cancel` ends too."""
-        with self._changed:
+        with self._lock:
             queue = self._waiting_for_more if was_cut else self._waiting
             queue.append(place := object())
             try:
@@ -198,7 +199,7 @@ class Budget:
 
     def settle(self, lent: Amount, spent: Amount, *observations: Observation) -> None:
         """A request has ended. What it spent is held until its row is counted."""
-        with self._changed:
+        with self._lock:
             self._held += spent - lent
             self._in_flight -= 1
             self._mean += (spent - self._mean) * _WEIGHT_OF_THE_LATEST
@@ -209,17 +210,17 @@ class Budget:
 
     def hold(self, amount: Amount) -> None:
         """For an overnight batch."""
-        with self._changed:
+        with self._lock:
             self._held += amount
 
     def release(self, amount: Amount) -> None:
         """`spending` counts it now."""
-        with self._changed:
+        with self._lock:
             self._held -= amount
             self._wake()
 
     def learn(self, seen: Observation) -> None:
-        with self._changed:
+        with self._lock:
             self._experience[seen.model].learn(seen)
 
     def refusal(self, needed: Amount, quote: Quote | None = None) -> OverBudgetError:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Generator
-from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -73,7 +72,7 @@ class RowLimit:
             except ExarchError as error:
                 error.usage = spent + completion.usage
                 raise
-            spent = spent + completion.usage if spent else completion.usage
+            spent = completion.usage if spent is NOTHING_SPENT else spent + completion.usage
             if reply:
                 reply.usage = spent
                 return reply
@@ -91,8 +90,7 @@ class _Completion:
         """None means that it must be asked again, under another max_tokens."""
         loan = self._borrow(None)
         try:
-            with closing(send(self._quote.options(loan))) as playback:
-                reply = yield from self._attempts(playback, loan)
+            reply = yield from self._attempts(send(self._quote.options(loan)), loan)
             return None if self._was_cut(reply, loan) else reply
         except TruncatedError as error:
             if not self._was_cut(error.reply, loan):
@@ -108,15 +106,18 @@ class _Completion:
         return None
 
     def _attempts(self, playback: Playback, loan: Loan) -> Playback:
-        while True:
-            try:
-                delta = next(playback)
-            except StopIteration as ended:
-                return ended.value  # type: ignore[no-any-return]
-            if isinstance(delta, Retry) and delta.lost:
-                self._settle(self.usage + delta.lost, "lost")
-                self._borrow(loan)
-            yield delta
+        try:
+            while True:
+                try:
+                    delta = next(playback)
+                except StopIteration as ended:
+                    return ended.value  # type: ignore[no-any-return]
+                if isinstance(delta, Retry) and delta.lost:
+                    self._settle(self.usage + delta.lost, "lost")
+                    self._borrow(loan)
+                yield delta
+        finally:
+            playback.close()
 
     def _borrow(self, again: Loan | None) -> Loan:
         loan = self._loan = self._row.budget.lend(self._quote, self._cancel, again)
@@ -143,13 +144,13 @@ class _Completion:
         self._loan, self.usage = None, total
         spent = quote.charge(usage, loan, broke_off=ending == "lost")
         row.spent += spent
-        row.unpriced += bool(usage) and usage.cost is None and quote.is_blind and not spent.cost
+        row.unpriced += usage.cost is None and bool(usage) and quote.is_blind and not spent.cost
         row.observations.append(seen := quote.observation(loan, usage, ending))
         row.budget.settle(loan.amount, spent, seen)
 
 
 def _beyond(total: Usage, earlier: Usage) -> Usage:
-    if not earlier:
+    if earlier is NOTHING_SPENT or not earlier:
         return total
     counts = {name: getattr(total, name) - getattr(earlier, name) for name in _COUNTS}
     cost = total.known_cost - earlier.known_cost

@@ -131,6 +131,8 @@ class ReusingAdapter:
 
 def _how_many_are_fixed(middle: list[Exchange], examples: Mapping[str, Exchange], request: Request) -> int:
     """A cache mark's effect depends on those around it, so the exchanges up to the last one stay in their order."""
+    if not middle:
+        return 0
     ends = [exchange.end for shape, exchange in examples.items() if "cache_control" in shape]
     if request.shared:
         ends.append(request.shared.messages + 1)
@@ -143,7 +145,7 @@ def _settings(request: Request) -> tuple[Any, ...]:
     tools, options, system, shared = request.tools, request.options, request.system, request.shared
     given = b""
     if tools or options or request.logprobs is not None:
-        if not (isinstance(tools or (), list | tuple) and isinstance(options or {}, Mapping)):
+        if not (isinstance(tools or (), (list, tuple)) and isinstance(options or {}, (dict, Mapping))):
             raise NotReusable
         if len(given := jsonio.encode([tools, dict(options or {}), request.logprobs])) > _LARGEST_SETTINGS:
             raise NotReusable
