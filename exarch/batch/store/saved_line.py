@@ -52,7 +52,7 @@ class SavedAnswer(Struct, kw_only=True, gc=False):
     stop_reason: StopReason | None
     usage: SavedUsage
     error: dict[str, Any] | None
-    served_model: Any = None
+    served_model: str | None = None
     probabilities: dict[str, dict[str, float | None]] | None = None
 
 

@@ -102,7 +102,7 @@ def test_what_is_not_an_output(out):
     [
         *({"usage": {"input": None}}, {"usage": {"tokens": 1}}, {"started_at": "May"}, {"stop_reason": " "}),
         *({"error": {}}, {"error": {"type": "RefusedError", "message": "No.", "resets_at": "May"}}),
-        *({"sample": -1}, {"logprobs": [{"token": "a"}]}),
+        *({"sample": -1}, {"served_model": 5}, {"logprobs": [{"token": "a"}]}),
     ],
 )
 def test_a_mistyped_line_is_named(provider, out, edit):
