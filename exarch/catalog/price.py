@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 
 from exarch._util.clock import instant
 from exarch.types.price import Price
@@ -68,8 +69,11 @@ class PriceList:
         for override in self.overrides:
             if override.holds(prompt, now):
                 rates = rates | override.rates
-        whole = math.isfinite(rates.get("input", UNKNOWN) + rates.get("output", UNKNOWN))
-        return rates if whole and not any(rate < 0 for rate in rates.values()) else None
+        return self._own_rates if rates is self.rates else _if_known(rates)
+
+    @cached_property
+    def _own_rates(self) -> Rates | None:
+        return _if_known(self.rates)
 
     def reachable(self, prompt: int) -> list[Rates]:
         """All that may apply, at any hour, to a prompt of up to this length."""
@@ -86,26 +90,32 @@ class PriceList:
         return PriceList(scale(self.rates), overrides, self.quoted_at)
 
 
+def _if_known(rates: Rates) -> Rates | None:
+    whole = math.isfinite(rates.get("input", UNKNOWN) + rates.get("output", UNKNOWN))
+    return rates if whole and not any(rate < 0 for rate in rates.values()) else None
+
+
 def bill(tally: Tally, rates: Rates | None) -> Usage:
     """What a metered turn cost. Where part of that cannot be known, the rest is a lower bound."""
-    counts = (tally.input, tally.output, tally.cache_read, tally.cache_write)
-    if tally.stated_cost is not None:
-        return Usage(*counts, cost=tally.stated_cost)
-    uncached = tally.input - tally.cache_read - tally.cache_write - tally.free_input
-    if rates is None or uncached < 0:
-        return Usage(*counts)
+    read, written = tally.cache_read, tally.cache_write
+    uncached = tally.input - read - written - tally.free_input
+    if tally.stated_cost is not None or rates is None or uncached < 0:
+        return Usage(tally.input, tally.output, read, written, 0, tally.stated_cost)
     base, output = rates["input"], rates["output"]
     # No wire says reliably how much of the output a rate for reasoning applies to.
     reasoning = (rates.get("reasoning") or output) if tally.reasoned else output
     cost = uncached * base + tally.output * min(output, reasoning) + rates.get("request", 0)
     whole = reasoning == output and tally.searches is not None
-    for count, rate in (
-        (tally.cache_read, rates.get("cache_read", base)),
-        (tally.cache_write, rates.get("cache_write", base)),
-        (tally.searches, rates.get("search", UNKNOWN)),
-    ):
-        if count and math.isfinite(rate):
-            cost += count * rate
-        elif count:
-            whole = False
-    return Usage(*counts, cost=cost if whole else None, known_cost=cost) if math.isfinite(cost) else Usage(*counts)
+    if read or written or tally.searches:
+        for count, rate in (
+            (read, rates.get("cache_read", base)),
+            (written, rates.get("cache_write", base)),
+            (tally.searches, rates.get("search", UNKNOWN)),
+        ):
+            if count and math.isfinite(rate):
+                cost += count * rate
+            elif count:
+                whole = False
+    if not math.isfinite(cost):
+        cost, whole = 0.0, False
+    return Usage(tally.input, tally.output, read, written, 0, cost if whole else None, cost)

@@ -44,7 +44,8 @@ class Pricer:
         self._flat = account.service.billing is not Billing.METERED
         stated = account.price or catalog.store.directory.config().price(account.service.name, listed.id)
         self._stated = PriceList.stated(stated) if stated else _FREE if account.service.pricing.free else None
-        self._last_discounted: tuple[PriceList, PriceList] | None = None
+        self._batch_price: tuple[object, PriceList | None] = None, None
+        """For one served model and one second, in which thousands of results may be read."""
 
     def usage(self, tally: Tally | None, *, batch: bool = False) -> Usage:
         """A turn's usage and cost. A `batch`'s replies do not say reliably which tier they ran on."""
@@ -59,7 +60,14 @@ class Pricer:
     def rates(self, prompt: int = 0, tier: str | None = None, served: str | None = None) -> Rates | None:
         """For a prompt of this length, sent now. `served` is the model that a reply names."""
         now = self._catalog.clock.now()
-        price = None if self._flat else self._price(now, tier, served)
+        if self._flat:
+            return None
+        if tier != "batch":
+            price = self._price(now, tier, served)
+        else:
+            if (latest := self._batch_price)[0] != (key := (now // 1, served)):
+                latest = self._batch_price = key, self._price(now, tier, served)
+            price = latest[1]
         return price.at(prompt, now) if price else None
 
     def worst(self, prompt: int, tier: str | None = None, served: str | None = None) -> WorstRates | None:
@@ -113,16 +121,11 @@ class Pricer:
             return self._stated
         discount = self._service.batch_api.discount if self._service.batch_api else None
         if self._stated:
-            return self._discounted(self._stated, discount or 0)
+            return self._stated.scaled(1 - (discount or 0))
         if discount is None or (price := self._listed_price(now, None, served)) is None:
             return None
         # Vendors differ on whether a cache's rates are discounted too.
-        return self._discounted(price, discount, unknown=("cache_read", "cache_write"))
-
-    def _discounted(self, price: PriceList, discount: float, unknown: tuple[str, ...] = ()) -> PriceList:
-        if (last := self._last_discounted) is None or last[0] is not price:
-            last = self._last_discounted = price, price.scaled(1 - discount, unknown)
-        return last[1]
+        return price.scaled(1 - discount, unknown=("cache_read", "cache_write"))
 
     def _listed_price(self, now: float, tier: str | None, served: str | None) -> PriceList | None:
         service, listed = self._service, self._listed

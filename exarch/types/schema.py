@@ -47,7 +47,7 @@ class Schema:
         """The value that `text` holds. A ValueError says what is wrong with it."""
         text = _unfenced(text)
         # Where the prompt's template opens the reasoning, only its closing tag is in the reply.
-        if (end := _END_OF_REASONING.search(text)) and jsonio.decode_or_text(text) is text:
+        if "</" in text and (end := _END_OF_REASONING.search(text)) and jsonio.decode_or_text(text) is text:
             text = _unfenced(text[end.end() :])
         return self._validated(text)
 
@@ -129,7 +129,7 @@ class _TypedSchema(Schema):
         if self._wrapped and isinstance(outer := from_json(text), dict) and outer.keys() == {_WRAPPER}:
             text = jsonio.encode(outer[_WRAPPER]).decode()
         try:
-            value = self._adapter.validate_json(text)
+            value = self._adapter.validator.validate_json(text)
         except ValidationError as error:
             raise ValueError(jsonio.complaints(error)) from None
         if self._has_defaults:
@@ -185,7 +185,7 @@ def _generator() -> type[GenerateJsonSchema]:
 
 def _unfenced(text: str) -> str:
     text = text.strip()
-    return fenced[1] if (fenced := _FENCED.match(text)) else text
+    return fenced[1] if text.startswith("`") and (fenced := _FENCED.match(text)) else text
 
 
 def _wrapped(schema: dict[str, Any]) -> dict[str, Any]:

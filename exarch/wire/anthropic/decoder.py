@@ -211,16 +211,18 @@ class AnthropicDecoder(Decoder):
         return None if plain and not self.citations else kept
 
     def count(self, usage: Json) -> Tally | None:
-        if type(usage.get("input_tokens")) is not int:
+        if type(usage.get("input_tokens")) is not int or usage.get("output_tokens") is None:
             return None
-        # With compaction, the report's own counts are only those of the last step.
-        steps = usage.get("iterations") or ()
-        own = [step for step in steps if step.get("type") != "advisor_message"] or [usage]
-        uncached, output, read, written = [sum([step.get(name) or 0 for step in own]) for name in _COUNTS]
-        tally = Tally(uncached + read + written, output, read, written)
-        tally.not_understood = counts.not_understood(usage, _KNOWN)
-        if steps and any(counts.not_understood(step, _KNOWN_IN_A_STEP) for step in steps):
-            tally.not_understood += ("iterations",)
+        totals, not_understood = usage, counts.not_understood(usage, _KNOWN)
+        if steps := usage.get("iterations"):
+            # With compaction, the report's own counts are only those of the last step.
+            own = [step for step in steps if step.get("type") != "advisor_message"] or [usage]
+            totals = {name: sum(step.get(name) or 0 for step in own) for name in _COUNTS}
+            if any(counts.not_understood(step, _KNOWN_IN_A_STEP) for step in steps):
+                not_understood += ("iterations",)
+        read, written = totals.get("cache_read_input_tokens") or 0, totals.get("cache_creation_input_tokens") or 0
+        tally = Tally(totals["input_tokens"] + read + written, totals["output_tokens"], read, written)
+        tally.not_understood = not_understood
         tally.searches = jsonio.dig(usage, "server_tool_use", "web_search_requests") or 0
         tally.tier = counts.tier(usage.get("speed")) or counts.tier(usage.get("service_tier"))
         return tally

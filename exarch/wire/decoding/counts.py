@@ -59,7 +59,8 @@ def not_understood(report: Json, known: Known) -> tuple[str, ...]:
         elif expected is None and _TIMING.search(name):
             continue
         elif isinstance(value, dict):
-            found += tuple(f"{name}.{inner}" for inner in not_understood(value, expected or {}))
+            for inner in not_understood(value, expected or {}):
+                found += (f"{name}.{inner}",)
         else:
             found += (name,)
     return found
@@ -113,8 +114,7 @@ def add_what_is_left_out(tally: Tally, total: int, reasoning: int) -> None:
 
 def tier(word: object) -> str | None:
     """A service's word for its tier, as litellm's prices spell it. None is the standard one."""
-    name = str(word).lower() if word else "standard"
-    return None if name in _STANDARD_TIERS else name.removeprefix("on_demand_")
+    return None if not word or (name := str(word).lower()) in _STANDARD_TIERS else name.removeprefix("on_demand_")
 
 
 def add_stated_cost(tally: Tally, usage: Json, beside: object) -> None:

@@ -147,12 +147,11 @@ class GeminiDecoder(Decoder):
         if total != prompt + output:  # or else the candidates include the thoughts
             output += thoughts
         tally = Tally(prompt, output, usage.get("cachedContentTokenCount") or 0)
-        tally.not_understood = counts.not_understood(usage, _KNOWN) + tuple(
-            f"{name}.{share['modality']}"
-            for name, priced in _PRICED_MODALITIES.items()
-            for share in usage.get(name) or ()
-            if share.get("modality", "TEXT") not in priced and share.get("tokenCount")
-        )
+        tally.not_understood = counts.not_understood(usage, _KNOWN)
+        for name, priced in _PRICED_MODALITIES.items():
+            for share in usage.get(name) or ():
+                if share.get("modality", "TEXT") not in priced and share.get("tokenCount"):
+                    tally.not_understood += (f"{name}.{share['modality']}",)
         counts.add_what_is_left_out(tally, total, thoughts)
         tally.tier = counts.tier(usage.get("trafficType")) or counts.tier(usage.get("serviceTier"))
         if self._searched:  # some searches each day are free, so their cost cannot be known here
