@@ -1,6 +1,6 @@
 """Overnight jobs against the tests' stand-ins: CPU beside plain scripts on the vendors' SDKs, and survival at size.
 
-    python -m benchmarks.overnight [cpu] [survival] [--rows N] [--vendor NAME]
+    python -m benchmarks.overnight [cpu] [survival] [--rows N] [--vendor NAME] [--work NAME]
 
 Every answer is checked. The exit status is 1 if a target is missed.
 """
@@ -9,13 +9,19 @@ import argparse
 import io
 import json
 import os
+import random
 import re
 import signal
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
 
 from benchmarks.batch_server import review, verdict
 from benchmarks.rig.server import child
@@ -23,18 +29,47 @@ from benchmarks.rig.server import child
 TEMPLATE, SYSTEM = "Is this review positive? {review}", "Answer in one sentence."
 MODEL, KEY = "test-model", "sk-invented"
 PROTOCOLS = {"openai": "openai-responses", "anthropic": "anthropic", "gemini": "gemini"}
-ROUNDS = 3
+ROUNDS = 5
+WORDS = ["rent", "prices", "waiting", "hospital", "bus", "late", "café", "too", "high,", "the", "and", '"never"']
+TOPICS = ("prices", "health", "public transport")
 
 
-def _rows(count):
-    return ({"id": row, "review": review(row)} for row in range(count))
+class Label(BaseModel):
+    topic: Literal[TOPICS]
+    urgent: bool
 
 
-def _stand_in(name):
+def _words(row, least, most):
+    dice = random.Random(row)
+    return f"#{row:07} " + " ".join(dice.choices(WORDS, k=dice.randint(least, most)))
+
+
+class Work(NamedTuple):
+    prompt: Callable[[int], str]
+    answer: Callable[[int], str]
+    schema: type[BaseModel] | None = None
+
+    def rows(self, count):
+        return ({"id": row, "review": self.prompt(row)} for row in range(count))
+
+
+WORK = {
+    "verdicts": Work(review, verdict),
+    "labels": Work(
+        cache(lambda row: _words(row, 3, 40)),
+        lambda row: json.dumps({"topic": TOPICS[row % 3], "urgent": row % 5 == 0}),
+        Label,
+    ),
+    "summaries": Work(cache(lambda row: _words(row, 50, 400)), lambda row: _words(-row - 1, 10, 120)[9:]),
+}
+
+
+def _stand_in(name, work):
     from tests.support.batch_apis import batch_vendor
 
     vendor = batch_vendor(PROTOCOLS[name])
-    vendor.model.say = lambda prompt: verdict(int(prompt.partition("#")[2][:7]))
+    vendor.model.say = lambda prompt: work.answer(int(prompt.partition("#")[2][:7]))
+    vendor.model.length = lambda prompt: len(vendor.model.say(prompt)) // 4
     return vendor
 
 
@@ -47,27 +82,29 @@ def _provider(name, url, home):
     return bureau.connect(MODEL, url=url, protocol=PROTOCOLS[name], key=KEY, price=exarch.Price(2, 10), max_tokens=256)
 
 
-def with_exarch(name, url, home):
+def with_exarch(name, url, home, work):
     provider = _provider(name, url, home)
 
     def run(count):
         out = Path(tempfile.mkdtemp(dir=home), "out.jsonl")
-        done = provider.map(_rows(count), TEMPLATE, system=SYSTEM, out=out, overnight=True, progress=False)
-        return (result.text for result in done)
+        options = {"system": SYSTEM, "schema": work.schema, "out": out, "overnight": True, "progress": False}
+        return (result.text for result in provider.map(work.rows(count), TEMPLATE, **options))
 
     return run
 
 
-def _openai(url):
+def _openai(url, schema):
     from openai import OpenAI
     from openai.types.responses import Response
 
     client = OpenAI(base_url=url, api_key=KEY)
+    settings = {"model": MODEL, "instructions": SYSTEM, "max_output_tokens": 256}
+    if schema:
+        settings["text"] = {"format": {"type": "json_schema", "name": "Label", "schema": schema, "strict": True}}
 
     def answers(prompts):
         def line(row, prompt):
-            asked = [{"role": "user", "content": prompt}]
-            body = {"model": MODEL, "instructions": SYSTEM, "input": asked, "max_output_tokens": 256}
+            body = {**settings, "input": [{"role": "user", "content": prompt}]}
             return json.dumps({"custom_id": str(row), "method": "POST", "url": "/v1/responses", "body": body})
 
         file = client.files.create(file="\n".join(line(*each) for each in prompts).encode(), purpose="batch")
@@ -81,13 +118,15 @@ def _openai(url):
     return answers
 
 
-def _anthropic(url):
+def _anthropic(url, schema):
     from anthropic import Anthropic
 
     batches = Anthropic(base_url=url.removesuffix("/v1"), api_key=KEY).messages.batches
 
     def answers(prompts):
         settings = {"model": MODEL, "system": SYSTEM, "max_tokens": 256}
+        if schema:
+            settings["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
         batch = batches.create(
             requests=[
                 {"custom_id": str(row), "params": {**settings, "messages": [{"role": "user", "content": prompt}]}}
@@ -101,7 +140,7 @@ def _anthropic(url):
     return answers
 
 
-def _gemini(url):
+def _gemini(url, schema):
     from google.genai import Client
     from google.genai.types import GenerateContentResponse
 
@@ -113,6 +152,8 @@ def _gemini(url):
             "system_instruction": {"parts": [{"text": SYSTEM}]},
             "generation_config": {"max_output_tokens": 256},
         }
+        if schema:
+            settings["generation_config"] |= {"response_mime_type": "application/json", "response_json_schema": schema}
         lines = (
             json.dumps(
                 {"key": str(row), "request": {**settings, "contents": [{"role": "user", "parts": [{"text": text}]}]}}
@@ -131,26 +172,32 @@ def _gemini(url):
     return answers
 
 
-def with_the_sdk(name, url, home):
-    answers = {"openai": _openai, "anthropic": _anthropic, "gemini": _gemini}[name](url)
+def with_the_sdk(name, url, home, work):
+    schema = work.schema and work.schema.model_json_schema() | {"additionalProperties": False}
+    answers = {"openai": _openai, "anthropic": _anthropic, "gemini": _gemini}[name](url, schema)
+
+    def result(text):
+        return work.schema.model_validate_json(text).model_dump() if schema else {"text": text}
 
     def run(count):
-        texts = dict(answers((row["id"], TEMPLATE.format(**row)) for row in _rows(count)))
+        texts = dict(answers((row["id"], TEMPLATE.format(**row)) for row in work.rows(count)))
         with Path(home, "out.jsonl").open("w") as file:
-            file.writelines(json.dumps({**row, "text": texts[str(row["id"])]}) + "\n" for row in _rows(count))
+            file.writelines(json.dumps(row | result(texts[str(row["id"])])) + "\n" for row in work.rows(count))
         return (texts[str(row)] for row in range(count))
 
     return run
 
 
-def _client(pipe, make, name, url):
+def _client(pipe, make, name, url, kind):
     with tempfile.TemporaryDirectory() as home, suppress(EOFError):
-        run = make(name, url, home)
+        run = make(name, url, home, work := WORK[kind])
         while True:
-            count, began = pipe.recv(), time.process_time()
+            count = pipe.recv()
+            list(work.rows(count))  # so that making up the prompts is not timed
+            began = time.process_time()
             texts = run(count)
             took = time.process_time() - began
-            assert list(texts) == list(map(verdict, range(count)))
+            assert list(texts) == list(map(work.answer, range(count)))
             pipe.send(took / count * 1e6)
 
 
@@ -159,17 +206,21 @@ def _timed(pipe, count):
     return pipe.recv()
 
 
-def cpu(name, rows):
+def _cpu(name, rows, kind):
     """The best of a few rounds, taken in turn, once each client's imports are done."""
     with (
-        _stand_in(name) as vendor,
-        child(_client, with_exarch, name, vendor.url) as first,
-        child(_client, with_the_sdk, name, vendor.url) as second,
+        _stand_in(name, WORK[kind]) as vendor,
+        child(_client, with_exarch, name, vendor.url, kind) as first,
+        child(_client, with_the_sdk, name, vendor.url, kind) as second,
     ):
-        rounds = [[_timed(pipe, count) for pipe in (first, second)] for count in [5] + [rows or 10_000] * ROUNDS]
+        rounds = [[_timed(pipe, count) for pipe in (first, second)] for count in [5] + [rows] * ROUNDS]
     ours, theirs = map(min, zip(*rounds[1:], strict=True))
-    print(f"{name}: {ours:.0f} µs of CPU a row, and {theirs:.0f} on the SDK: {theirs / ours:.2f}x", flush=True)
+    print(f"{name}, {kind}: {ours:.0f} µs of CPU a row, and {theirs:.0f} on the SDK: {theirs / ours:.2f}x", flush=True)
     return theirs >= 2 * ours
+
+
+def cpu(name, given):
+    return all([_cpu(name, given.rows or 10_000, kind) for kind in given.work or WORK])  # noqa: C419
 
 
 def _peak(pid):
@@ -181,7 +232,7 @@ def _job(pipe, name, url, home, rows):
     provider = _provider(name, url, home)
     pipe.send(os.getpid())
     options = {"system": SYSTEM, "out": Path(home, "out.jsonl"), "overnight": True, "progress": False}
-    run = provider.map(_rows(rows), TEMPLATE, **options)
+    run = provider.map(WORK["verdicts"].rows(rows), TEMPLATE, **options)
     pipe.send((all(result.text == verdict(result.row) for result in run), run.usage.cost, _peak(os.getpid())))
 
 
@@ -203,7 +254,7 @@ def _survive(name, rows):
         yield from chunks[: len(chunks) // 2]
         os.kill(pid, signal.SIGKILL)
 
-    with _stand_in(name) as vendor, tempfile.TemporaryDirectory() as home:
+    with _stand_in(name, WORK["verdicts"]) as vendor, tempfile.TemporaryDirectory() as home:
         vendor.mishaps = {route: [kill] for _, _, route in vendor.routes}
         vendor.endings.append("expired")
         vendor.queue, vendor.looks_to_end = rows * 60, 6  # less than half of the job
@@ -224,8 +275,8 @@ def _survive(name, rows):
         return right and once and not vendor.leftovers, peak
 
 
-def survival(name, rows):
-    rows = rows or 200_000
+def survival(name, given):
+    rows = given.rows or 200_000
     (small_right, small), (right, peak) = _survive(name, rows // 10), _survive(name, rows)
     return small_right and right and peak - small <= 100
 
@@ -236,10 +287,11 @@ def main():
     parser.add_argument("only", nargs="*", help="cpu or survival; both by default")
     parser.add_argument("--rows", type=int)
     parser.add_argument("--vendor", choices=PROTOCOLS, action="append")
+    parser.add_argument("--work", choices=WORK, action="append", help="for cpu")
     given = parser.parse_args()
     if unknown := set(given.only) - scenarios.keys():
         parser.error(f"there is no scenario {unknown.pop()!r}")
-    met = [scenarios[one](name, given.rows) for one in given.only or scenarios for name in given.vendor or PROTOCOLS]
+    met = [scenarios[one](name, given) for one in given.only or scenarios for name in given.vendor or PROTOCOLS]
     sys.exit(not all(met))
 
 
