@@ -3,10 +3,12 @@
 import json
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 
 import exarch
 from benchmarks.fuzzing.mutation import chosen, lines
 from exarch._util.jsonio import decode_or_text
+from exarch.batch.overnight.plain_results import PlainResults
 from exarch.batch.overnight.routes.anthropic import AnthropicRoutes
 from exarch.batch.overnight.routes.base import Status
 from exarch.batch.overnight.routes.gemini import GeminiRoutes
@@ -101,13 +103,18 @@ def streams(data, _):
 
 
 def overnight(data, _):
-    """Each line of a batch's results is a sound reply or a typed error."""
+    """Each line of a batch's results is a sound reply or a typed error, and the shortcut reads it no differently."""
     service, Canned.body = chosen(data, ROUTES)
     link = connected(service).backend
     document = {"output_file_id": "f", "response": {"responsesFile": "files/f"}}
     routes = ROUTES[service](link, link.account.service.batch_api, exarch.Cancel())
-    with suppress(exarch.TransientError):
-        for result in routes.results(Status("b", "completed", NOW, document=document)):
+    for line in chain.from_iterable(routes.result_lines(Status("b", "completed", NOW, document=document))):
+        with suppress(exarch.TransientError):
+            result = routes.read(line)
+            for row_id, plain in PlainResults(routes, None).among([line])[0]:
+                reply = link.whole_reply(result.body, 1)
+                assert (row_id, plain.text, plain.usage) == (result.id, reply.text, reply.usage)
+                assert (reply.stop_reason, reply.model) == (plain.stop_reason, plain.served_model)
             if result.is_error:
                 str(link.error_from(result.status, result.body))
             elif result.body is not None:

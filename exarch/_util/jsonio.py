@@ -1,8 +1,11 @@
-"""JSON in and out, through pydantic."""
+"""JSON in and out."""
+
+__lazy_modules__ = ["msgspec"]
 
 import json
 from typing import Any
 
+import msgspec
 from pydantic_core import PydanticSerializationError, ValidationError, from_json, to_json
 
 from exarch._util.validators import validator_for
@@ -15,6 +18,14 @@ def encode(value: Any) -> bytes:
     except PydanticSerializationError, UnicodeEncodeError:
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
+def encode_quickly(value: Any) -> bytes:
+    """`encode` in half the time, for plain data. Only a float may be spelled otherwise."""
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError, TypeError:  # a lone surrogate, or a subclass of str
+        return encode(msgspec.to_builtins(value, enc_hook=str))
 
 
 def decode_or_text(data: bytes | str) -> Any:

@@ -21,7 +21,7 @@ from exarch.types.request import Request
 from exarch.types.settings import RetryPolicy, Timeouts
 from exarch.types.tally import Tally
 from exarch.wire.adapter import WireRequest
-from exarch.wire.registry import adapter_for, decoder_for, wire_of
+from exarch.wire.registry import adapter_for, decoder_class, wire_of
 from exarch.wire.target import Target
 
 
@@ -47,7 +47,7 @@ class Binding:
         self.transport = holdings.transport.bound_to(self.recipient)
         self.adapter = adapter_for(target, holdings.app)
         self.framer = framer_named(wire_of(target).framing)
-        self.decoder = partial(decoder_for, target)
+        self.decoder = decoder_class(target)
         self.pricer = Pricer(holdings.catalog, account, listed, routed=bool(target.via))
         self.site = self.store.site(account, target.model)
 

@@ -3,7 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from exarch.types.deltas import Say, Think
 from exarch.types.reply import Citation, CutKind, CutShort, Reply, StopReason, TokenLogprob, ToolCall
@@ -13,6 +13,9 @@ from exarch.types.usage import Usage
 from exarch.wire import native
 from exarch.wire.decoding import counts
 from exarch.wire.decoding.calls import UnreadableCallError, checked_calls
+
+if TYPE_CHECKING:
+    from exarch.wire.plain import PlainReply
 
 log = logging.getLogger("exarch")
 Json = dict[str, Any]
@@ -85,6 +88,11 @@ class Decoder(ABC):
         """Take a reply that was not streamed."""
         self.read(body)
         self.read_done()
+
+    def read_plain(self, reply: PlainReply) -> None:
+        """Take as much of a plain reply as `tally` needs."""
+        text, self.thought = reply.texts()
+        self.said, self.usage, self.model = [text], reply.counts(), reply.model
 
     def read_done(self) -> None:
         """Take `[DONE]`, which only Chat Completions gives a meaning of its own."""

@@ -17,6 +17,7 @@ from exarch.wire.target import Target
 
 if TYPE_CHECKING:
     from exarch.wire.decoder import Decoder
+    from exarch.wire.plain import PlainReply
 
 Framing = Literal["sse", "aws-event-stream", "json-lines"]
 
@@ -43,6 +44,13 @@ WIRES: dict[tuple[str, str | None], Wire] = {
     ("gemini", "vertex_ai"): Wire("vertex.adapter:VertexGeminiAdapter", "gemini.decoder:GeminiDecoder"),
 }
 """By protocol and litellm's name for the service. The row with no name serves all that have none of their own."""
+_PLAIN_REPLIES = {
+    "openai": "chat.plain:PlainCompletion",
+    "openai-responses": "responses.plain:PlainResponse",
+    "anthropic": "anthropic.plain:PlainMessage",
+    "gemini": "gemini.plain:PlainContent",
+}
+"""For the protocols that have a Batch API."""
 _omitted: dict[tuple[str, str], list[str]] = {}
 """The fields that each service has refused for each model, in this process."""
 
@@ -90,10 +98,14 @@ def plain_adapter(target: Target, cancel: Cancel | None = None) -> Adapter:
     return _plain_adapter(target)
 
 
-def decoder_for(target: Target) -> Decoder:
-    """A new decoder, for one attempt."""
-    decoder: Decoder = _class_named(wire_of(target).decoder)()
-    return decoder
+def decoder_class(target: Target) -> type[Decoder]:
+    kind: type[Decoder] = _class_named(wire_of(target).decoder)
+    return kind
+
+
+def plain_reply_class(target: Target) -> type[PlainReply]:
+    kind: type[PlainReply] = _class_named(_PLAIN_REPLIES[target.protocol])
+    return kind
 
 
 @lru_cache(maxsize=256)

@@ -12,7 +12,8 @@ from exarch.batch.inputs.row import MESSAGES, PLAIN, Numeral, Record, unique
 from exarch.errors import InputError
 from exarch.types.request import Request
 
-_JSON_TYPES = {str, int, float, bool, list, dict, type(None)}
+_AS_THEY_ARE = {str, int, bool, list, dict, type(None)}
+_JSON_TYPES = {*_AS_THEY_ARE, float}
 
 
 def _is(rows: object, library: str, *kinds: str) -> bool:
@@ -39,6 +40,12 @@ def read_objects(rows: Any) -> Generator[Record]:
 
 
 def record_of(row: Any, place: str, layouts: Layouts, line: int | None = None) -> Record:
+    if type(row) is dict and layouts.latest is PLAIN:
+        for name, cell in row.items():
+            if type(name) is not str or type(cell) not in _AS_THEY_ARE:
+                break
+        else:
+            return Record(place, row.copy(), line)
     content = _content(row, place)
     if not isinstance(content, dict) or (
         layouts.latest is PLAIN and _JSON_TYPES.issuperset(map(type, content.values()))
@@ -99,7 +106,7 @@ def _content(row: Any, place: str) -> Any:
         row = row.model_dump()
     if not isinstance(row, Mapping):
         raise InputError(f"{place} has the type {type(row).__name__}. A row is a string, a dict or an exarch.Request.")
-    return {str(name): cell if type(cell) in (str, int) else _plain(cell) for name, cell in row.items()}
+    return {str(name): cell if type(cell) in _AS_THEY_ARE else _plain(cell) for name, cell in row.items()}
 
 
 def _plain(cell: Any) -> Any:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import pickle
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -27,7 +27,8 @@ from exarch.types.schema import Schema
 MOST_ROWS = 10_000_000
 _BINARY_DISCOUNT = 30  # an image or a PDF costs far fewer tokens than as much text
 _JSON_DEPTH = 200  # at which pydantic's parser gives up
-_TEXT = b"T"  # starts a plain prompt, as no pickle does
+_QUOTE = b'"'  # starts a plain prompt, which is kept as JSON, and no pickle
+_SIMPLE = frozenset({str, int, bool, type(None)})
 _SKIPPED = Prompt("", blank=True)
 
 
@@ -52,7 +53,7 @@ class Plan:
     def __init__(self, prompter: Prompter, shared: Shared, inputs: Source) -> None:
         self._prompter, self.shared, self.inputs = prompter, shared, inputs
         self.template, self.system, self.schema = prompter.source, shared.system, shared.schema
-        self.samples = inputs.samples
+        self.samples, self._samples = inputs.samples, range(inputs.samples)
         self.keys: list[str] = []
         """A digest of what each row sends, by which its result is found again."""
         self.roles: list[str | None] = []
@@ -61,6 +62,8 @@ class Plan:
         self.blank = bytearray()
         """Whether each row is skipped."""
         self.own_schemas: dict[int, Any] = {}
+        self.has_requests = False
+        """Some row is a Request, which may have tools, a schema and options of its own."""
         self.limited = False
         """The input may have more rows than were read."""
         self.chosen: list[int] | None = None
@@ -86,29 +89,27 @@ class Plan:
             order, role, size = _pickled(replace(request, schema=None), record.place), None, len(shown)
         else:
             shown, prompt = _as_json(record.content, record.place), _SKIPPED if skip else self._prompter.prompt(record)
-            role, skip, text = prompt.role, prompt.blank, prompt.text.encode(errors="surrogatepass")
+            role, skip, order = prompt.role, prompt.blank, jsonio.encode_quickly(prompt.text)
+            size = len(order) - 2  # its quotes
             if prompt.conversation or prompt.attachments:
-                order, size = _pickled(prompt, record.place), len(text) + _size_of(prompt.conversation or ())
+                order, (identity, more) = _pickled(prompt, record.place), _identity_and_size(prompt)
+                size += more
+            elif prompt.identity or role is not None:
+                identity = jsonio.encode_quickly((prompt.identity or prompt.text, role))
             else:
-                order, size = _TEXT + text, len(text)
-            parts = [prompt.conversation or prompt.identity or prompt.text, role]
-            for attachment in prompt.attachments:
-                content, worth = _measured(attachment)
-                parts.append(content)
-                size += worth
-            identity = jsonio.encode(parts)
-        for sample in range(self.samples):
-            self._orders.append(order)
+                identity = b"[%b,null]" % order
+        for sample in self._samples:
+            self._orders.keep(order)
             self.inputs.append(shown, record.line, record.layout)
             self.keys.append(digest(b"%b#%d" % (identity, sample) if sample else identity))
             self.roles.append(role)
             self.sizes.append(size + self._shared_size)
             self.blank.append(skip)
-        self._orders.shed()
 
     def _shown_request(self, request: Request, place: str) -> bytes:
         if self.template is not None or self._prompter.wanted.required:
             raise InputError(f"{place} is a Request, which takes no template, attach or role_column.")
+        self.has_requests = True
         content = {field.name: value for field in fields(request) if (value := getattr(request, field.name))}
         if request.schema is not None:
             content["schema"] = Schema.of(request.schema).json
@@ -117,17 +118,23 @@ class Plan:
 
     def order(self, index: int) -> Prompt | Request:
         data = self._orders[index]
-        if data.startswith(_TEXT):
-            return Prompt(data[1:].decode(errors="surrogatepass"), (), self.roles[index], bool(self.blank[index]))
+        if data.startswith(_QUOTE):
+            return Prompt(from_json(data), (), self.roles[index], bool(self.blank[index]))
         return pickle.loads(data)  # type: ignore[no-any-return]
+
+    def own_texts(self, indexes: Sequence[int]) -> Iterator[bytes | None]:
+        """For each row of plain text, the rest of its JSON string after the start that all share. Otherwise None."""
+        start = jsonio.encode(self._prompter.fixed_start).removesuffix(_QUOTE)
+        for index, data in zip(indexes, self._orders.each(indexes), strict=True):
+            yield data[len(start) :] if data.startswith(start) and not self.blank[index] else None
 
     def request(self, index: int, limit: SpendLimit | None = None) -> Request:
         """Raises InputError for a row that cannot be sent."""
         data, shared, sample = self._orders[index], self.shared, index % self.samples
         if self.blank[index]:
             raise InputError("The row is skipped, so it was not sent.")
-        if data.startswith(_TEXT):
-            return self._asking({"role": "user", "content": data[1:].decode(errors="surrogatepass")}, sample, limit)
+        if data.startswith(_QUOTE):
+            return self._asking({"role": "user", "content": from_json(data)}, sample, limit)
         order = self.order(index)
         if isinstance(order, Prompt):
             if not order.conversation:
@@ -161,7 +168,7 @@ class Plan:
 
     @cached_property
     def _shared_start(self) -> SharedStart:
-        return SharedStart(len(self.shared.examples), self._prompter.fixed_start)
+        return SharedStart(len(self.shared.examples), len(self._prompter.fixed_start))
 
 
 def _varied(options: Mapping[str, Any] | None, sample: int) -> Mapping[str, Any] | None:
@@ -176,6 +183,13 @@ def _pickled(order: Prompt | Request, place: str) -> bytes:
         return pickle.dumps(order)
     except pickle.PicklingError, TypeError, AttributeError:
         raise InputError(f"{place}: a Request holds plain data only. Pass functions in tools=.") from None
+
+
+def _identity_and_size(prompt: Prompt) -> tuple[bytes, int]:
+    """The size is that of its conversation and attachments."""
+    measured = list(map(_measured, prompt.attachments))
+    parts = [prompt.conversation or prompt.identity or prompt.text, prompt.role, *(content for content, _ in measured)]
+    return jsonio.encode(parts), _size_of(prompt.conversation or ()) + sum(worth for _, worth in measured)
 
 
 def _size_of(messages: Iterable[Mapping[str, Any]]) -> int:
@@ -202,6 +216,8 @@ def _measured(attachment: Path | bytes) -> tuple[str, int]:
 
 def _as_json(content: Any, place: str) -> bytes:
     try:
+        if type(content) is dict and _SIMPLE.issuperset(map(type, content.values())):
+            return jsonio.encode_quickly(content)
         if isinstance(content, dict) and bytes in map(type, content.values()):
             content = {name: f"<{len(cell)} bytes>" if type(cell) is bytes else cell for name, cell in content.items()}
         try:

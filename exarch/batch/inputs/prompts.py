@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from msgspec import Struct
 from pydantic_core import to_jsonable_python
 
 from exarch._util import jsonio
@@ -17,12 +18,11 @@ from exarch.errors import InputError
 
 _PROMPT = "prompt"
 """The column that is sent when there is no template."""
-_TEXT_ONLY = {str}
 _LINE_END = re.compile("\r\n?")
 _NO_TEMPLATE = "Give a template, such as 'Summarise: {text}', or call the column of prompts 'prompt'."
 
 
-class Prompt(NamedTuple):
+class Prompt(Struct, frozen=True):
     text: str
     attachments: tuple[Path | bytes, ...] = ()
     role: str | None = None
@@ -53,7 +53,9 @@ class Prompter:
         self._others = [*attach, *filter(None, [role_column])]
         self._conversations = False
         self._bound: BoundTemplate | None = None
-        self._columns: tuple[tuple[str, ...], list[str]] | None = None
+        self._names: list[str] | None = None
+        self._columns: list[str] = []
+        """Those that are used, of a row with these `_names`."""
 
     @property
     def wanted(self) -> Wanted:
@@ -62,17 +64,17 @@ class Prompter:
         return Wanted([*self._template.required, *self._others], self._template.possible)
 
     @property
-    def fixed_start(self) -> int:
-        """How many characters every prompt begins with."""
-        return len(self._bound.texts[0]) if self._bound else 0
+    def fixed_start(self) -> str:
+        """What every prompt begins with."""
+        return self._bound.texts[0] if self._bound else ""
 
     def prompt(self, record: Record) -> Prompt:
         place, row = record.place, {TEXT: record.content} if isinstance(record.content, str) else record.content
         bound = self._bound = self._bound or self._bind(row, place)
-        names = tuple(row)
-        if self._columns is None or self._columns[0] != names:
-            self._columns = names, [column_named(name, names, place) for name in (*bound.fields, *self._others)]
-        cells = [row[column] for column in self._columns[1]]
+        if (names := [*row]) != self._names:
+            self._columns = [column_named(name, names, place) for name in (*bound.fields, *self._others)]
+            self._names = names
+        cells = [row[column] for column in self._columns]
         role = self._role(cells.pop(), place) if self._role_column else None
         attachments: tuple[Path | bytes, ...] = ()
         if self._attach:
@@ -80,14 +82,18 @@ class Prompter:
             del cells[len(bound.fields) :]
         if self._conversations and (messages := conversation_in(cells[0], place)) is not None:
             return Prompt("", attachments, role, not messages, messages)
-        texts = [cell if type(cell) is str else _spelled(cell) for cell in cells]
+        texts = cells
+        for cell in cells:
+            if type(cell) is not str:
+                texts = list(map(_spelled, cells))
+                break
         text, identity = bound.fill(texts), None
         # A row stays the same row when a table's line ends change, and is known by a float's full spelling.
         if record.from_table and "\r" in text:
             identity = bound.fill([_LINE_END.sub("\n", cell) for cell in texts])
-        elif not _TEXT_ONLY.issuperset(map(type, cells)):
+        elif texts is not cells:
             identity = bound.fill([str(cell) if _is_float(cell) else _spelled(cell) for cell in cells])
-        return Prompt(text, attachments, role, not (attachments or any(map(str.strip, texts))), None, identity)
+        return Prompt(text, attachments, role, not (attachments or "".join(texts).strip()), None, identity)
 
     def _bind(self, row: Mapping[str, Any], place: str) -> BoundTemplate:
         if self._template is None:

@@ -5,6 +5,8 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
+from msgspec import Struct
+
 from exarch._util.text import one_line
 from exarch.errors import InputError
 
@@ -28,7 +30,7 @@ class Layout(NamedTuple):
 PLAIN = Layout()
 
 
-class Record(NamedTuple):
+class Record(Struct):
     place: str
     """Where it is, for a message: `reviews.csv, line 7`."""
     content: Any

@@ -1,7 +1,7 @@
 """The input's rows as they were read, for the results to carry."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +31,7 @@ class Source:
             self._latest = layout, self._known.setdefault(layout, len(self.layouts))
             if self._latest[1] == len(self.layouts):
                 self.layouts.append(layout)
-        self._rows.append(shown)
-        self._rows.shed()
+        self._rows.keep(shown)
         self._lines.append(line or 0)
         self._layout_numbers.append(self._latest[1])
 
@@ -43,6 +42,10 @@ class Source:
         """The row as JSON."""
         return self._rows[index]
 
+    def at(self, indexes: Sequence[int]) -> Iterator[tuple[bytes, int]]:
+        """Each row as JSON, and its line in the file or 0."""
+        return zip(self._rows.at(indexes), map(self._lines.__getitem__, indexes), strict=True)
+
     def line(self, index: int) -> int | None:
         return self._lines[index] or None
 
@@ -51,5 +54,6 @@ class Source:
 
     def saved(self) -> Iterator[bytes]:
         """A line for each row: its line in the file, its layout's number, and the row."""
-        for index in range(0, len(self), self.samples):
-            yield b"[%d,%d,%b]\n" % (self._lines[index], self._layout_numbers[index], self._rows[index])
+        indexes, first = range(0, len(self), self.samples), slice(None, None, self.samples)
+        rows = zip(self._lines[first], self._layout_numbers[first], self._rows.each(indexes), strict=True)
+        return map(b"[%d,%d,%b]\n".__mod__, rows)

@@ -57,14 +57,14 @@ class Template:
         return BoundTemplate(texts, fields)
 
 
-@dataclass(frozen=True, slots=True)
 class BoundTemplate:
-    texts: Sequence[str]
-    """What stands before, between and after the fields."""
-    fields: Sequence[str]
+    def __init__(self, texts: Sequence[str], fields: Sequence[str]) -> None:
+        """`texts` stand before, between and after the fields."""
+        self.texts, self.fields = texts, fields
+        self._format = "%s".join(text.replace("%", "%%") for text in texts)
 
     def fill(self, cells: Sequence[str]) -> str:
-        return self.texts[0] + "".join(map(str.__add__, cells, self.texts[1:], strict=True))
+        return self._format % tuple(cells)
 
 
 def _pieces(source: str) -> list[str | _Braced]:

@@ -6,11 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from pydantic_core import from_json
-
 from exarch.batch.inputs.source import Source
 from exarch.batch.store import lines
-from exarch.batch.store.results import DONE, Results
+from exarch.batch.store.results import DONE, Glance, Results
 from exarch.batch.store.saved_line import SavedLine, decode_line
 from exarch.types.schema import Schema
 
@@ -33,19 +31,19 @@ class Answers:
         return [] if self.schema is None else list(Schema.of(self.schema).json.get("properties", ()))
 
     @cached_property
-    def _glances(self) -> Counter[tuple[bool, bytes | None]]:
-        return Counter(lines.glance(self.results.line(index) or b"") for index in self.results.rows(DONE))
+    def _glances(self) -> Counter[Glance]:
+        known, line = self.results.glances, self.results.line
+        return Counter([known[index] or lines.glance(line(index) or b"") for index in self.results.rows(DONE)])
 
     @property
     def cut(self) -> int:
-        return sum(count for (is_cut, _), count in self._glances.items() if is_cut)
+        return sum(count for (is_cut, _, _), count in self._glances.items() if is_cut)
 
     @property
     def served(self) -> dict[str | None, Counter[str]]:
         """By role, how many answers each served model gave."""
         served: dict[str | None, Counter[str]] = {}
-        for (_, names), count in self._glances.items():
-            if names:
-                role, model = from_json(names)
+        for (_, role, model), count in self._glances.items():
+            if model:
                 served.setdefault(role, Counter())[model] += count
         return served

@@ -18,7 +18,7 @@ _END_THEM = "Run the earlier command again to collect them, or with --cancel (ca
 
 
 def check_can_go(plan: Plan, completers: Mapping[str | None, Completer], tools: Tools) -> None:
-    orders = map(plan.order, range(len(plan) if plan.template is None else 0))
+    orders = map(plan.order, range(len(plan) if plan.has_requests else 0))
     if tools or any(isinstance(order, Request) and order.tools for order in orders):
         raise ConfigError(f"An overnight job cannot have tools, since a call would end its row. {RUN_LIVE}")
     for role in set(plan.roles):

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from exarch.batch.inputs.plan import Plan
-from exarch.batch.overnight.collecting import GONE
 from exarch.batch.overnight.records import Batch, Records
 from exarch.batch.store.results import DONE
+
+GONE = -1
+"""Stands for a row that has left the input."""
 
 
 class Claims:

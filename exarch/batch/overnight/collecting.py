@@ -1,36 +1,32 @@
 """Reading one ended batch's results into the job. It can be done again after a kill, and counts nothing twice."""
 
-import math
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from exarch._util.clock import instant
-from exarch.batch.cap.budget import Budget
-from exarch.batch.cap.experience import STEPS
-from exarch.batch.cap.terms import LinkTerms
+from exarch.batch.overnight.billing import Bill
+from exarch.batch.overnight.claims import GONE
 from exarch.batch.overnight.packing import MOST_TRIES
+from exarch.batch.overnight.plain_results import PlainResults
 from exarch.batch.overnight.records import Batch, Records
 from exarch.batch.overnight.routes.base import Routes, RowResult, Status
 from exarch.batch.run.local import outcome_of
 from exarch.batch.run.outcome import Outcome
 from exarch.batch.run.state import RunState
 from exarch.batch.store import lines
-from exarch.batch.store.amount import ZERO, Amount
 from exarch.batch.store.results import DONE
-from exarch.batch.store.spending import Doubt, Spending
 from exarch.chat.turn import answer
 from exarch.errors import ApiError, ExarchError, InvalidReplyError, ProviderError, TransientError, TruncatedError
 from exarch.types.cancel import Cancel
 from exarch.types.completer import Audience, Playback
 from exarch.types.reply import Reply, StopReason
 from exarch.types.request import Request
+from exarch.types.schema import Schema
 from exarch.types.settings import Tuning
 from exarch.types.usage import NOTHING_SPENT, Usage
 
-GONE = -1
-"""Stands for a row that has left the input."""
+_ANSWERED, _REFUSED = 1, 2
 _ROWS_PER_TICK = 1000
 
 
@@ -62,38 +58,42 @@ class Collection:
     ) -> None:
         """`rows` has the plan's row for each of the batch's entries, or GONE."""
         self._state, self._records, self._routes, self._batch, self._status = state, records, routes, batch, status
-        self._rows, self._entries = rows, list(records.entries(batch)) if GONE in rows or batch.reserved != ZERO else []
-        self._seen = bytearray(batch.rows)
-        self._answered = 0
-        self._tries, self._cuts = bytearray(records.tries), bytearray(records.cuts)
+        self._rows, self._entries = rows, list(records.entries(batch)) if GONE in rows else []
+        self._bill = Bill(state, records, routes.link, batch, rows)
+        self._seen, self._tries = bytearray(batch.rows), bytearray(records.tries)
         self._rowless: list[bytes] = []
         tuning = routes.link.target.tuning
         self._tuning = Tuning(tuning.effort, tuning.temperature, tuning.top_p, batch.job.max_tokens)
-        self._plain = Request((), schema=state.plan.schema)
-        self._provenance = {
-            "started_at": instant(status.created).isoformat(timespec="milliseconds"),
-            "seconds": status.ended and round(status.ended - status.created, 3),
-            "overnight": True,
-        }
-        if batch.reserved != ZERO:
-            self._budget = state.budget or Budget(Amount(math.inf, math.inf), state.spending, 1)
-            self._terms = LinkTerms(routes.link, overnight=True)
-        self.spending = Spending()
+        self._schema = None if state.plan.schema is None else Schema.of(state.plan.schema)
+        self._bare_request = Request((), schema=self._schema)
+        self._started_at = instant(status.created).isoformat(timespec="milliseconds")
+        self._seconds = status.ended and round(status.ended - status.created, 3)
+        self._settled: dict[int, Outcome] = {}
+        """By row. They wait for `_record`, which is quicker for many at once."""
         self.blocker: ApiError | None = None
         """An error that every further row would meet."""
 
     def collect(self, tick: Callable[[], object]) -> None:
-        for number, result in enumerate(self._routes.results(self._status), 1):
-            label, _, digits = str(result.id).rpartition("-")
-            if label != self._batch.label or not digits.isdecimal() or (place := int(digits)) >= len(self._seen):
-                raise self._routes.misshapen(f"the batch {self._status.id} has a result for no row of its own")
-            if result.body is not None and not self._seen[place]:
-                self._seen[place] = True
-                self._take(place, result)
-            if not number % _ROWS_PER_TICK:
-                self._state.cancelled.check()
+        state, plain, untold = self._state, PlainResults(self._routes, self._schema), 0
+        for some in self._routes.result_lines(self._status):
+            answers, others = ([], some) if state.plan.has_requests else plain.among(some)
+            for row_id, outcome in answers:
+                if not self._seen[place := self._place_of(row_id)]:
+                    self._seen[place] = _ANSWERED
+                    self._bill.add_answer(place, outcome.usage)
+                    self._settle(place, outcome)
+            for line in others:
+                self._take(self._routes.read(line))
+            self._record()
+            if (untold := untold + len(some)) >= _ROWS_PER_TICK:
+                untold = 0
+                state.cancelled.check()
                 tick()
         self._count_the_missing()
+
+    def _record(self) -> None:
+        self._state.record_collected(list(self._settled), list(self._settled.values()), self._batch.job)
+        self._settled.clear()
 
     def commit(self) -> None:
         """Put the results on disk with their cost, in an order that lets a kill come between any two steps."""
@@ -102,65 +102,48 @@ class Collection:
         if self._rowless:
             journal.keep_rowless(self._rowless)
         if self._batch.label not in state.spending.collected:
-            state.spending.add_batch(self._batch.label, self.spending)
-            state.spent += self.spending.usage
+            state.spending.add_batch(self._batch.label, spending := self._bill.total())
+            state.spent += spending.usage
         journal.checkpoint()
-        self._records.tries[:], self._records.cuts[:] = self._tries, self._cuts
+        self._records.tries[:], self._records.cuts[:] = self._tries, self._bill.cuts
 
-    def _take(self, place: int, result: RowResult) -> None:
+    def _place_of(self, row_id: str) -> int:
+        label, _, digits = row_id.rpartition("-")
+        if label != self._batch.label or not digits.isdecimal() or (place := int(digits)) >= len(self._seen):
+            raise self._routes.misshapen(f"the batch {self._status.id} has a result for no row of its own")
+        return place
+
+    def _take(self, result: RowResult) -> None:
+        place = self._place_of(str(result.id))
+        if result.body is not None and not self._seen[place] and (outcome := self._outcome_of(place, result)):
+            outcome.request_id = result.request_id
+            self._settle(place, outcome)
+
+    def _outcome_of(self, place: int, result: RowResult) -> Outcome | None:
         link, row = self._routes.link, self._rows[place]
+        self._seen[place] = _REFUSED if result.is_error else _ANSWERED
         if result.is_error:
-            self._settle(place, Outcome.failed(link.error_from(result.status, result.body)), result)
-            return
-        self._answered += 1
+            return Outcome.failed(link.error_from(result.status, result.body))
         request = self._request(row)
         try:
             reply = link.whole_reply(result.body, len(request.transcript))
         except ExarchError as error:
-            self.spending.add(error.usage, self._doubt(error.usage))
-            self._settle(place, Outcome.failed(error), result)
-            return
-        if self._batch.reserved != ZERO:
-            if not self._count_within_cap(place, reply):
-                return
-        else:
-            self.spending.add(reply.usage, Doubt.unbounded(reply.usage))
-        if row == GONE or self._state.results.states[row] < DONE:
-            turn = answer(_Answered(self._tuning, reply), request, None, Audience.READER)
-            self._settle(place, outcome_of(turn), result)
+            self._bill.add_failed(error.usage)
+            return Outcome.failed(error)
+        if self._bill.add_answer(place, reply.usage, reply) and (row == GONE or self._state.results.states[row] < DONE):
+            return outcome_of(answer(_Answered(self._tuning, reply), request, None, Audience.READER))
+        return None
 
     def _request(self, row: int) -> Request:
         """As much of the row's request as its answer is judged by."""
         plan = self._state.plan
-        is_request = row != GONE and plan.template is None and isinstance(plan.order(row), Request)
-        return plan.request(row) if is_request else self._plain
+        is_request = row != GONE and plan.has_requests and isinstance(plan.order(row), Request)
+        return plan.request(row) if is_request else self._bare_request
 
-    def _doubt(self, usage: Usage) -> Doubt:
-        if usage.cost is not None or self._batch.reserved == ZERO:
-            return Doubt.unbounded(usage)
-        return Doubt((self._batch.most_for_a_row * (usage.unreported or 1) - Amount.known(usage)).at_least(ZERO))
-
-    def _count_within_cap(self, place: int, reply: Reply[Any]) -> bool:
-        """False for an answer that a lent max_tokens cut, which is no result."""
-        row, lent, usage = self._rows[place], self._entries[place].lent, reply.usage
-        try:
-            quote = self._budget.quote(self._terms, self._state.plan.request(row)) if row != GONE else None
-        except ExarchError:  # its attachment has gone since
-            quote = None
-        if quote is None:
-            self.spending.add(usage, self._doubt(usage))
-            return not (lent and reply.stop_reason is StopReason.length)
-        loan = quote.loan(lent) if lent else quote.own_loan()
-        is_cut = quote.is_cut(reply, usage, loan)
-        self.spending.add(usage, Doubt((quote.charge(usage, loan) - Amount.known(usage)).at_least(ZERO)))
-        self._budget.learn(quote.observation(loan, usage, "cut" if is_cut else "whole"))
-        if is_cut:
-            self._cuts[row] = bisect_left(STEPS, lent + 1)
-        return not is_cut
-
-    def _settle(self, place: int, outcome: Outcome, result: RowResult | None = None) -> None:
+    def _settle(self, place: int, outcome: Outcome) -> None:
         state, batch, row, error = self._state, self._batch, self._rows[place], outcome.error
-        outcome.provenance.update(self._provenance, account=batch.account, request_id=result and result.request_id)
+        outcome.account, outcome.overnight = batch.account, True
+        outcome.started_at, outcome.seconds = self._started_at, self._seconds
         if row == GONE:
             if error is None:
                 entry, line_id = self._entries[place], f"{batch.label}-{place}"
@@ -169,19 +152,19 @@ class Collection:
         elif state.results.states[row] < DONE:
             if error:
                 self._tries[row] = self._tries[row] + 1 if _may_pass(error) else MOST_TRIES
-            if isinstance(error, ApiError) and error.blocker in ("billing", "model"):
-                self.blocker = error
+                if isinstance(error, ApiError) and error.blocker in ("billing", "model"):
+                    self.blocker = error
             state.count(row, outcome)
-            state.record_collected(row, outcome, batch.job)
+            self._settled[row] = outcome
 
     def _count_the_missing(self) -> None:
         """Rows that were never run go again. That is no failure of theirs if the batch got anywhere."""
-        status, site = self._status, self._routes.link.site
-        if (lost := status.answered - self._answered) > 0:  # Gemini drops an expired batch's answers
-            self.spending.add(usage := Usage(unreported=lost), self._doubt(usage))
+        status, site, answered = self._status, self._routes.link.site, self._seen.count(_ANSWERED)
+        if (lost := status.answered - answered) > 0:  # Gemini drops an expired batch's answers
+            self._bill.add_failed(Usage(unreported=lost))
         if status.phase in ("cancelled", "failed") and status.failure is None:
             return
-        if status.phase == "expired" and self._answered:
+        if status.phase == "expired" and answered:
             return
         error: ProviderError = TransientError(
             site.summary(message=f"the batch {status.id} {status.phase} without an answer to this row"),
@@ -192,13 +175,14 @@ class Collection:
             if isinstance(error, ApiError):
                 self.blocker = error
                 return
-        for place, row in enumerate(self._rows):
+        for place, row in enumerate(self._rows if 0 in self._seen else ()):
             if self._seen[place] or row == GONE:
                 continue
             if self._tries[row] + 1 < MOST_TRIES:
                 self._tries[row] += 1
             else:
                 self._settle(place, Outcome.failed(error))
+                self._record()
 
 
 def _may_pass(error: ExarchError) -> bool:

@@ -4,7 +4,7 @@ import logging
 from array import array
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from itertools import islice
+from itertools import filterfalse, islice
 
 from pydantic_core import from_json
 
@@ -45,7 +45,7 @@ class OvernightDriver:
     def submit(self) -> None:
         """Send every unfinished row overnight, and collect the results."""
         with suppress(CancelledError):
-            roles = dict.fromkeys(self._state.plan.roles[row] for row in self._waiting())
+            roles = dict.fromkeys(map(self._state.plan.roles.__getitem__, self._waiting()))
             self._add_models(*roles)
             for role in roles:
                 if not self._models[role].batches:
@@ -84,7 +84,7 @@ class OvernightDriver:
 
     def _waiting(self) -> array[int]:
         taken, tries, states = self._claims.taken, self._records.tries, self._state.results.states
-        free = (row for row in self._state.unfinished() if not taken[row])
+        free = filterfalse(taken.__getitem__, self._state.unfinished())
         return array("q", (row for row in free if states[row] == PENDING or tries[row] < MOST_TRIES))
 
     def _waiting_as(self, role: str | None) -> array[int]:

@@ -2,14 +2,15 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from itertools import count
 from typing import BinaryIO
 
 from exarch.batch.cap.budget import Budget
 from exarch.batch.cap.experience import STEPS
 from exarch.batch.cap.quote import Loan, Quote
 from exarch.batch.cap.terms import Terms
-from exarch.batch.overnight.records import Batch, Entry, Records
+from exarch.batch.overnight.entries import Entries
+from exarch.batch.overnight.records import Batch, Records
 from exarch.batch.overnight.routes.base import Routes
 from exarch.batch.run.outcome import Outcome
 from exarch.batch.run.state import RunState
@@ -29,29 +30,26 @@ class Packer:
         self._state, self._records, self._routes, self._terms, self._batch = state, records, routes, terms, batch
         self.rows, self._lent = array("q"), array("q")
 
-    def entries(self) -> Iterator[Entry]:
-        keys = self._state.plan.keys
-        return (Entry(row, keys[row], lent) for row, lent in zip(self.rows, self._lent, strict=True))
+    def entries(self) -> Iterator[tuple[int, str, int]]:
+        return zip(self.rows, map(self._state.plan.keys.__getitem__, self.rows), self._lent, strict=True)
 
     def pack(self, waiting: Sequence[int], payload: BinaryIO, largest: int | None) -> None:
         """Write as many of the rows as fit. Raises OverBudgetError if the cap has no room for the first."""
         state, routes, batch, plan = self._state, self._routes, self._batch, self._state.plan
-        prefix, room = f"{batch.label}-".encode(), routes.api.most_bytes - _ENVELOPE
+        entries, separator = Entries(plan, routes, batch.label, state.cancelled), b""
+        room = most_bytes = routes.api.most_bytes - _ENVELOPE
         payload.write(routes.opening(batch.label))
-        for place, row in enumerate(waiting):
-            size, loan = plan.sizes[row] + _FRAMING, None
-            if batch.rows and (batch.rows == routes.api.most_rows or (largest and batch.size + size > largest)):
+        for place, row, text in zip(count(), waiting, plan.own_texts(waiting)):
+            size, loan, options = plan.sizes[row] + _FRAMING, None, None
+            if batch.rows == routes.api.most_rows or (largest and batch.rows and batch.size + size > largest):
                 break
             try:
-                request = plan.request(row)
                 if self._terms and state.budget:
-                    quote = state.budget.quote(self._terms, request)
+                    quote = state.budget.quote(self._terms, plan.request(row))
                     if (loan := self._loan(state.budget, quote, row, len(waiting) - place)) is None:
                         break
-                    request = replace(request, options=quote.options(loan) or request.options)
-                built = routes.link.build(request, state.cancelled, streamed=False)
-                entry = routes.entry(b"%b%d" % (prefix, batch.rows), built, first=not batch.rows)
-                if len(entry) > routes.api.most_bytes - _ENVELOPE:
+                    options = quote.options(loan)
+                if len(entry := separator + entries.of(row, batch.rows, text, options)) > most_bytes:
                     raise InputError("The row is larger than a whole batch may be. Run it live.")
             except InputError as error:
                 self._give_up(row, Outcome.failed(error))
@@ -59,6 +57,7 @@ class Packer:
             if (room := room - len(entry)) < 0:
                 break
             payload.write(entry)
+            separator = routes.separator
             self._add(row, size, loan)
             state.cancelled.check()
         payload.write(routes.closing(batch.label))

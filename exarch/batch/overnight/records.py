@@ -107,7 +107,8 @@ class Records:
         document = _Document(VERSION, self.batches, self.queues, self._input, history)
         self._write(_path(self._journal), [jsonio.encode(document)])
 
-    def add(self, batch: Batch, entries: Iterable[Entry]) -> None:
+    def add(self, batch: Batch, entries: Iterable[tuple[int, str, int]]) -> None:
+        """Each has the fields of an Entry."""
         self._write(self._rows_path(batch), (b"%d %b %d\n" % (row, key.encode(), lent) for row, key, lent in entries))
         self.batches.append(batch)
         self.save()

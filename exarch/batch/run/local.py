@@ -45,12 +45,17 @@ def call(
 def outcome_of(turn: Playback, on_delta: Callable[[Delta], object] | None = None) -> Outcome:
     try:
         reply = drive(turn, on_delta)
-        value = None if reply.value is None else to_jsonable_python(reply.value, inf_nan_mode="null", fallback=str)
+        value = None if reply.value is None else as_data(reply.value)
     except ExarchError as error:
         return Outcome.failed(error)
     except Exception as error:  # such as a schema's own validator
         return Outcome.crashed(error)
     return Outcome.answered(reply, value)
+
+
+def as_data(value: Any) -> Any:
+    """A schema's value as JSON would hold it."""
+    return to_jsonable_python(value, inf_nan_mode="null", fallback=str)
 
 
 @dataclass

@@ -1,8 +1,9 @@
 """What came of one row's calls, on whichever machine made them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from exarch._util.text import one_line
 from exarch.errors import ExarchError, TruncatedError
@@ -12,32 +13,44 @@ from exarch.types.request import Request
 from exarch.types.usage import UNREPORTED, Usage
 
 
-@dataclass(slots=True)
-class Outcome:
+class Outcome(Struct):
     """Plain data, so that it travels between processes whatever the schema's type is."""
 
     usage: Usage
     text: str | None = None
     value: Any = None
     stop_reason: str | None = None
-    error: ExarchError | None = None
-    provenance: dict[str, Any] = field(default_factory=dict)
+    served_model: str | None = None
+    reply_id: str | None = None
+    request_id: str | None = None
+    account: str | None = None
+    started_at: str | None = None
+    seconds: float | None = None
+    cached: bool = False
+    overnight: bool = False
     logprobs: list[TokenLogprob] | None = None
+    error: ExarchError | None = None
     handed_back: bool = False
     """A worker met a refusal, and left the waiting to the driver."""
 
     @classmethod
     def answered(cls, reply: Reply[Any], value: Any) -> Outcome:
-        return cls(reply.usage, reply.text, value, reply.stop_reason.value, None, _provenance(reply), reply.logprobs)
+        return cls(
+            *(reply.usage, reply.text, value, reply.stop_reason.value),
+            *(reply.model, reply.id, reply.request_id, reply.account),
+            started_at=reply.started_at.isoformat(timespec="milliseconds") if reply.started_at else None,
+            seconds=reply.seconds and round(reply.seconds, 3),
+            cached=reply.cached,
+            logprobs=reply.logprobs,
+        )
 
     @classmethod
     def failed(cls, error: ExarchError) -> Outcome:
-        reply = error.reply
-        outcome = cls(error.usage, error=error, provenance=_provenance(reply) if reply else {})
-        if error.request_id:
-            outcome.provenance["request_id"] = error.request_id
-        if reply and (reply.text or isinstance(error, TruncatedError)):
-            outcome.text, outcome.stop_reason = reply.text, reply.stop_reason.value
+        outcome = cls.answered(error.reply, None) if error.reply else cls(error.usage)
+        outcome.usage, outcome.error, outcome.logprobs = error.usage, error, None
+        outcome.request_id = error.request_id or outcome.request_id
+        if not (outcome.text or isinstance(error, TruncatedError)):
+            outcome.text = outcome.stop_reason = None
         return outcome
 
     @classmethod
@@ -50,15 +63,3 @@ class Outcome:
 
 Caller = Callable[[str | None, Request, Cancel], Outcome]
 """Makes a request as a role."""
-
-
-def _provenance(reply: Reply[Any]) -> dict[str, Any]:
-    return {
-        "account": reply.account,
-        "served_model": reply.model,
-        "request_id": reply.request_id,
-        "reply_id": reply.id,
-        "started_at": reply.started_at and reply.started_at.isoformat(timespec="milliseconds"),
-        "seconds": reply.seconds and round(reply.seconds, 3),
-        "cached": reply.cached,
-    }

@@ -1,7 +1,8 @@
 """What one run of a job has done so far, and why it has stopped. Live and overnight rows both end here."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, count
 
 from exarch._util.clock import Clock
 from exarch.batch.cap.budget import Budget
@@ -11,7 +12,7 @@ from exarch.batch.run.outcome import Outcome
 from exarch.batch.store import lines
 from exarch.batch.store.job import Job
 from exarch.batch.store.journal import Journal
-from exarch.batch.store.results import DONE, FAILED, PENDING, SKIPPED, Results, StopKind
+from exarch.batch.store.results import DONE, FAILED, PENDING, SKIPPED, Results, StopKind, rows_in
 from exarch.batch.store.spending import Spending
 from exarch.errors import CancelledError
 from exarch.types.cancel import Cancel
@@ -52,10 +53,10 @@ class RunState:
 
     def unfinished(self) -> Iterable[int]:
         """Untried rows come first, so that rows which always fail cannot keep them waiting."""
-        states = bytes(self.results.states)
-        for state in (PENDING, FAILED):
-            if state in states:
-                yield from (row for row in self.wanted if states[row] == state)
+        states, chosen = bytes(self.results.states), self.plan.chosen
+        if chosen is not None:
+            return (row for state in (PENDING, FAILED) for row in chosen if states[row] == state)
+        return chain(rows_in(states, PENDING), rows_in(states, FAILED))
 
     def stop(self, kind: StopKind, reason: str, fault: BaseException | None = None) -> None:
         """Send no more. Rows in flight are paid for, so they finish."""
@@ -79,10 +80,11 @@ class RunState:
         return not self.stopped
 
     def skip_blank_rows(self) -> None:
-        plan, states = self.plan, self.results.states
+        plan, results = self.plan, self.results
         for row in self.wanted if any(plan.blank) else ():
-            if plan.blank[row] and states[row] != SKIPPED:
-                self._put(row, lines.skipped(plan, row, self.jobs[plan.roles[row]]), SKIPPED, Journal.keep)
+            if plan.blank[row] and results.states[row] != SKIPPED:
+                results.put(row, line := lines.skipped(plan, row, self.jobs[plan.roles[row]]), SKIPPED)
+                self._keep(line, Journal.keep)
 
     def count(self, row: int, outcome: Outcome) -> None:
         if outcome.error:
@@ -92,16 +94,20 @@ class RunState:
             self.failed.discard(row)
 
     def record(self, row: int, outcome: Outcome) -> None:
-        line = lines.compose(self.plan, row, self.jobs[self.plan.roles[row]], outcome)
-        self._put(row, line, FAILED if outcome.error else DONE, Journal.keep)
+        self._keep(self._put([row], [outcome], self.jobs[self.plan.roles[row]]), Journal.keep)
 
-    def record_collected(self, row: int, outcome: Outcome, job: Job) -> None:
-        """`job` is its batch's, which may have had another max_tokens than today's."""
-        line = lines.compose(self.plan, row, job, outcome)
-        self._put(row, line, FAILED if outcome.error else DONE, Journal.keep_later)
+    def record_collected(self, rows: Sequence[int], outcomes: Sequence[Outcome], job: Job) -> None:
+        """`job` is their batch's, which may have had another max_tokens than today's."""
+        self._keep(self._put(rows, outcomes, job), Journal.keep_later)
 
-    def _put(self, row: int, line: bytes, state: int, keep: Callable[[Journal, bytes], None]) -> None:
-        self.results.put(row, line, state)
+    def _put(self, rows: Sequence[int], outcomes: Sequence[Outcome], job: Job) -> bytes:
+        composed, results, roles = lines.compose(self.plan, rows, outcomes, job), self.results, self.plan.roles
+        for slot, row, outcome in zip(count(results.spool.append(*composed)), rows, outcomes):
+            glance = outcome.stop_reason == "length", roles[row], outcome.served_model
+            results.place(row, slot, FAILED if outcome.error else DONE, glance)
+        return b"".join(composed)
+
+    def _keep(self, data: bytes, keep: Callable[[Journal, bytes], None]) -> None:
         if self.journal:
-            keep(self.journal, line)
+            keep(self.journal, data)
         self.results.spool.shed()

@@ -3,20 +3,22 @@
 import math
 import re
 import time
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
+from msgspec import UNSET, Struct, UnsetType
 from pydantic_core import from_json
 
 from exarch import errors
 from exarch._util import jsonio
 from exarch.batch.inputs.plan import Plan
-from exarch.batch.outputs.probabilities import label_probabilities
+from exarch.batch.outputs.probabilities import Probabilities, label_probabilities
 from exarch.batch.run.outcome import Outcome
 from exarch.batch.store.job import Job
-from exarch.batch.store.line_shape import LINE
-from exarch.batch.store.results import DONE, FAILED, SKIPPED
+from exarch.batch.store.results import DONE, FAILED, SKIPPED, Glance
 from exarch.errors import ExarchError, ProviderError, TruncatedError
 from exarch.types.reply import TokenLogprob
 from exarch.types.usage import NOTHING_SPENT
@@ -33,57 +35,101 @@ _CUT = re.compile(rb'"stop_reason": ?"length"')
 _STRING = rb'"[^"\\]*(?:\\.[^"\\]*)*"'
 _SERVED = re.compile(rb'"role": ?(null|%b).*?"served_model": ?(%b)' % (_STRING, _STRING))
 _LEAST_LOGPROB = -9999.0  # JSON has no infinity
-_lines_made = count()
+_moments = count()
 
 
-def compose(plan: Plan, index: int, job: Job, outcome: Outcome, line_id: str | None = None) -> bytes:
-    fields = _fields(plan.keys[index], plan.roles[index], job, outcome, line_id)
-    if outcome.logprobs is not None:
-        schema = plan.own_schemas.get(index, plan.schema)
-        fields = {"probabilities": label_probabilities(outcome.logprobs, outcome.value, schema), **fields}
-    return _placed(plan, index, fields)
+class _Stamp(Struct):
+    version: int
+    id: str
+    key: str
+    job: str
+    max_tokens: int | UnsetType | None = UNSET
+
+
+class _Fields(Struct):
+    """All that follows a line's place. Whatever can hold a user's or a model's keys comes before `stop_reason`."""
+
+    skipped: bool | UnsetType
+    probabilities: Probabilities | UnsetType | None
+    logprobs: list[dict[str, Any]] | UnsetType
+    text: str | None
+    value: Any
+    stop_reason: str | None
+    usage: dict[str, Any]
+    error: dict[str, Any] | None
+    model: str
+    role: str | None
+    account: str | None
+    served_model: str | None
+    request_id: str | None
+    reply_id: str | None
+    started_at: str | None
+    seconds: float | None
+    cached: bool
+    overnight: bool | UnsetType
+    exarch: _Stamp
+
+
+def compose(plan: Plan, indexes: Sequence[int], outcomes: Sequence[Outcome], job: Job) -> list[bytes]:
+    made, moment = [], _moment()
+    for index, outcome in zip(indexes, outcomes, strict=True):
+        made.append(fields := _fields(plan.keys[index], plan.roles[index], job, outcome, f"{moment}{index:x}"))
+        if outcome.logprobs is not None:
+            schema = plan.own_schemas.get(index, plan.schema)
+            fields.probabilities = label_probabilities(outcome.logprobs, outcome.value, schema)
+    return _placed(plan, indexes, made)
 
 
 def skipped(plan: Plan, index: int, job: Job) -> bytes:
-    fields = _fields(plan.keys[index], plan.roles[index], job, Outcome(NOTHING_SPENT), None)
-    return _placed(plan, index, {"skipped": True, **fields})
+    fields = _fields(plan.keys[index], plan.roles[index], job, Outcome(NOTHING_SPENT), _moment())
+    fields.skipped = True
+    return _placed(plan, [index], [fields])[0]
 
 
-def orphan(key: str, row: int, role: str | None, job: Job, outcome: Outcome, line_id: str | None = None) -> bytes:
+def orphan(key: str, row: int, role: str | None, job: Job, outcome: Outcome, line_id: str) -> bytes:
     """For a result whose row has left the input."""
-    return _one_line(jsonio.encode({"row": row, "input": None, **_fields(key, role, job, outcome, line_id)}))
+    return _line(row, b"null", b"", jsonio.encode_quickly(_fields(key, role, job, outcome, line_id)))
 
 
 def moved(data: bytes, plan: Plan, index: int) -> bytes:
     """The same result, for a row that has another place or other unused columns."""
-    return _placed(plan, index, {name: field for name, field in from_json(data).items() if name not in _PLACE})
+    return _placed(plan, [index], [{name: field for name, field in from_json(data).items() if name not in _PLACE}])[0]
 
 
-def _fields(key: str, role: str | None, job: Job, outcome: Outcome, line_id: str | None) -> Line:
-    line_id = line_id or f"{time.time_ns():x}{next(_lines_made):x}"  # unique, since a job has one writer at a time
-    stamp: Line = {"version": VERSION, "id": line_id, "key": key, "job": job.marks}
-    if outcome.stop_reason == "length" and not outcome.error:
-        stamp["max_tokens"] = job.max_tokens
-    fields = {
-        "text": outcome.text,
-        "value": outcome.value,
-        "stop_reason": outcome.stop_reason,
-        "usage": outcome.usage.to_json(),
-        "error": outcome.error and _error_json(outcome.error),
-        "model": job.model,
-        "role": role,
-        **outcome.provenance,
-        "exarch": stamp,
-    }
-    return fields if outcome.logprobs is None else {"logprobs": list(map(_token_json, outcome.logprobs)), **fields}
+def _moment() -> str:
+    """Unique, since a job has one writer at a time."""
+    return f"{time.time_ns():x}{next(_moments):x}-"
 
 
-def _placed(plan: Plan, index: int, fields: Line) -> bytes:
-    row, sample = divmod(index, plan.samples)
-    place = b'"line":%d,' % number if (number := plan.inputs.line(index)) else b""
-    if plan.samples > 1:
-        place += b'"sample":%d,' % sample
-    return _one_line(b'%b%d,"input":%b,%b%b' % (_START, row, plan.inputs[index], place, jsonio.encode(fields)[1:]))
+def _fields(key: str, role: str | None, job: Job, outcome: Outcome, line_id: str) -> _Fields:
+    stamp, error = _Stamp(VERSION, line_id, key, job.marks), outcome.error
+    if outcome.stop_reason == "length" and not error:
+        stamp.max_tokens = job.max_tokens
+    logprobs = UNSET if outcome.logprobs is None else list(map(_token_json, outcome.logprobs))
+    return _Fields(
+        UNSET, UNSET, logprobs, outcome.text, outcome.value, outcome.stop_reason, outcome.usage.to_json(),
+        _error_json(error) if error else None, job.model, role, outcome.account, outcome.served_model,
+        outcome.request_id, outcome.reply_id, outcome.started_at, outcome.seconds, outcome.cached,
+        outcome.overnight or UNSET, stamp,
+    )  # fmt: skip
+
+
+def _placed(plan: Plan, indexes: Sequence[int], fields: Iterable[_Fields | Line]) -> list[bytes]:
+    placed, samples, encoded = [], plan.samples, list(map(jsonio.encode_quickly, fields))
+    for index, (shown, number), rest in zip(indexes, plan.inputs.at(indexes), encoded, strict=True):
+        place = b'"line":%d,' % number if number else b""
+        if samples > 1:
+            place += b'"sample":%d,' % (index % samples)
+        placed.append(_line(index // samples, shown, place, rest))
+    return placed
+
+
+def _line(row: int, shown: bytes, place: bytes, fields: bytes) -> bytes:
+    data = b'{"row":%d,"input":%b,%b%b\n' % (row, shown, place, fields[1:])
+    if not data.isascii():  # some readers split lines at U+2028 and its kin
+        for raw, escaped in _OTHER_NEWLINES:
+            data = data.replace(raw, escaped)
+    return data
 
 
 def index_of(line: Line, samples: int) -> int:
@@ -104,36 +150,22 @@ def state_of(line: Line) -> int:
     return SKIPPED if line.get("skipped") else DONE
 
 
-def glance(data: bytes) -> tuple[bool, bytes | None]:
-    """Whether a line's answer stopped at max_tokens, and the JSON of its role and served model, without parsing it."""
+def glance(data: bytes) -> Glance:
+    """Without parsing the line."""
     tail = max(data.rfind(b'"stop_reason":'), 0)  # the user's and the model's own keys all come before this one
     served = _SERVED.search(data, tail)
-    return bool(_CUT.match(data, tail)), served and b"[%b,%b]" % served.groups()
+    role, model = _names(*served.groups()) if served else (None, None)
+    return bool(_CUT.match(data, tail)), role, model
+
+
+@lru_cache
+def _names(role: bytes, model: bytes) -> Any:
+    return from_json(role), from_json(model)
 
 
 def _token_json(token: TokenLogprob) -> dict[str, Any]:
     top = {"top": list(map(_token_json, token.top))} if token.top else {}
     return {"token": token.token, "logprob": token.logprob if math.isfinite(token.logprob) else _LEAST_LOGPROB, **top}
-
-
-def token_from(data: dict[str, Any]) -> TokenLogprob:
-    return TokenLogprob(data["token"], data["logprob"], tuple(map(token_from, data.get("top", ()))))
-
-
-def _one_line(data: bytes) -> bytes:
-    """Some readers split lines at U+2028 and its kin."""
-    if not data.isascii():
-        for raw, escaped in _OTHER_NEWLINES:
-            data = data.replace(raw, escaped)
-    return data + b"\n"
-
-
-def version_of(line: Any) -> int | None:
-    """None unless exarch wrote this."""
-    version = jsonio.dig(line, "exarch", "version")
-    if not isinstance(version, int) or version > VERSION:
-        return version if isinstance(version, int) else None
-    return version if LINE.isinstance_python(line) else None
 
 
 def is_torn(data: bytes) -> bool:

@@ -2,33 +2,43 @@
 
 from array import array
 from collections.abc import Iterator
+from itertools import compress, count
 from typing import Literal
 
 from exarch.batch.store.spool import Spool
 
 PENDING, FAILED, DONE, SKIPPED = range(4)
 StopKind = Literal["budget", "hold", "waiting", "fault", "cancel"]
+Glance = tuple[bool, str | None, str | None]
+"""Whether an answer stopped at max_tokens, its role, and the model that served it."""
 
 
 class Results:
     def __init__(self, rows: int) -> None:
         self.spool = Spool()
         self.states = bytearray(rows)
+        self.glances: list[Glance | None] = [None] * rows
+        """Known for the rows that this run has done, which spares reading their lines again."""
         self._slots = array("q", bytes(8 * rows))
+        self._distinct: dict[Glance | None, Glance | None] = {}
 
     def put(self, row: int, line: bytes, state: int) -> None:
-        self._slots[row] = self.spool.append(line)
-        self.states[row] = state
+        self.place(row, self.spool.append(line), state)
 
-    def place(self, row: int, slot: int, state: int) -> None:
+    def place(self, row: int, slot: int, state: int, glance: Glance | None = None) -> None:
         """For a line that is in the spool already."""
-        self._slots[row], self.states[row] = slot, state
+        self._slots[row], self.glances[row] = slot, self._distinct.setdefault(glance, glance)
+        self.states[row] = state
 
     def line(self, row: int) -> bytes | None:
         return self.spool[self._slots[row]] if self.states[row] else None
 
     def lines(self) -> Iterator[bytes]:
-        return filter(None, map(self.line, range(len(self.states))))
+        return self.spool.each(compress(self._slots, self.states))
 
     def rows(self, state: int) -> Iterator[int]:
-        return (row for row, found in enumerate(self.states) if found == state)
+        return rows_in(self.states, state)
+
+
+def rows_in(states: bytes | bytearray, state: int) -> Iterator[int]:
+    return compress(count(), states.translate(bytes(found == state for found in range(256))))

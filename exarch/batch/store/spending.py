@@ -1,6 +1,8 @@
 """What a job has spent, over all of its runs, and the ledger that it is read back from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +16,7 @@ from exarch.types.usage import NOTHING_SPENT, UNREPORTED, Usage
 VERSION = 2
 SENT = b'{"sent":1}\n'
 """Written before each row's first request. A row that is never settled was in flight at a kill."""
+_SUMMED = ("input", "output", "cache_read", "cache_write", "cost")
 
 
 class Doubt(NamedTuple):
@@ -50,6 +53,12 @@ class Spending:
     def add(self, usage: Usage, doubt: Doubt) -> None:
         self._include(usage, doubt, usage)
 
+    def add_priced(self, turns: Sequence[Usage]) -> None:
+        """`add` for many at once, whose costs are all known."""
+        if turns:
+            total = Usage(**{name: sum(map(attrgetter(name), turns)) for name in _SUMMED})
+            self._include(total, NO_DOUBT, max(turns, key=_dearness))
+
     def add_batch(self, label: str, batch: Spending) -> None:
         self._include(batch.usage, batch.doubt, batch.dearest)
         self.collected.append(label)
@@ -58,9 +67,7 @@ class Spending:
         self.usage += usage
         if doubt is not NO_DOUBT:
             self.doubt = self.doubt.plus(doubt)
-        so_far = self.dearest
-        if (dearest.known_cost, dearest.input + dearest.output) > (so_far.known_cost, so_far.input + so_far.output):
-            self.dearest = dearest
+        self.dearest = max(self.dearest, dearest, key=_dearness)
 
     def unknown(self) -> Amount:
         """The most that is owed besides what `usage` knows."""
@@ -74,6 +81,10 @@ class Spending:
     def line(self) -> bytes:
         totals = {"usage": self.usage.to_json(), "doubt": self.doubt, "dearest": self.dearest.to_json()}
         return jsonio.encode({"version": VERSION, **totals, "collected": self.collected}) + b"\n"
+
+
+def _dearness(usage: Usage) -> tuple[float, int]:
+    return usage.known_cost, usage.input + usage.output
 
 
 def reserved(amount: Amount) -> bytes:

@@ -62,7 +62,7 @@ class AnthropicBatches(BatchVendor):
             if status is None:
                 return {"type": "canceled" if batch.ending == "cancelled" else "expired"}
             if status == 200:
-                return {"type": "succeeded", "message": body | {"usage": body["usage"] | {"service_tier": "batch"}}}
+                return {"type": "succeeded", "message": body}
             return {"type": "errored", "error": body}
 
         batch = self._ended(name)

@@ -1,29 +1,57 @@
 """Anthropic's Message Batches."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
-from itertools import islice, takewhile
-from typing import Any, BinaryIO
+from itertools import chain, islice, takewhile
+from typing import Any, BinaryIO, Literal
 from urllib.parse import urlencode
+
+from msgspec import Struct
 
 from exarch._util import jsonio
 from exarch.batch.overnight.records import Batch
-from exarch.batch.overnight.routes.base import Phase, Routes, RowResult, Search, Status, count, epoch, objects
+from exarch.batch.overnight.routes.base import (
+    Phase,
+    PlainLine,
+    Routes,
+    RowResult,
+    Search,
+    Status,
+    count,
+    epoch,
+    objects,
+)
 from exarch.errors import ApiError
 from exarch.wire.adapter import WireRequest
+from exarch.wire.plain import PlainReply
 
 _BATCHES, _BETAS = "/messages/batches", "anthropic-beta"
 _COUNTS = ("processing", "succeeded", "errored", "canceled", "expired")
 
 
+class _Succeeded[Body: PlainReply](Struct):
+    type: Literal["succeeded"]
+    message: Body
+
+
+class _PlainLine[Body: PlainReply](PlainLine):
+    custom_id: str
+    result: _Succeeded[Body]
+
+    def parts(self) -> tuple[str, PlainReply, None]:
+        return self.custom_id, self.result.message, None
+
+
 class AnthropicRoutes(Routes):
+    separator, plain_line = b",", _PlainLine
+
     def opening(self, label: str) -> bytes:
         return b'{"requests":['
 
-    def entry(self, row_id: bytes, request: WireRequest, *, first: bool) -> bytes:
+    def entry(self, row_id: bytes, request: WireRequest) -> bytes:
         if (betas := request.headers.get(_BETAS)) and betas not in (asked := self._headers.get(_BETAS, "")):
             self._headers[_BETAS] = ",".join(filter(None, dict.fromkeys(f"{asked},{betas}".split(","))))
-        return b'%b{"custom_id":"%b","params":%b}' % (b"" if first else b",", row_id, request.body)
+        return b'{"custom_id":"%b","params":%b}' % (row_id, request.body)
 
     def closing(self, label: str) -> bytes:
         return b"]}"
@@ -64,8 +92,9 @@ class AnthropicRoutes(Routes):
 
     def _is_ours(self, status: Status, batch: Batch) -> bool:
         try:
-            with closing(self._lines(self._url(_BATCHES, status.id, "results"))) as lines:
-                return any(str(line.get("custom_id")).startswith(batch.label) for line in islice(lines, 1))
+            with closing(self.result_lines(status)) as lines:
+                first = islice(chain.from_iterable(lines), 1)
+                return any(str(self.read(line).id).startswith(batch.label) for line in first)
         except ApiError as error:
             if error.status != 404:  # its owner has deleted it
                 raise
@@ -74,17 +103,19 @@ class AnthropicRoutes(Routes):
     def cancel(self, batch_id: str) -> None:
         self._ask("POST", self._url(_BATCHES, batch_id, "cancel"), b"{}")
 
-    def results(self, status: Status) -> Iterator[RowResult]:
-        for line in self._lines(self._url(_BATCHES, status.id, "results")):
-            row_id, result = line.get("custom_id"), line.get("result")
-            match jsonio.dig(result, "type"):
-                case "succeeded":
-                    yield RowResult(row_id, jsonio.dig(result, "message") or {})
-                case "canceled" | "expired":
-                    yield RowResult(row_id)
-                case _:
-                    error = jsonio.dig(result, "error") or {"error": result}
-                    yield RowResult(row_id, error, True, None, jsonio.dig(error, "request_id"))
+    def result_lines(self, status: Status) -> Generator[list[bytes]]:
+        return self._lines(self._url(_BATCHES, status.id, "results"))
+
+    def _result_in(self, line: dict[str, Any]) -> RowResult:
+        row_id, result = line.get("custom_id"), line.get("result")
+        match jsonio.dig(result, "type"):
+            case "succeeded":
+                return RowResult(row_id, jsonio.dig(result, "message") or {})
+            case "canceled" | "expired":
+                return RowResult(row_id)
+            case _:
+                error = jsonio.dig(result, "error") or {"error": result}
+                return RowResult(row_id, error, True, None, jsonio.dig(error, "request_id"))
 
     def leftovers(self, batch: Batch) -> list[str]:
         return [self._url(_BATCHES, batch.id)] if batch.id else []

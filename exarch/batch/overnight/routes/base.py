@@ -5,9 +5,11 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 from typing import Any, BinaryIO, Literal, NamedTuple
 from urllib.parse import quote
 
+import msgspec
 from pydantic_core import from_json
 
 from exarch._util import jsonio
@@ -19,6 +21,8 @@ from exarch.faults.retrying import retrying
 from exarch.types.cancel import Cancel
 from exarch.types.request import Request
 from exarch.wire.adapter import WireRequest
+from exarch.wire.plain import PlainReply
+from exarch.wire.registry import plain_reply_class
 
 Phase = Literal["checking", "running", "completed", "expired", "cancelled", "failed"]
 JSON = {"content-type": "application/json"}
@@ -54,6 +58,14 @@ class RowResult(NamedTuple):
     request_id: str | None = None
 
 
+class PlainLine(msgspec.Struct):
+    """A line of results that has a plain reply. Each vendor's subclass is generic in the wire's."""
+
+    def parts(self) -> tuple[str, PlainReply, str | None]:
+        """The row's id, its reply and its request's id."""
+        raise NotImplementedError
+
+
 class Search(NamedTuple):
     """What a listing shows of a batch whose create was never answered."""
 
@@ -67,6 +79,9 @@ class Routes(ABC):
 
     retries = 0
     """How many requests have been repeated."""
+    separator = b""
+    """What stands between two entries."""
+    plain_line: Any
 
     def __init__(self, link: Link, api: BatchApi, cancel: Cancel) -> None:
         self.link, self.api, self._cancel = link, api, cancel
@@ -75,13 +90,16 @@ class Routes(ABC):
         self._headers = {name.lower(): value for name, value in probe.headers.items()}
         for name in ("content-type", "accept"):
             self._headers.pop(name, None)
+        self.read_plain: Callable[[bytes], PlainLine]
+        """Raises ValueError for a line that only `read` can take."""
+        self.read_plain = msgspec.json.Decoder(self.plain_line[plain_reply_class(link.target)]).decode
 
     def opening(self, label: str) -> bytes:
         """A batch's payload is this, its entries and `closing`."""
         return b""
 
     @abstractmethod
-    def entry(self, row_id: bytes, request: WireRequest, *, first: bool) -> bytes: ...
+    def entry(self, row_id: bytes, request: WireRequest) -> bytes: ...
 
     def closing(self, label: str) -> bytes:
         return b""
@@ -110,7 +128,20 @@ class Routes(ABC):
         return []
 
     @abstractmethod
-    def results(self, status: Status) -> Iterator[RowResult]: ...
+    def result_lines(self, status: Status) -> Iterator[list[bytes]]:
+        """A few at a time."""
+
+    def read(self, line: bytes) -> RowResult:
+        try:
+            result = from_json(line)
+        except ValueError:
+            result = _leniently(line)
+        if not isinstance(result, dict):
+            raise self.misshapen("a line of the results is broken")
+        return self._result_in(result)
+
+    @abstractmethod
+    def _result_in(self, line: dict[str, Any]) -> RowResult: ...
 
     @abstractmethod
     def leftovers(self, batch: Batch) -> list[str]:
@@ -152,30 +183,19 @@ class Routes(ABC):
             data = response.read_up_to(_LARGEST_DOCUMENT, self.link.timeouts.read)
             return jsonio.decode_or_text(data), response.headers
 
-    def _lines(self, url: str) -> Generator[dict[str, Any]]:
-        """A file of JSON lines, as it arrives."""
+    def _lines(self, url: str) -> Generator[list[bytes]]:
+        """A file's lines as they arrive, without the blank ones."""
         with self._retried(lambda: self.link.side_request("GET", url, self._headers, None, self._cancel)) as response:
             unfinished = bytearray()
-            for chunk in response.chunks():
-                whole, newline, rest = chunk.rpartition(b"\n")
-                if newline:
-                    yield from self._parsed(bytes(unfinished) + whole)
+            for chunk in chain(response.chunks(), [b"\n"]):
+                *whole, rest = chunk.split(b"\n")
+                if whole:
+                    whole[0] = bytes(unfinished + whole[0])
+                    yield list(filter(bytes.strip, whole))
                     unfinished.clear()
                 unfinished += rest
                 if len(unfinished) > _LONGEST_LINE:
                     raise self.misshapen("a line of the results has no end")
-            yield from self._parsed(bytes(unfinished))
-
-    def _parsed(self, lines: bytes) -> Iterator[dict[str, Any]]:
-        for line in lines.split(b"\n"):
-            try:
-                result = from_json(line)
-            except ValueError:
-                result = _leniently(line)
-            if isinstance(result, dict):
-                yield result
-            elif line.strip():
-                raise self.misshapen("a line of the results is broken")
 
     def misshapen(self, what: str) -> TransientError:
         return TransientError(self.link.site.summary(message=what), remedy="Nothing is lost. Run again to go on.")

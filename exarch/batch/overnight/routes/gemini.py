@@ -1,7 +1,7 @@
 """Gemini's Batch API, with its input and results in files."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, BinaryIO
 from urllib.parse import quote, urlencode
@@ -10,9 +10,20 @@ from pydantic_core import from_json
 
 from exarch._util import jsonio
 from exarch.batch.overnight.records import Batch
-from exarch.batch.overnight.routes.base import Phase, Routes, RowResult, Search, Status, count, epoch, objects
+from exarch.batch.overnight.routes.base import (
+    Phase,
+    PlainLine,
+    Routes,
+    RowResult,
+    Search,
+    Status,
+    count,
+    epoch,
+    objects,
+)
 from exarch.errors import ProviderError
 from exarch.wire.adapter import WireRequest
+from exarch.wire.plain import PlainReply, Text
 
 _PHASES: dict[str, Phase] = {
     "SUCCEEDED": "completed",
@@ -27,8 +38,18 @@ _USERS_OWN = {"responseJsonSchema", "responseSchema", "parameters", "parametersJ
 _MIME_TYPE = "application/jsonl"
 
 
+class _PlainLine[Body: PlainReply](PlainLine):
+    key: Text
+    response: Body
+
+    def parts(self) -> tuple[str, PlainReply, None]:
+        return self.key, self.response, None
+
+
 class GeminiRoutes(Routes):
-    def entry(self, row_id: bytes, request: WireRequest, *, first: bool) -> bytes:
+    plain_line = _PlainLine
+
+    def entry(self, row_id: bytes, request: WireRequest) -> bytes:
         return b'{"key":"%b","request":%b}\n' % (row_id, jsonio.encode(_snake_cased(from_json(request.body))))
 
     def _named(self, name: str, service: str = "") -> str:
@@ -91,20 +112,20 @@ class GeminiRoutes(Routes):
     def result_files(self, status: Status) -> list[str]:
         return [file] if isinstance(file := _output(status.document, "responsesFile"), str) else []
 
-    def results(self, status: Status) -> Iterator[RowResult]:
-        inlined = _output(status.document, "inlinedResponses")
-        lines: Iterable[dict[str, Any]] = objects(jsonio.dig(inlined, "inlinedResponses") or inlined)
+    def result_lines(self, status: Status) -> Iterator[list[bytes]]:
         for file in self.result_files(status):
-            lines = self._lines(f"{self._named(file, 'download/')}:download?alt=media")
-        for line in lines:
-            row_id = line.get("key") or jsonio.dig(line, "metadata", "key") or jsonio.dig(line, "metadata", "custom_id")
-            if response := line.get("response"):
-                yield RowResult(row_id, response)
-            elif jsonio.dig(error := line.get("error") or line.get("status"), "code") == _CANCELLED:
-                yield RowResult(row_id)
-            else:
-                body = _as_http(error)
-                yield RowResult(row_id, body, True, body["error"]["code"])
+            return self._lines(f"{self._named(file, 'download/')}:download?alt=media")
+        inlined = _output(status.document, "inlinedResponses")
+        return ([jsonio.encode(line)] for line in objects(jsonio.dig(inlined, "inlinedResponses") or inlined))
+
+    def _result_in(self, line: dict[str, Any]) -> RowResult:
+        row_id = line.get("key") or jsonio.dig(line, "metadata", "key") or jsonio.dig(line, "metadata", "custom_id")
+        if response := line.get("response"):
+            return RowResult(row_id, response)
+        if jsonio.dig(error := line.get("error") or line.get("status"), "code") == _CANCELLED:
+            return RowResult(row_id)
+        body = _as_http(error)
+        return RowResult(row_id, body, True, body["error"]["code"])
 
     def leftovers(self, batch: Batch) -> list[str]:
         """Its results go with the batch: their file's name is longer than the Files API takes."""

@@ -2,17 +2,30 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
-from typing import Any, BinaryIO
+from itertools import chain, takewhile
+from typing import Any, BinaryIO, Literal
 from urllib.parse import urlencode
+
+from msgspec import Struct
 
 from exarch._util import jsonio
 from exarch.accounts.service import BatchApi
 from exarch.batch.overnight.records import Batch
-from exarch.batch.overnight.routes.base import Phase, Routes, RowResult, Search, Status, count, epoch, objects
+from exarch.batch.overnight.routes.base import (
+    Phase,
+    PlainLine,
+    Routes,
+    RowResult,
+    Search,
+    Status,
+    count,
+    epoch,
+    objects,
+)
 from exarch.engine.link import Link
 from exarch.types.cancel import Cancel
 from exarch.wire.adapter import WireRequest
+from exarch.wire.plain import PlainReply
 
 _PHASES: dict[str, Phase] = {
     "validating": "checking",
@@ -26,7 +39,23 @@ _STATED_LIMIT = re.compile(r"limit: (\d[\d,]*)", re.IGNORECASE)
 _RESULT_FILES = ("output_file_id", "error_file_id")
 
 
+class _Response[Body: PlainReply](Struct):
+    status_code: Literal[200]
+    body: Body
+    request_id: str | None = None
+
+
+class _PlainLine[Body: PlainReply](PlainLine):
+    custom_id: str
+    response: _Response[Body]
+
+    def parts(self) -> tuple[str, PlainReply, str | None]:
+        return self.custom_id, self.response.body, self.response.request_id
+
+
 class OpenAiRoutes(Routes):
+    plain_line = _PlainLine
+
     def __init__(self, link: Link, api: BatchApi, cancel: Cancel) -> None:
         super().__init__(link, api, cancel)
         if (service := link.account.service).cloud == "azure":  # a dated address is that of one deployment
@@ -40,7 +69,7 @@ class OpenAiRoutes(Routes):
         form = "".join(f'{part}"{name}"\r\n\r\n{value}\r\n' for name, value in fields if name)
         return f'{form}{part}"file"; filename="{file}"\r\nContent-Type: application/jsonl\r\n\r\n'.encode()
 
-    def entry(self, row_id: bytes, request: WireRequest, *, first: bool) -> bytes:
+    def entry(self, row_id: bytes, request: WireRequest) -> bytes:
         url = self._endpoint.encode()
         return b'{"custom_id":"%b","method":"POST","url":"%b","body":%b}\n' % (row_id, url, request.body)
 
@@ -94,17 +123,18 @@ class OpenAiRoutes(Routes):
         """An expired batch can have an output although its counts are zero."""
         return [file for name in _RESULT_FILES if isinstance(file := status.document.get(name), str) and file]
 
-    def results(self, status: Status) -> Iterator[RowResult]:
-        for file in self.result_files(status):
-            for line in self._lines(self._url("/files", file, "content")):
-                row_id, response, error = line.get("custom_id"), line.get("response"), line.get("error")
-                if isinstance(response, dict) and response.get("body"):
-                    code = count(response.get("status_code")) or 200
-                    yield RowResult(row_id, response["body"], code >= 300, code, response.get("request_id"))
-                elif jsonio.dig(error, "code") in _NEVER_RUN:
-                    yield RowResult(row_id)
-                else:
-                    yield RowResult(row_id, {"error": error}, True, count(jsonio.dig(response, "status_code")) or None)
+    def result_lines(self, status: Status) -> Iterator[list[bytes]]:
+        urls = [self._url("/files", file, "content") for file in self.result_files(status)]
+        return chain.from_iterable(map(self._lines, urls))
+
+    def _result_in(self, line: dict[str, Any]) -> RowResult:
+        row_id, response, error = line.get("custom_id"), line.get("response"), line.get("error")
+        if isinstance(response, dict) and response.get("body"):
+            code = count(response.get("status_code")) or 200
+            return RowResult(row_id, response["body"], code >= 300, code, response.get("request_id"))
+        if jsonio.dig(error, "code") in _NEVER_RUN:
+            return RowResult(row_id)
+        return RowResult(row_id, {"error": error}, True, count(jsonio.dig(response, "status_code")) or None)
 
     def leftovers(self, batch: Batch) -> list[str]:
         files = [*batch.result_files, *filter(None, [batch.file])]

@@ -1,0 +1,75 @@
+"""What one collected batch cost, and what its answers teach a cap."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import Any
+
+from exarch.batch.cap.budget import Budget
+from exarch.batch.cap.experience import STEPS
+from exarch.batch.cap.terms import LinkTerms
+from exarch.batch.overnight.claims import GONE
+from exarch.batch.overnight.records import Batch, Records
+from exarch.batch.run.state import RunState
+from exarch.batch.store.amount import ZERO, Amount
+from exarch.batch.store.spending import Doubt, Spending
+from exarch.engine.link import Link
+from exarch.errors import ExarchError
+from exarch.types.reply import Reply, StopReason
+from exarch.types.usage import Usage
+
+_ADDED_AT_ONCE = 1000
+
+
+class Bill:
+    def __init__(self, state: RunState, records: Records, link: Link, batch: Batch, rows: Sequence[int]) -> None:
+        self._plan, self._batch, self._rows = state.plan, batch, rows
+        self._is_capped = batch.reserved != ZERO
+        if self._is_capped:
+            self._budget = state.budget or Budget(Amount(math.inf, math.inf), state.spending, 1)
+            self._terms = LinkTerms(link, overnight=True)
+            self._lent = [entry.lent for entry in records.entries(batch)]
+        self._spending = Spending()
+        self._priced: list[Usage] = []
+        """Not yet in `_spending`, since adding many at once is quicker."""
+        self.cuts = bytearray(records.cuts)
+
+    def total(self) -> Spending:
+        self._spending.add_priced(self._priced)
+        self._priced.clear()
+        return self._spending
+
+    def add_failed(self, usage: Usage) -> None:
+        """For turns that gave no reply, or whose request cannot be quoted again."""
+        doubt = Doubt.unbounded(usage)
+        if usage.cost is None and self._is_capped:
+            doubt = Doubt((self._batch.most_for_a_row * (usage.unreported or 1) - Amount.known(usage)).at_least(ZERO))
+        self._spending.add(usage, doubt)
+
+    def add_answer(self, place: int, usage: Usage, reply: Reply[Any] | None = None) -> bool:
+        """False for an answer that a lent max_tokens cut, which is no result. One that is whole needs no `reply`."""
+        if self._is_capped:
+            return self._add_within_cap(self._rows[place], self._lent[place], usage, reply)
+        if usage.cost is None:
+            self._spending.add(usage, Doubt.unbounded(usage))
+        else:
+            self._priced.append(usage)
+            if len(self._priced) == _ADDED_AT_ONCE:
+                self.total()
+        return True
+
+    def _add_within_cap(self, row: int, lent: int, usage: Usage, reply: Reply[Any] | None) -> bool:
+        try:
+            quote = self._budget.quote(self._terms, self._plan.request(row)) if row != GONE else None
+        except ExarchError:  # its attachment has gone since
+            quote = None
+        if quote is None:
+            self.add_failed(usage)
+            return not (lent and reply and reply.stop_reason is StopReason.length)
+        loan = quote.loan(lent) if lent else quote.own_loan()
+        is_cut = reply is not None and quote.is_cut(reply, usage, loan)
+        self._spending.add(usage, Doubt((quote.charge(usage, loan) - Amount.known(usage)).at_least(ZERO)))
+        self._budget.learn(quote.observation(loan, usage, "cut" if is_cut else "whole"))
+        if is_cut:
+            self.cuts[row] = bisect_left(STEPS, lent + 1)
+        return not is_cut

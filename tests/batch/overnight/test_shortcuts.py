@@ -1,0 +1,111 @@
+"""Entries from a template, and results that skip the decoder, are the same as those made the long way."""
+
+import copy
+import inspect
+import json
+import math
+import re
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from pydantic import BaseModel
+
+from exarch.batch.inputs.planning import plan_rows
+from tests.support.batch_apis import base
+from tests.support.batches import lines_of
+from tests.support.billing import PRICE
+from tests.support.wires import PROTOCOLS, Turn
+
+pytestmark = pytest.mark.parametrize("protocol", PROTOCOLS)
+ODD_VALUES = [None, True, 0, 7, "", " ", "x", "<think>a</think>b", "length", [], ["x"], [{"text": "x"}], {}, {"x": 1}]
+OWN_TO_A_RUN = ("exarch", "started_at", "seconds", "request_id")
+
+
+class Label(BaseModel):
+    mood: str
+
+
+def places_in(value, path=()):
+    yield path, value
+    for key, child in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+        yield from places_in(child, (*path, key))
+
+
+def changed(body, path, change):
+    holder = body = copy.deepcopy(body)
+    for key in path:
+        holder = holder[key]
+    change(holder)
+    return body
+
+
+def variants_of(body, words):
+    """Each field dropped or made odd, and each word of the decoder's source tried as a field of each object."""
+    for path, value in places_in(body):
+        if path and path[0] != "tool_usage":
+            yield changed(body, path[:-1], lambda holder, key=path[-1]: holder.pop(key))
+            for odd in ODD_VALUES:
+                yield changed(body, path[:-1], lambda holder, key=path[-1], odd=odd: holder.__setitem__(key, odd))
+        if isinstance(value, dict) and (not path or path[0] in ("choices", "content", "output", "candidates")):
+            for word in words - value.keys():
+                for odd in ("length", 7, {"error": "x", "blockReason": "SAFETY"}):
+                    yield changed(body, path, lambda holder, word=word, odd=odd: holder.__setitem__(word, odd))
+
+
+@pytest.mark.parametrize("reasoning", ["", "Hm."])
+def test_a_result_is_the_same_with_and_without_the_shortcut(run, vendor, protocol, tmp_path, monkeypatch, reasoning):
+    decoder = vendor.connect(price=PRICE).backend.decoder
+    words = set(re.findall(r'"(\w+)"', inspect.getsource(inspect.getmodule(decoder))))
+    usual = base.with_usual_fields(protocol, base.whole(protocol, Turn("Fine.", reasoning, usage=(30, 9))))
+    bodies = [usual, usual, *variants_of(usual, words)]
+    vendor._run = lambda body, _: (200, bodies[int(base.texts_in(body)[-1])])
+    monkeypatch.setattr("exarch.batch.overnight.collecting.MOST_TRIES", 1)
+    monkeypatch.setattr("exarch.batch.overnight.driver.MOST_TRIES", 1)
+
+    def results(name):
+        done = run(map(str, range(len(bodies))), out=tmp_path / name)
+        lines = [{key: line[key] for key in line if key not in OWN_TO_A_RUN} for line in lines_of(tmp_path / name)]
+        return done, json.loads(re.sub(r"batch(es/|_)\d+", "", json.dumps(lines)))
+
+    quick, quick_lines = results("quick.jsonl")
+    monkeypatch.setattr("exarch.batch.overnight.plain_results.PlainResults.among", lambda _, lines: ([], lines))
+    long, long_lines = results("long.jsonl")
+    assert quick[1].text == "Fine."
+    assert 0 < quick.failed < quick.done
+    for body, one, other in zip(bodies, quick_lines, long_lines, strict=True):
+        assert one == other, json.dumps(body)
+    assert (quick.usage.input, quick.usage.unreported) == (long.usage.input, long.usage.unreported)
+    assert quick.usage.known_cost == pytest.approx(long.usage.known_cost)
+
+
+@pytest.mark.parametrize("reasoning", ["", "Hm."])
+def test_usual_results_take_the_shortcut(run, vendor, monkeypatch, reasoning):
+    vendor.model.say = lambda prompt: Turn(json.dumps({"mood": prompt}), reasoning)
+    monkeypatch.delattr("exarch.engine.link.Link.whole_reply")
+    assert [result.value.mood for result in run(["a", "b", "c"], schema=Label)] == ["a", "b", "c"]
+
+
+TEXTS = st.text(st.characters() | st.sampled_from('"\\{}%\n \u2028\ud83d'), min_size=1, max_size=12).filter(str.strip)
+
+
+@settings(max_examples=12, deadline=None, derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    texts=st.lists(TEXTS, min_size=4, max_size=8),
+    template=st.sampled_from([None, "{text}", ' "é" 5%s {text} \\ {text}\n', " {text}", "Long. " * 900 + "{text}"]),
+    options=st.sampled_from([{}, {"examples": [("a", "b")], "system": "Hi"}, {"samples": 2, "options": {"top_p": 1}}]),
+)
+def test_each_entry_is_what_the_adapter_builds(run, vendor, bureau, tmp_path_factory, texts, template, options):
+    provider, out = vendor.connect(bureau=bureau, price=PRICE), tmp_path_factory.mktemp("job") / "out.jsonl"
+    vendor.looks_to_end = math.inf
+    run(texts, template, provider=provider, out=out, wait=False, **options)
+    plan = plan_rows(texts, template, **options)
+    built = [provider.backend.build(plan.request(row), streamed=False).body for row in range(1, len(plan))]
+    assert _spelled_alike(list(vendor.created[-1].requests.values())) == _spelled_alike(list(map(json.loads, built)))
+
+
+def _spelled_alike(value):
+    """Gemini's batch files have keys in snake case."""
+    if isinstance(value, dict):
+        return {key.replace("_", "").lower(): _spelled_alike(item) for key, item in value.items()}
+    return list(map(_spelled_alike, value)) if isinstance(value, list) else value
