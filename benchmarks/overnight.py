@@ -48,6 +48,7 @@ class Work(NamedTuple):
     prompt: Callable[[int], str]
     answer: Callable[[int], str]
     schema: type[BaseModel] | None = None
+    max_cost: float | None = None
 
     def rows(self, count):
         return ({"id": row, "review": self.prompt(row)} for row in range(count))
@@ -62,6 +63,7 @@ WORK = {
     ),
     "summaries": Work(cache(lambda row: _words(row, 50, 400)), lambda row: _words(-row - 1, 10, 120)[9:]),
 }
+WORK["capped"] = WORK["labels"]._replace(max_cost=100)
 
 
 def _stand_in(name, work):
@@ -88,7 +90,7 @@ def with_exarch(name, url, home, work):
     def run(count):
         out = Path(tempfile.mkdtemp(dir=home), "out.jsonl")
         options = {"system": SYSTEM, "schema": work.schema, "out": out, "overnight": True, "progress": False}
-        return (result.text for result in provider.map(work.rows(count), TEMPLATE, **options))
+        return (result.text for result in provider.map(work.rows(count), TEMPLATE, max_cost=work.max_cost, **options))
 
     return run
 

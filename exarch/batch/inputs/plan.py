@@ -64,6 +64,8 @@ class Plan:
         self.own_schemas: dict[int, Any] = {}
         self.has_requests = False
         """Some row is a Request, which may have tools, a schema and options of its own."""
+        self.is_all_text = True
+        """No row has more than a text, so rows of one size cost the same at worst."""
         self.limited = False
         """The input may have more rows than were read."""
         self.chosen: list[int] | None = None
@@ -93,7 +95,7 @@ class Plan:
             size = len(order) - 2  # its quotes
             if prompt.conversation or prompt.attachments:
                 order, (identity, more) = _pickled(prompt, record.place), _identity_and_size(prompt)
-                size += more
+                size, self.is_all_text = size + more, False
             elif prompt.identity or role is not None:
                 identity = jsonio.encode_quickly((prompt.identity or prompt.text, role))
             else:
@@ -109,7 +111,7 @@ class Plan:
     def _shown_request(self, request: Request, place: str) -> bytes:
         if self.template is not None or self._prompter.wanted.required:
             raise InputError(f"{place} is a Request, which takes no template, attach or role_column.")
-        self.has_requests = True
+        self.has_requests, self.is_all_text = True, False
         content = {field.name: value for field in fields(request) if (value := getattr(request, field.name))}
         if request.schema is not None:
             content["schema"] = Schema.of(request.schema).json

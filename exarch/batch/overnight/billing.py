@@ -7,18 +7,21 @@ from typing import Any
 
 from exarch.batch.cap.budget import Budget
 from exarch.batch.cap.experience import STEPS
+from exarch.batch.cap.quote import Loan, Quote
 from exarch.batch.cap.terms import LinkTerms
 from exarch.batch.overnight.claims import GONE
 from exarch.batch.overnight.records import Batch, Records
 from exarch.batch.run.state import RunState
 from exarch.batch.store.amount import ZERO, Amount
-from exarch.batch.store.spending import Doubt, Spending
+from exarch.batch.store.spending import NO_DOUBT, Doubt, Spending
 from exarch.engine.link import Link
 from exarch.errors import ExarchError
 from exarch.types.reply import Reply, StopReason
 from exarch.types.usage import Usage
 
 _ADDED_AT_ONCE = 1000
+_LONGEST_KEPT = 4096
+"""A quote holds its request, and longer rows seldom have the same size."""
 
 
 class Bill:
@@ -32,6 +35,7 @@ class Bill:
         self._spending = Spending()
         self._priced: list[Usage] = []
         """Not yet in `_spending`, since adding many at once is quicker."""
+        self._quotes: dict[tuple[int, int], tuple[Quote, Loan]] = {}
         self.cuts = bytearray(records.cuts)
 
     def total(self) -> Spending:
@@ -50,26 +54,43 @@ class Bill:
         """False for an answer that a lent max_tokens cut, which is no result. One that is whole needs no `reply`."""
         if self._is_capped:
             return self._add_within_cap(self._rows[place], self._lent[place], usage, reply)
-        if usage.cost is None:
-            self._spending.add(usage, Doubt.unbounded(usage))
-        else:
-            self._priced.append(usage)
-            if len(self._priced) == _ADDED_AT_ONCE:
-                self.total()
+        self._add(usage, Doubt.unbounded(usage))
         return True
 
+    def _add(self, usage: Usage, doubt: Doubt) -> None:
+        if doubt is not NO_DOUBT:
+            self._spending.add(usage, doubt)
+            return
+        self._priced.append(usage)
+        if len(self._priced) == _ADDED_AT_ONCE:
+            self.total()
+
     def _add_within_cap(self, row: int, lent: int, usage: Usage, reply: Reply[Any] | None) -> bool:
-        try:
-            quote = self._budget.quote(self._terms, self._plan.request(row)) if row != GONE else None
-        except ExarchError:  # its attachment has gone since
-            quote = None
-        if quote is None:
+        if (quoted := self._quoted(row, lent)) is None:
             self.add_failed(usage)
             return not (lent and reply and reply.stop_reason is StopReason.length)
-        loan = quote.loan(lent) if lent else quote.own_loan()
+        quote, loan = quoted
         is_cut = reply is not None and quote.is_cut(reply, usage, loan)
-        self._spending.add(usage, Doubt((quote.charge(usage, loan) - Amount.known(usage)).at_least(ZERO)))
+        if usage.cost is None:
+            loan = quote.loan(loan.max_tokens)  # by all that has been learned since
+            self._add(usage, Doubt((quote.charge(usage, loan) - Amount.known(usage)).at_least(ZERO)))
+        else:
+            self._add(usage, NO_DOUBT)
         self._budget.learn(quote.observation(loan, usage, "cut" if is_cut else "whole"))
         if is_cut:
             self.cuts[row] = bisect_left(STEPS, lent + 1)
         return not is_cut
+
+    def _quoted(self, row: int, lent: int) -> tuple[Quote, Loan] | None:
+        if row == GONE:
+            return None
+        if found := self._quotes.get(alike := (self._plan.sizes[row], lent)):
+            return found
+        try:
+            quote = self._budget.quote(self._terms, self._plan.request(row))
+        except ExarchError:  # its attachment has gone since
+            return None
+        found = quote, quote.loan(lent) if lent else quote.own_loan()
+        if self._plan.is_all_text and self._plan.sizes[row] < _LONGEST_KEPT:
+            self._quotes[alike] = found
+        return found

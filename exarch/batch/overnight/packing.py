@@ -3,17 +3,18 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from exarch.batch.cap.budget import Budget
 from exarch.batch.cap.experience import STEPS
-from exarch.batch.cap.quote import Loan, Quote
-from exarch.batch.cap.terms import Terms
+from exarch.batch.cap.quote import Loan
+from exarch.batch.cap.terms import Options, Terms
 from exarch.batch.overnight.entries import Entries
 from exarch.batch.overnight.records import Batch, Records
 from exarch.batch.overnight.routes.base import Routes
 from exarch.batch.run.outcome import Outcome
 from exarch.batch.run.state import RunState
+from exarch.batch.store.amount import ZERO
 from exarch.errors import InputError
 
 MOST_TRIES = 3
@@ -25,10 +26,20 @@ _MARGIN = 2.0
 """A cut costs hours here, so an answer is given this many times the room that others needed."""
 
 
+class _Grant(NamedTuple):
+    loan: Loan
+    options: Options | None
+    is_least: bool
+    """The row would get as much even where that is more than its share."""
+
+
 class Packer:
     def __init__(self, state: RunState, records: Records, routes: Routes, terms: Terms | None, batch: Batch) -> None:
         self._state, self._records, self._routes, self._terms, self._batch = state, records, routes, terms, batch
         self.rows, self._lent = array("q"), array("q")
+        self._free = state.budget.free() if state.budget else ZERO
+        self._grants: dict[tuple[int, int, int], _Grant] = {}
+        """Each serves later rows of the same size too, since a quote costs more than all else that is done here."""
 
     def entries(self) -> Iterator[tuple[int, str, int]]:
         return zip(self.rows, map(self._state.plan.keys.__getitem__, self.rows), self._lent, strict=True)
@@ -45,10 +56,9 @@ class Packer:
                 break
             try:
                 if self._terms and state.budget:
-                    quote = state.budget.quote(self._terms, plan.request(row))
-                    if (loan := self._loan(state.budget, quote, row, len(waiting) - place)) is None:
+                    if (grant := self._grant(state.budget, self._terms, row, len(waiting) - place)) is None:
                         break
-                    options = quote.options(loan)
+                    loan, options, _ = grant
                 if len(entry := separator + entries.of(row, batch.rows, text, options)) > most_bytes:
                     raise InputError("The row is larger than a whole batch may be. Run it live.")
             except InputError as error:
@@ -78,16 +88,23 @@ class Packer:
         self._state.count(row, outcome)
         self._state.record(row, outcome)
 
-    def _loan(self, budget: Budget, quote: Quote, row: int, rows_left: int) -> Loan | None:
+    def _grant(self, budget: Budget, terms: Terms, row: int, rows_left: int) -> _Grant | None:
         """None if the batch has taken all that the cap leaves."""
-        free = budget.free() - self._batch.reserved
+        plan, step = self._state.plan, self._records.cuts[row]
+        free = self._free - self._batch.reserved
+        share, alike = free * (1 / rows_left), (plan.sizes[row], step, row % plan.samples)
+        if (grant := self._grants.get(alike)) and grant.loan.amount.fits(free if grant.is_least else share):
+            return grant
+        quote = budget.quote(terms, plan.request(row))
         budget.check_priced(quote)
-        quote.cut = (step := self._records.cuts[row]) and STEPS[step - 1]
-        share = free * (1 / rows_left)
-        if loan := quote.negligible_within(share):
-            return loan
-        if (usual := quote.usual(_MARGIN)).amount.fits(free):
-            return quote.most_within(share, usual)
-        if self._batch.rows:
-            return None
-        raise budget.refusal(usual.amount, quote)
+        quote.cut, usual = step and STEPS[step - 1], None
+        if not (loan := quote.negligible_within(share)):
+            if not (usual := quote.usual(_MARGIN)).amount.fits(free):
+                if self._batch.rows:
+                    return None
+                raise budget.refusal(usual.amount, quote)
+            loan = quote.most_within(share, usual)
+        grant = _Grant(loan, quote.options(loan), loan == usual)
+        if plan.is_all_text:
+            self._grants[alike] = grant
+        return grant

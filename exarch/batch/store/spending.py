@@ -56,8 +56,8 @@ class Spending:
     def add_priced(self, turns: Sequence[Usage]) -> None:
         """`add` for many at once, whose costs are all known."""
         if turns:
-            total = Usage(**{name: sum(map(attrgetter(name), turns)) for name in _SUMMED})
-            self._include(total, NO_DOUBT, max(turns, key=_dearness))
+            sums: dict[str, Any] = {name: sum(map(attrgetter(name), turns)) for name in _SUMMED}
+            self._include(Usage(**sums), NO_DOUBT, max(turns, key=_dearness))
 
     def add_batch(self, label: str, batch: Spending) -> None:
         self._include(batch.usage, batch.doubt, batch.dearest)

@@ -211,6 +211,16 @@ def test_the_cap_holds_and_a_lent_cut_is_no_result(run, vendor, bureau, cap, wai
     assert_each_paid_once(vendor, run(ROWS, provider=provider))
 
 
+@pytest.mark.parametrize("cap", [0.01, 0.05, 0.2])
+def test_the_cap_holds_where_long_rows_follow_short_ones_and_every_answer_takes_all_its_room(run, vendor, bureau, cap):
+    vendor.model.length = lambda prompt: 200
+    provider = vendor.connect(bureau=bureau, price=PRICE, max_tokens=200)
+    rows = [f"{row:03} " + "é" * (3000 if row > 40 and row % 2 else 5) for row in range(200)]
+    done = run(rows, provider=provider, max_cost=cap)
+    assert cap / 2 < done.usage.cost == pytest.approx(vendor.model.dollars)
+    assert (vendor.model.dollars <= cap, done.stopped) == (True, "budget")
+
+
 @only("anthropic")
 def test_a_cassette_is_refused_before_anything_is_sent(run, vendor, tmp_path):
     with use_cassette(tmp_path / "test.yaml"), pytest.raises(ConfigError, match="cassette"):
