@@ -59,8 +59,7 @@ class _Lines:
         self.tokens: float = 0
         for data, line in read_lines(out, decode_line):
             if line and 0 <= line.row < MOST_ROWS and line.sample < MOST_ROWS // (line.row + 1):
-                self.data.append(data)
-                self.data.shed()
+                self.data.keep(data)
                 self.rows.append(line.row)
                 self.samples.append(line.sample)
                 self.source_lines.append(line.line)
