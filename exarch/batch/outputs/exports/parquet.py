@@ -33,29 +33,30 @@ def write_parquet(table: Table, file: IO[bytes]) -> None:
     schema = pyarrow.schema((name, types[key] or pyarrow.string()) for key, name in table.names.items())
     with pyarrow.parquet.ParquetWriter(file, schema) as writer:
         for chunk in table:
-            columns = [_array(chunk, key, kind) for key, kind in types.items()]
-            writer.write_batch(pyarrow.RecordBatch.from_arrays(columns, schema=schema))
+            writer.write_batch(pyarrow.RecordBatch.from_arrays(_arrays(chunk, types), schema=schema))
 
 
-def _array(chunk: StoredChunk, key: Key, kind: Any) -> Any:
-    if kind is not None and kind not in _OF_JSON:
-        return pyarrow.array(_values(chunk, key), kind)
-    if kind is not None:
-        return _from_json(msgspec.json.encode(_values(chunk, key)), kind)
-    if chunk.types(key) == {str}:
-        return _from_json(chunk.encoded[key], pyarrow.string())
-    return _from_json(msgspec.json.encode(list(map(text_of_cell, chunk.cells(key)))), pyarrow.string())
-
-
-def _from_json(cells: bytes, kind: Any) -> Any:
-    """`pyarrow.array` would import pandas, which can take longer than the export."""
-    data = b'{"cells":%b}' % cells
+def _arrays(chunk: StoredChunk, types: dict[Key, Any]) -> list[Any]:
+    """Plain columns go by way of JSON. `pyarrow.array` imports pandas, which can take longer than the export."""
+    plain = {key: kind for key, kind in types.items() if kind is None or kind in _OF_JSON}
+    data = msgspec.json.encode({repr(key): _for_json(chunk, key, kind) for key, kind in plain.items()})
+    lists = {repr(key): pyarrow.list_(kind or pyarrow.string()) for key, kind in plain.items()}
     found = pyarrow.json.read_json(
         pyarrow.BufferReader(data),
         pyarrow.json.ReadOptions(use_threads=False, block_size=len(data)),
-        pyarrow.json.ParseOptions(pyarrow.schema({"cells": pyarrow.list_(kind)})),
+        pyarrow.json.ParseOptions(pyarrow.schema(lists)),
     )
-    return found["cells"].chunk(0).values
+    return [
+        found[repr(key)].chunk(0).values if key in plain else pyarrow.array(_values(chunk, key), kind)
+        for key, kind in types.items()
+    ]
+
+
+def _for_json(chunk: StoredChunk, key: Key, kind: Any) -> Any:
+    is_as_stored = chunk.types(key) <= {str} if kind is None else str not in chunk.types(key)
+    if is_as_stored and key in chunk.encoded:
+        return msgspec.Raw(chunk.encoded[key])
+    return list(map(text_of_cell, chunk.cells(key))) if kind is None else _values(chunk, key)
 
 
 def _values(chunk: StoredChunk, key: Key) -> list[Any]:
