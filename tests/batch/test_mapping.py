@@ -289,8 +289,8 @@ def test_a_row_is_the_same_row_whatever_its_tables_line_ends(provider, vendor, t
 
 def test_rows_keep_the_keys_that_version_1_gave_them():
     plan = plan_rows(pandas.DataFrame({"age": [34.0]}), "Age {age}")
-    assert (plan.order(0).text, plan.keys) == ("Age 34", ["c3b915e563fcc47ecd878a4272801f06"])
-    assert plan_rows(pandas.Series([34.0]), "Age {text}").keys == plan.keys
+    assert (plan.order(0).text, list(plan.keys)) == ("Age 34", ["c3b915e563fcc47ecd878a4272801f06"])
+    assert list(plan_rows(pandas.Series([34.0]), "Age {text}").keys) == list(plan.keys)
 
 
 def test_going_back_to_an_earlier_prompt_is_free_under_the_cache(vendor, tmp_path):

@@ -15,6 +15,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from exarch._util import jsonio
+from exarch.batch.inputs.keys import Keys
 from exarch.batch.inputs.prompts import Prompt, Prompter
 from exarch.batch.inputs.row import DEEPEST_ROW, Record
 from exarch.batch.inputs.source import Source
@@ -32,7 +33,7 @@ _SIMPLE = frozenset({str, int, bool, type(None)})
 _SKIPPED = Prompt("", blank=True)
 
 
-def digest(data: bytes, size: int = 16) -> str:
+def digest(data: bytes | bytearray, size: int = 16) -> str:
     return hashlib.blake2b(data, digest_size=size).hexdigest()
 
 
@@ -54,8 +55,7 @@ class Plan:
         self._prompter, self.shared, self.inputs = prompter, shared, inputs
         self.template, self.system, self.schema = prompter.source, shared.system, shared.schema
         self.samples, self._samples = inputs.samples, range(inputs.samples)
-        self.keys: list[str] = []
-        """A digest of what each row sends, by which its result is found again."""
+        self.keys = Keys()
         self.roles: list[str | None] = []
         self.sizes = array("q")
         """About how many bytes of text each request is worth."""
@@ -75,7 +75,7 @@ class Plan:
         self._shared_size = len(schema) + _size_of([*shared.examples, {"content": shared.system}])
 
     def __len__(self) -> int:
-        return len(self.keys)
+        return len(self.roles)
 
     @property
     def max_tokens(self) -> int | None:
@@ -84,7 +84,7 @@ class Plan:
         return options.get("max_tokens") or options.get("max_completion_tokens")
 
     def add(self, record: Record, *, skip: bool = False) -> None:
-        if len(self.keys) + self.samples > MOST_ROWS:
+        if len(self.roles) + self.samples > MOST_ROWS:
             raise InputError(f"A batch takes at most {MOST_ROWS:,} rows. Split the input, or set a limit.")
         if isinstance(request := record.content, Request):
             identity = shown = self._shown_request(request, record.place)
@@ -103,7 +103,7 @@ class Plan:
         for sample in self._samples:
             self._orders.keep(order)
             self.inputs.append(shown, record.line, record.layout)
-            self.keys.append(digest(b"%b#%d" % (identity, sample) if sample else identity))
+            self.keys.add(b"%b#%d" % (identity, sample) if sample else identity)
             self.roles.append(role)
             self.sizes.append(size + self._shared_size)
             self.blank.append(skip)

@@ -92,7 +92,7 @@ class Records:
     def __init__(self, journal: Journal, plan: Plan) -> None:
         self._journal, document = journal, _read(journal)
         self.batches, self.queues, rows = document.batches, document.queues, len(plan)
-        self._input = digest("".join(plan.keys).encode())
+        self._input = digest(plan.keys.packed)
         history = zlib.decompress(bytes.fromhex(document.history)) if document.input == self._input else bytes(2 * rows)
         self.tries = bytearray(history[:rows])
         """How often each row has failed since the job was last at rest."""
