@@ -128,7 +128,8 @@ def _line(row: int, shown: bytes, place: bytes, fields: bytes) -> bytes:
     data = b'{"row":%d,"input":%b,%b%b\n' % (row, shown, place, fields[1:])
     if not data.isascii():  # some readers split lines at U+2028 and its kin
         for raw, escaped in _OTHER_NEWLINES:
-            data = data.replace(raw, escaped)
+            if raw[0] in data and raw[-1] in data:  # ten times as quick as looking for all of it
+                data = data.replace(raw, escaped)
     return data
 
 
