@@ -17,7 +17,7 @@ from exarch.batch.run.driver import Driver
 from exarch.batch.run.local import links_of
 from exarch.batch.run.state import RunState
 from exarch.batch.store import lines
-from exarch.batch.store.results import DONE, PENDING
+from exarch.batch.store.results import DONE, FAILED, PENDING
 from exarch.errors import CancelledError, InvalidReplyError, ProviderError, TransientError
 from exarch.types.completer import Completer
 
@@ -85,6 +85,8 @@ class OvernightDriver:
     def _waiting(self) -> array[int]:
         taken, tries, states = self._claims.taken, self._records.tries, self._state.results.states
         free = filterfalse(taken.__getitem__, self._state.unfinished())
+        if FAILED not in states:
+            return array("q", free)
         return array("q", (row for row in free if states[row] == PENDING or tries[row] < MOST_TRIES))
 
     def _waiting_as(self, role: str | None) -> array[int]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
-from exarch.batch.overnight.routes.base import Routes
+from exarch.batch.overnight.routes.base import PlainLine, Routes
 from exarch.batch.run.local import as_data
 from exarch.batch.run.outcome import Outcome
 from exarch.types.reply import StopReason
 from exarch.types.schema import Schema
 from exarch.types.usage import Usage
 
+_Answer = tuple[bytes, str, Outcome]
+"""With its line and its row's id."""
 _END = StopReason.end.value
 _MOST_USAGES = 4096
 
@@ -21,30 +23,56 @@ class PlainResults:
 
     def among(self, lines: Sequence[bytes]) -> tuple[list[tuple[str, Outcome]], list[bytes]]:
         """The rows' ids with their outcomes, and the lines that need a decoder and a turn."""
-        parsed, priced, answers, others = [], [], [], []
-        read, usages, schema = self._routes.read_plain, self._usages, self._schema
         # Each step is taken for many lines in turn, which is a third quicker than each line through all the steps.
+        others: list[bytes] = []
+        answers = self._answers(self._parsed(lines, others), others)
+        if self._schema:
+            answers = _valid(self._schema, answers, others)
+        return [(row_id, outcome) for _, row_id, outcome in answers], others
+
+    def _parsed(self, lines: Sequence[bytes], others: list[bytes]) -> list[tuple[bytes, PlainLine]]:
+        parsed, read = [], self._routes.read_plain
         for line in lines:
             try:
-                parsed.append((line, read(line).parts()))
+                parsed.append((line, read(line)))
             except ValueError, RecursionError:
                 others.append(line)
-        for line, (row_id, reply, request_id) in parsed:
+        return parsed
+
+    def _answers(self, parsed: list[tuple[bytes, PlainLine]], others: list[bytes]) -> list[_Answer]:
+        answers = []
+        for line, plain in parsed:
+            row_id, reply, request_id = plain.parts()
             try:
                 text, reasoning = reply.texts()
-                if (usage := usages.get(key := (bytes(reply.usage), reply.model, bool(reasoning)))) is None:
-                    usage = usages[key] = self._routes.link.plain_usage(reply)
-                priced.append((line, row_id, Outcome(usage, text, None, _END, reply.model, reply.id, request_id)))
-            except ValueError:
+                usage = self._usages.get(key := (bytes(reply.usage), reply.model, bool(reasoning)))
+                if usage is None:
+                    usage = self._routes.link.plain_usage(reply)
+                    if usage.cost is not None and len(self._usages) < _MOST_USAGES:  # a price may yet arrive
+                        self._usages[key] = usage
+            except ValueError, RecursionError:
                 others.append(line)
-        for line, row_id, outcome in priced:
-            try:
-                if not (outcome.text and outcome.text.strip()):
-                    raise ValueError("it is blank")
-                outcome.value = schema and as_data(schema.parse(outcome.text))
-                answers.append((row_id, outcome))
-            except Exception:  # a schema's own validator may raise anything
+                continue
+            if text.strip():
+                answers.append((line, row_id, Outcome(usage, text, None, _END, reply.model, reply.id, request_id)))
+            else:
                 others.append(line)
-        if len(usages) > _MOST_USAGES:
-            usages.clear()
-        return answers, others
+        return answers
+
+
+def _valid(schema: Schema, answers: list[_Answer], others: list[bytes]) -> list[_Answer]:
+    """With their values. A schema's own validator or serializer may raise anything."""
+    valid, values = [], []
+    for answer in answers:
+        try:
+            values.append(schema.parse(answer[2].text or ""))
+            valid.append(answer)
+        except Exception:
+            others.append(answer[0])
+    try:
+        for (_, _, outcome), value in zip(valid, as_data(values), strict=True):
+            outcome.value = value
+    except Exception:
+        others += (line for line, _, _ in valid)
+        return []
+    return valid

@@ -5,11 +5,12 @@ import inspect
 import json
 import math
 import re
+from typing import Annotated
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel, field_serializer
 
 from exarch.batch.inputs.planning import plan_rows
 from tests.support.batch_apis import base
@@ -109,3 +110,17 @@ def _spelled_alike(value):
     if isinstance(value, dict):
         return {key.replace("_", "").lower(): _spelled_alike(item) for key, item in value.items()}
     return list(map(_spelled_alike, value)) if isinstance(value, list) else value
+
+
+def test_a_schema_whose_own_code_raises_fails_only_that_row(run, vendor):
+    class Fussy(BaseModel):
+        mood: Annotated[str, AfterValidator(lambda mood: {"a": "a", "b": "b", "d": "d"}[mood])]
+
+        @field_serializer("mood")
+        def shown(self, mood):
+            return {"a": "A", "b": "B"}[mood]
+
+    vendor.model.say = lambda prompt: json.dumps({"mood": prompt})
+    done = run(["a", "b", "c", "d"], schema=Fussy)
+    assert [result.error is None for result in done] == [True, True, False, False]
+    assert done.usage.cost == pytest.approx(vendor.model.dollars)
