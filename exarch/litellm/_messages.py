@@ -17,9 +17,10 @@ def transcript_of(messages: object) -> list[Any]:
     if not isinstance(messages, list | tuple):
         raise InputError('messages must be a list, such as [{"role": "user", "content": "Hi"}].')
     transcript: list[Any] = []
-    for message in map(plain, messages):
+    for given in messages:
+        message = given if type(given) is dict else plain(given)
         role = message.get("role") if isinstance(message, dict) else None
-        if role == "assistant" and len(message) > 1 + ("content" in message):
+        if role == "assistant" and len(message) > 1 + ("content" in message) and not _has_plain_calls(message):
             message = _assistant(message, len(transcript))
         elif role == "function":
             message = {**message, "role": "tool", "tool_call_id": f"call_{len(transcript) - 1}"}
@@ -30,6 +31,16 @@ def transcript_of(messages: object) -> list[Any]:
 def plain(value: Any) -> Any:
     """A program may hold on to the objects of a response, and send them again."""
     return value if type(value) is dict or not hasattr(value, "model_dump") else value.model_dump()
+
+
+def _has_plain_calls(message: Json) -> bool:
+    """Then there is nothing to convert, as in most of a long conversation."""
+    if type(calls := message.get("tool_calls")) is not list or _EXTRA in message:
+        return False
+    for call in calls:
+        if type(call) is not dict or type(call.get("function")) is not dict or _EXTRA in call:
+            return False
+    return True
 
 
 def _assistant(message: Json, position: int) -> Json:

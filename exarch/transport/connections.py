@@ -81,11 +81,10 @@ class _Connection(connectionpool.HTTPConnection):  # type: ignore[name-defined,m
 
 
 def _head(method: str, url: str, headers: Mapping[str, str]) -> bytes:
-    lines = [f"{method} {url} HTTP/1.1", *map(": ".join, headers.items()), "\r\n"]
-    head = "\r\n".join(lines).encode("latin-1")
-    if not head.count(b"\r") == head.count(b"\n") == len(lines):
+    lines = [f"{method} {url} HTTP/1.1", *map(": ".join, headers.items())]
+    if "\r" in (unbroken := "".join(lines)) or "\n" in unbroken:
         raise ValueError("A header holds a line break.")  # it is not quoted, since it may be a key
-    return head
+    return "\r\n".join([*lines, "\r\n"]).encode("latin-1")
 
 
 class _SecureConnection(_Connection, connectionpool.HTTPSConnection):  # type: ignore[name-defined,misc]

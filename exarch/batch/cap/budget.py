@@ -149,7 +149,8 @@ class Budget:
 
     def _share(self, left: Amount, free: Amount) -> Amount:
         """Half of what is left is kept for the answers that outgrow their share."""
-        return (left * (0.5 / self._slots)).at_most(free * 0.5)
+        slots = self._slots
+        return Amount(min(left.cost / slots, free.cost) / 2, min(left.tokens / slots, free.tokens) / 2)
 
     def split_off(self, needed: Amount, cancel: Cancel) -> tuple[Budget, Amount]:
         """A budget for one row that runs in another process, and how much of this one it holds."""
@@ -202,7 +203,7 @@ class Budget:
         with self._lock:
             self._held += spent - lent
             self._in_flight -= 1
-            self._mean += (spent - self._mean) * _WEIGHT_OF_THE_LATEST
+            self._mean = self._mean.towards(spent, _WEIGHT_OF_THE_LATEST)
             for seen in observations:
                 self._experience[seen.model].learn(seen)
                 self._probing.discard(seen.model)

@@ -28,6 +28,9 @@ class Amount:
     def __mul__(self, factor: float) -> Amount:
         return Amount(self.cost * factor, self.tokens * factor)
 
+    def towards(self, other: Amount, share: float) -> Amount:
+        return Amount(self.cost + (other.cost - self.cost) * share, self.tokens + (other.tokens - self.tokens) * share)
+
     def fits(self, room: Amount) -> bool:
         return self.cost <= room.cost + _ROUNDING and self.tokens <= room.tokens
 

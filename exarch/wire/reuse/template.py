@@ -61,6 +61,7 @@ def _write_in_slices(out: BytesIO, text: str, skip: int) -> None:
         try:
             pybase64.b64decode(data, validate=True)
         except ValueError:
-            data = _quote(piece)[1:-1]
-        out.write(data)
+            out.write(memoryview(_quote(piece))[1:-1])
+        else:
+            out.write(data)
     out.write(quote)
