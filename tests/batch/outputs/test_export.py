@@ -2,7 +2,8 @@ import csv
 import enum
 import json
 import random
-from datetime import UTC, date, datetime, time
+from contextlib import closing
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
 import openpyxl
@@ -222,7 +223,19 @@ def test_a_parquet_columns_type_fits_its_last_cell_too(provider, tmp_path, early
 
 @pytest.mark.parametrize("name", ["coded.xlsx", "coded.csv", "coded.parquet"])
 def test_text_that_needs_escaping_comes_back(provider, tmp_path, name):
-    texts = ["a\nb", "a\rb", 'say "hi", ok', " padded ", "é 空 😀\u2028", "_x000D_", "_x005F_", "bell\a", "\\n <&>"]
+    texts = [
+        "a\nb",
+        "a\rb",
+        'say "hi", ok',
+        " padded ",
+        "é 空 😀\u2028",
+        "_x000D_",
+        "_x005F_",
+        "_x000D_x000D_",
+        "_x0041\a",
+        "bell\a",
+        "\\n <&>",
+    ]
     provider.map([{"q": "a", "own": text} for text in texts], "{q}").export(tmp_path / name)
     assert [record.content["own"] for record in InputFile(tmp_path / name).records(Wanted(["own"]))] == texts
 
@@ -242,3 +255,14 @@ def test_a_gap_stays_in_a_csv_file(provider, tmp_path):
     (tmp_path / "rows.csv").write_text("id,q\n1,a\n,\n,\n2,b\n")
     provider.map(tmp_path / "rows.csv", "{q}").export(tmp_path / "coded.csv")
     assert [row[:2] for row in cells_of(tmp_path / "coded.csv")[1:]] == [["1", "a"], ["", ""], ["", ""], ["2", "b"]]
+
+
+def test_times_and_numbers_are_the_same_in_a_sheet(provider, tmp_path):
+    cells = [
+        *(datetime(1900, 1, 1, 6), datetime(1900, 2, 28), datetime(1900, 3, 1), datetime(2024, 2, 29, 23, 59, 59)),
+        *(time(0), time(4, 5, 6), timedelta(hours=30, seconds=1), 0, -0.1 - 0.2, 1e-300, 10**15 - 1, False),
+    ]
+    provider.map([{"cell": cell, "q": "a"} for cell in cells], "{q}").export(tmp_path / "coded.xlsx")
+    assert [row[0] for row in cells_of(tmp_path / "coded.xlsx")[1:]] == cells
+    with closing(openpyxl.load_workbook(tmp_path / "coded.xlsx", read_only=True)) as book:
+        assert book.active.calculate_dimension() == "A1:J13"
