@@ -35,14 +35,12 @@ class Outcome(Struct):
 
     @classmethod
     def answered(cls, reply: Reply[Any], value: Any) -> Outcome:
+        started_at = reply.started_at.isoformat("T", "milliseconds") if reply.started_at else None
+        seconds = reply.seconds and round(reply.seconds * 1000) / 1000
         return cls(
-            *(reply.usage, reply.text, value, reply.stop_reason.value),
-            *(reply.model, reply.id, reply.request_id, reply.account),
-            started_at=reply.started_at.isoformat(timespec="milliseconds") if reply.started_at else None,
-            seconds=reply.seconds and round(reply.seconds, 3),
-            cached=reply.cached,
-            logprobs=reply.logprobs,
-        )
+            reply.usage, reply.text, value, str(reply.stop_reason), reply.model, reply.id, reply.request_id,
+            reply.account, started_at, seconds, reply.cached, False, reply.logprobs,
+        )  # fmt: skip
 
     @classmethod
     def failed(cls, error: ExarchError) -> Outcome:

@@ -89,7 +89,7 @@ def _dearness(usage: Usage) -> tuple[float, int]:
 
 def reserved(amount: Amount) -> bytes:
     """Written before each capped request. Until its row is settled, all of it may be owed."""
-    return b'{"reserved":{"cost":%a,"tokens":%a}}\n' % (amount.cost, amount.tokens)
+    return jsonio.encode_quickly({"reserved": {"cost": amount.cost, "tokens": amount.tokens}}) + b"\n"
 
 
 def settled(usage: Usage, doubt: Doubt, released: Amount | None) -> bytes:
@@ -99,7 +99,7 @@ def settled(usage: Usage, doubt: Doubt, released: Amount | None) -> bytes:
         entry["released"] = {"cost": released.cost, "tokens": released.tokens}
     if doubt is not NO_DOUBT:
         entry["doubt"] = doubt
-    return jsonio.encode(entry) + b"\n"
+    return jsonio.encode_quickly(entry) + b"\n"
 
 
 def read_ledger(path: Path) -> Spending:
