@@ -10,14 +10,16 @@ import openpyxl
 import pandas
 import polars
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.utils.escape import unescape
 from pydantic import BaseModel, HttpUrl
 
 import exarch
 from exarch.batch.inputs.cells import restored, sheet_kind, sheet_text
 from exarch.batch.inputs.files import InputFile
 from exarch.batch.inputs.table import Wanted
+from exarch.testing import scripted
 from tests.support.batches import echo, failing, prompt_of
 from tests.support.vendor import failure
 
@@ -266,3 +268,20 @@ def test_times_and_numbers_are_the_same_in_a_sheet(provider, tmp_path):
     assert [row[0] for row in cells_of(tmp_path / "coded.xlsx")[1:]] == cells
     with closing(openpyxl.load_workbook(tmp_path / "coded.xlsx", read_only=True)) as book:
         assert book.active.calculate_dimension() == "A1:J13"
+
+
+_AWKWARD_TEXT = st.lists(st.text(max_size=4) | st.sampled_from(["_x", "000D", "_", "]]>", "=", "\r", "<t>"])).map(
+    "".join
+)
+
+
+@given(st.lists(_AWKWARD_TEXT | st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=30))
+@settings(max_examples=25)
+def test_any_cell_is_the_same_when_openpyxl_reads_it(tmp_path_factory, cells):
+    path = tmp_path_factory.mktemp("export") / "coded.xlsx"
+    scripted(then=lambda _: "ok").map([{"cell": cell, "q": "a"} for cell in cells], "{q}", progress=False).export(path)
+    read = [cell for (cell,) in openpyxl.load_workbook(path).active.iter_rows(min_row=2, max_col=1)]
+    assert "f" not in {cell.data_type for cell in read}
+    assert [
+        unescape(cell.value or "") if cell.data_type == "s" or cell.value is None else cell.value for cell in read
+    ] == cells
