@@ -31,7 +31,7 @@ _REPORT_INTERVAL = 10.0
 _LOOK_INTERVAL = 0.005
 """While there is room, other processes' news may be this many seconds old. No refusal travels faster."""
 _BUSY_LOOK_INTERVAL = 0.1
-"""Replies that come faster than that bring the same news, and each look would hold up every thread."""
+"""Replies that come faster than that bring the same news."""
 
 
 class Gate(Guarded):
@@ -41,17 +41,19 @@ class Gate(Guarded):
         self._state, self._clock, self._shared, self._report = LimitState(account, clock), clock, shared, report
         self._queue: deque[threading.Event] = deque()
         self._told_until = self._report_due = self._look_due = self._looked_at = 0.0
+        self._is_looking = False
 
     def after_fork(self) -> None:
         super().after_fork()
-        self._queue, self._look_due = deque(), 0.0
+        self._queue, self._look_due, self._is_looking = deque(), 0.0, False
         self._state.pace.after_fork()
 
     def admit(self, size: int, site: Site, ceiling: float, cancel: Cancel, *, again: bool) -> Ticket:
         """Wait for this request's turn, or raise RefusedError if that is too far off. One sent `again` goes first."""
         state = self._state
+        self._look_when_due()
         with self._lock:
-            answer = self._change(state.delay, size, ceiling) if self._queue else self._admit(size, ceiling)
+            answer = self._change(state.delay if self._queue else state.admit, size, ceiling)
             if isinstance(answer, Ticket):
                 return answer
             if isinstance(answer, Hold):
@@ -62,8 +64,9 @@ class Gate(Guarded):
         try:
             cancel.wait(turn)
             while True:
+                self._look_when_due()
                 with self._lock:
-                    answer = self._admit(size, ceiling)
+                    answer = self._change(state.admit, size, ceiling)
                 if isinstance(answer, Ticket):
                     return answer
                 if isinstance(answer, Hold):
@@ -77,17 +80,23 @@ class Gate(Guarded):
                 if self._queue:
                     self._queue[0].set()
 
-    def _admit(self, size: int, ceiling: float) -> Ticket | Hold | float:
-        if not self._state.is_contended and time.monotonic() >= self._look_due:
+    def _look_when_due(self) -> None:
+        if self._state.is_contended or (now := time.monotonic()) < self._look_due:
+            return
+        if not (self._is_looking and now < self._looked_at + 2 * _BUSY_LOOK_INTERVAL):
             self._look()
-        return self._change(self._state.admit, size, ceiling)
 
     def _look(self) -> None:
-        self._looked_at = time.monotonic()
-        self._look_due = self._looked_at + _LOOK_INTERVAL
-        if self._shared:
-            self._state.tick()
-            self._shared.read(self._state)
+        """It asks without the lock. Other threads run meanwhile, and a queue behind the lock would outlast the look."""
+        began, self._is_looking = time.monotonic(), True
+        try:
+            if self._shared and self._shared.has_news():
+                with self._lock:
+                    self._state.tick()
+                    self._shared.read(self._state)
+        finally:
+            self._is_looking = False
+        self._looked_at, self._look_due = began, began + _LOOK_INTERVAL
 
     def _change[T](self, act: Callable[..., T], *arguments: Any, must_share: bool = False) -> T:
         """Run `act` on the state, in step with other processes when that matters. The lock is held."""
@@ -122,8 +131,8 @@ class Gate(Guarded):
         log.warning("Waiting %s. %s", span(seconds), why)
 
     def latest_hold(self) -> Hold | None:
+        self._look()
         with self._lock:
-            self._look()
             self._state.tick()
             return self._state.latest_hold()
 

@@ -61,6 +61,12 @@ class Entry:
         self._database, self._account, self._model = database, account, model
         self._seen: dict[str, bytes] = {}
 
+    def has_news(self) -> bool:
+        try:
+            return any(state != self._seen.get(model) for model, state, _ in self._database.run(self._rows))
+        except UnavailableError:
+            return False
+
     def read(self, member: Member) -> None:
         with suppress(UnavailableError):
             self._database.run(lambda connection: self._read(connection, member))
@@ -80,9 +86,12 @@ class Entry:
             if pending:
                 act()
 
-    def _read(self, connection: sqlite3.Connection, member: Member) -> None:
+    def _rows(self, connection: sqlite3.Connection) -> list[tuple[str, bytes, float]]:
         query = "SELECT model, state, written_at FROM limits WHERE account = ? AND model IN ('', ?)"
-        for model, state, written_at in connection.execute(query, (self._account, self._model)).fetchall():
+        return connection.execute(query, (self._account, self._model)).fetchall()
+
+    def _read(self, connection: sqlite3.Connection, member: Member) -> None:
+        for model, state, written_at in self._rows(connection):
             if state != self._seen.get(model):
                 self._seen[model] = state
                 with suppress(

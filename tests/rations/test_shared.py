@@ -75,6 +75,16 @@ def test_a_process_whose_replies_never_pause_hears_of_a_hold(vendor, provider, a
             time.sleep(0.01)
 
 
+def test_threads_that_start_together_after_a_pause_all_hear_of_a_hold(vendor, provider, another):
+    running = another()
+    running.complete(HELLO)
+    vendor.answer(spent(3600))
+    refusal(provider)
+    time.sleep(0.25)
+    errors = [call.exception(30) for call in [running.submit(HELLO) for _ in range(16)]]
+    assert ({type(error) for error in errors}, len(vendor.posts)) == ({exarch.RefusedError}, 2)
+
+
 def test_a_hold_is_for_one_address_key_and_model(vendor, provider, clock):
     vendor.answer(slow_down(3600)).models.append({"id": "sibling"})
     refusal(provider)
