@@ -24,8 +24,15 @@ def encode_quickly(value: Any) -> bytes:
     """`encode` in half the time, for plain data. Only a float may be spelled otherwise."""
     try:
         return msgspec.json.encode(value)
-    except UnicodeEncodeError, TypeError:  # a lone surrogate, or a subclass of str
-        return encode(msgspec.to_builtins(value, enc_hook=str))
+    except UnicodeEncodeError, TypeError:  # a lone surrogate, or a subclass such as NumPy's float
+        return encode(msgspec.to_builtins(value, enc_hook=_as_its_base))
+
+
+def _as_its_base(value: object) -> object:
+    for base in (str, float, int):
+        if isinstance(value, base):
+            return base(value)
+    raise TypeError(f"JSON cannot hold a {type(value).__name__}")
 
 
 def decode_or_text(data: bytes | str) -> Any:

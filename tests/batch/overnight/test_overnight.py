@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 
+import numpy
 import pytest
 from pydantic import BaseModel
 
@@ -226,3 +227,13 @@ def test_a_cassette_is_refused_before_anything_is_sent(run, vendor, tmp_path):
     with use_cassette(tmp_path / "test.yaml"), pytest.raises(ConfigError, match="cassette"):
         run(ROWS)
     assert vendor.posts == vendor.steps == []
+
+
+@only("anthropic")
+@pytest.mark.parametrize("overnight", [False, True])
+def test_numpys_numbers_are_saved_as_numbers(run, vendor, bureau, out, overnight):
+    provider = vendor.connect(bureau=bureau, price=exarch.Price(numpy.float64(2), numpy.float64(10)))
+    done = run(ROWS[:3], provider=provider, max_cost=numpy.float64(5), overnight=overnight)
+    again = exarch.load(out)
+    assert again.usage.cost == done.usage.cost == pytest.approx(vendor.model.dollars)
+    assert sum(result.usage.cost for result in again) == pytest.approx(vendor.model.dollars)
