@@ -10,7 +10,7 @@ import openpyxl
 import pandas
 import polars
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 from pydantic import BaseModel, HttpUrl
@@ -221,6 +221,17 @@ def test_a_wide_sheet_with_gaps_and_notes_all_over(provider, tmp_path):
 def test_a_parquet_columns_type_fits_its_last_cell_too(provider, tmp_path, early, late, kept):
     provider.map([{"q": "", "n": early}] * 2048 + [{"q": "", "n": late}], "{q}").export(tmp_path / "coded.parquet")
     assert [row[1] for row in cells_of(tmp_path / "coded.parquet")[-2:]] == kept
+
+
+@given(st.lists(st.lists(st.sampled_from([None, True, 0, 1.5, 2**60, 2**70, "a"]), max_size=2), min_size=1, max_size=2))
+@example([[1.5, True]])
+@example([[1.5], [True]])
+def test_lists_of_any_mixture_come_back_from_parquet(tmp_path_factory, cells):
+    path = tmp_path_factory.mktemp("export") / "coded.parquet"
+    scripted(then=lambda _: "ok").map([{"cell": cell, "q": "a"} for cell in cells], "{q}", progress=False).export(path)
+    read = [json.loads(cell) if isinstance(cell, str) else cell for cell, *_ in cells_of(path)[1:]]
+    assert read == cells
+    assert [[item is True for item in cell] for cell in read] == [[item is True for item in cell] for cell in cells]
 
 
 @pytest.mark.parametrize("name", ["coded.xlsx", "coded.csv", "coded.parquet"])

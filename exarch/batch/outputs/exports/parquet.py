@@ -69,6 +69,8 @@ def _type_of(values: list[Any]) -> Any:
     kinds = set(map(type, values)) - {NoneType}
     if str in kinds or (len(kinds) > 1 and kinds != {int, float}):
         return None
+    if kinds == {list} and {bool, float} <= {type(item) for value in values if value for item in value}:
+        return None  # pyarrow would make numbers of them all
     try:
         return pyarrow.array(values).type if (plain := _plain_type(values)) is None else plain
     except _DOES_NOT_FIT:
