@@ -20,11 +20,11 @@ _CONNECT_POLL = 0.02
 
 
 class Interrupter:
-    __slots__ = ("_cancel", "_lock", "_process", "_secure", "_spare", "send_timeout", "sock")
+    __slots__ = ("_cancel", "_lock", "_process", "_secure", "_spare", "send_timeout", "sock", "was_cut")
 
     def __init__(self, cancel: Cancel, send_timeout: float) -> None:
         self.send_timeout = send_timeout
-        self._secure = False
+        self._secure = self.was_cut = False
         self._cancel = cancel
         self._process = os.getpid()
         self._lock = threading.RLock()  # re-entrant, since a signal handler may cancel
@@ -56,6 +56,7 @@ class Interrupter:
         # close() does not wake a blocked reader, and a TLS socket's own shutdown() is not thread-safe.
         with self._lock, suppress(OSError):
             if sock := self._spare or self.sock:
+                self.was_cut = True
                 socket.socket.shutdown(sock, socket.SHUT_RDWR)
 
     def dial(self, host: str, port: int, timeout: float) -> socket.socket:

@@ -122,7 +122,7 @@ class _Streamed(HttpResponse):
         except (OSError, *_NOT_OS_ERRORS) as error:
             raise requests.ConnectionError from error
         if not chunk and self._interrupter.sock:
-            self._give_back(reusable=self._reader.is_reusable)
+            self._give_back()
         return chunk
 
     def set_timeout(self, seconds: float) -> None:
@@ -131,12 +131,12 @@ class _Streamed(HttpResponse):
     def close(self) -> None:
         if self._interrupter.sock:
             self._interrupter.cut()  # closing alone tells the server nothing while a forked child has the socket too
-            self._give_back(reusable=False)
+            self._give_back()
 
-    def _give_back(self, *, reusable: bool) -> None:
+    def _give_back(self) -> None:
         self._reader.close()
         self._interrupter.release()  # first, so that a late cancel cannot hit the connection's next user
-        if reusable:
+        if self._reader.is_reusable and not self._interrupter.was_cut:
             self._opened.connection.note_whole_reply()
         else:
             self._opened.connection.close()

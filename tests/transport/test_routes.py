@@ -266,6 +266,19 @@ def test_a_silent_hang_up_costs_no_attempt(vendor, bureau, monkeypatch, replies,
     assert provider.complete(HELLO).text == "Whole." and len(vendor.posts) == replies + 1
 
 
+def test_a_cancel_at_the_very_end_of_a_reply_does_not_spoil_the_next(vendor, monkeypatch):
+    monkeypatch.setattr("exarch.transport.connections._JUST_NOW", 60)
+    network, bodies = Network(), []
+    for is_cancelled in (False, False, True, False):
+        request = HttpRequest("GET", f"{vendor.url}/models", {}, None, Timeouts(), Cancel())
+        with network.send(request) as response:
+            bodies.append(response.read())
+            if is_cancelled:
+                request.cancel.cancel()
+            response.read()
+    assert len(set(bodies)) == 1
+
+
 @pytest.mark.parametrize("tls", [False, True])
 def test_a_cassette_replays_and_a_miss_surfaces_at_once(vendor, secure, bureau, clock, tmp_path, tls):
     server = secure if tls else vendor
