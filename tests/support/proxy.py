@@ -1,10 +1,10 @@
 """A loopback HTTP proxy that leads to one test server, whatever it is asked for."""
 
-import select
 import socket
 import socketserver
 import threading
 from contextlib import suppress
+from multiprocessing.connection import wait
 
 
 class Proxy(socketserver.ThreadingTCPServer):
@@ -37,6 +37,6 @@ class _Relay(socketserver.BaseRequestHandler):
                 client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
             else:
                 server.sendall(head)
-            while data := (source := select.select([client, server], [], [])[0][0]).recv(65536):
+            while data := (source := wait([client, server])[0]).recv(65536):
                 (server if source is client else client).sendall(data)
         return None

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import select
 import socket
 import struct
 import sys
@@ -11,6 +10,7 @@ import threading
 from collections import deque
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from multiprocessing.connection import wait
 
 import exarch
 from tests.support import strict
@@ -227,7 +227,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _hang(self):
         self.server.hanging.set()
         while not self.server._closing:
-            if select.select([self.connection], [], [], 0.05)[0]:
+            if wait([self.connection], 0.05):  # select() takes no descriptor past 1023
                 self.server.hung_up.set()
                 return
 
