@@ -13,13 +13,12 @@ from exarch.batch.overnight.claims import GONE
 from exarch.batch.overnight.records import Batch, Records
 from exarch.batch.run.state import RunState
 from exarch.batch.store.amount import ZERO, Amount
-from exarch.batch.store.spending import NO_DOUBT, Doubt, Spending
+from exarch.batch.store.spending import Doubt, Spending
 from exarch.engine.link import Link
 from exarch.errors import ExarchError
 from exarch.types.reply import Reply, StopReason
 from exarch.types.usage import Usage
 
-_ADDED_AT_ONCE = 1000
 _LONGEST_KEPT = 4096
 """A quote holds its request, and longer rows seldom have the same size."""
 
@@ -39,6 +38,7 @@ class Bill:
         self.cuts = bytearray(records.cuts)
 
     def total(self) -> Spending:
+        """So far. Asking now and then frees what was kept for it."""
         self._spending.add_priced(self._priced)
         self._priced.clear()
         return self._spending
@@ -54,16 +54,11 @@ class Bill:
         """False for an answer that a lent max_tokens cut, which is no result. One that is whole needs no `reply`."""
         if self._is_capped:
             return self._add_within_cap(self._rows[place], self._lent[place], usage, reply)
-        self._add(usage, Doubt.unbounded(usage))
+        if usage.cost is None:
+            self._spending.add(usage, Doubt.unbounded(usage))
+        else:
+            self._priced.append(usage)
         return True
-
-    def _add(self, usage: Usage, doubt: Doubt) -> None:
-        if doubt is not NO_DOUBT:
-            self._spending.add(usage, doubt)
-            return
-        self._priced.append(usage)
-        if len(self._priced) == _ADDED_AT_ONCE:
-            self.total()
 
     def _add_within_cap(self, row: int, lent: int, usage: Usage, reply: Reply[Any] | None) -> bool:
         if (quoted := self._quoted(row, lent)) is None:
@@ -73,9 +68,9 @@ class Bill:
         is_cut = reply is not None and quote.is_cut(reply, usage, loan)
         if usage.cost is None:
             loan = quote.loan(loan.max_tokens)  # by all that has been learned since
-            self._add(usage, Doubt((quote.charge(usage, loan) - Amount.known(usage)).at_least(ZERO)))
+            self._spending.add(usage, Doubt((quote.charge(usage, loan) - Amount.known(usage)).at_least(ZERO)))
         else:
-            self._add(usage, NO_DOUBT)
+            self._priced.append(usage)
         self._budget.learn(quote.observation(loan, usage, "cut" if is_cut else "whole"))
         if is_cut:
             self.cuts[row] = bisect_left(STEPS, lent + 1)

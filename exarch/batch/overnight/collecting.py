@@ -87,6 +87,7 @@ class Collection:
             self._record()
             if (untold := untold + len(some)) >= _ROWS_PER_TICK:
                 untold = 0
+                self._bill.total()
                 state.cancelled.check()
                 tick()
         self._count_the_missing()

@@ -1,6 +1,6 @@
 """What one run of a job has done so far, and why it has stopped. Live and overnight rows both end here."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
 
@@ -84,7 +84,7 @@ class RunState:
         for row in self.wanted if any(plan.blank) else ():
             if plan.blank[row] and results.states[row] != SKIPPED:
                 results.put(row, line := lines.skipped(plan, row, self.jobs[plan.roles[row]]), SKIPPED)
-                self._keep(line, Journal.keep)
+                self._keep(line)
 
     def count(self, row: int, outcome: Outcome) -> None:
         if outcome.error:
@@ -94,20 +94,23 @@ class RunState:
             self.failed.discard(row)
 
     def record(self, row: int, outcome: Outcome) -> None:
-        self._keep(self._put([row], [outcome], self.jobs[self.plan.roles[row]]), Journal.keep)
+        self._keep(*self._put([row], [outcome], self.jobs[self.plan.roles[row]]))
 
     def record_collected(self, rows: Sequence[int], outcomes: Sequence[Outcome], job: Job) -> None:
         """`job` is their batch's, which may have had another max_tokens than today's."""
-        self._keep(self._put(rows, outcomes, job), Journal.keep_later)
+        assert self.journal
+        self._put(rows, outcomes, job)
+        self.journal.keep_later(rows)
+        self.results.spool.shed()
 
-    def _put(self, rows: Sequence[int], outcomes: Sequence[Outcome], job: Job) -> bytes:
+    def _put(self, rows: Sequence[int], outcomes: Sequence[Outcome], job: Job) -> list[bytes]:
         composed, results, roles = lines.compose(self.plan, rows, outcomes, job), self.results, self.plan.roles
         for slot, row, outcome in zip(count(results.spool.append(*composed)), rows, outcomes):
             glance = outcome.stop_reason == "length", roles[row], outcome.served_model
             results.place(row, slot, FAILED if outcome.error else DONE, glance)
-        return b"".join(composed)
+        return composed
 
-    def _keep(self, data: bytes, keep: Callable[[Journal, bytes], None]) -> None:
+    def _keep(self, line: bytes) -> None:
         if self.journal:
-            keep(self.journal, data)
+            self.journal.keep(line)
         self.results.spool.shed()

@@ -7,9 +7,10 @@ output, in the folder's `kept.jsonl`, or in both, so a kill between any two of t
 import logging
 import os
 import threading
+from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import chain, count
+from itertools import batched, chain, count
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +21,14 @@ from exarch.batch.store import spending
 from exarch.batch.store.amount import Amount
 from exarch.batch.store.job import Job
 from exarch.batch.store.recovery import Recovery, read_results
-from exarch.batch.store.results import Results
+from exarch.batch.store.results import PENDING, Results
 from exarch.batch.store.spending import Doubt, Spending
 from exarch.errors import CancelledError, ConfigError
 from exarch.storage import explained
 from exarch.types.usage import Usage
 
 log = logging.getLogger("exarch")
+_LINES_AT_ONCE = 100
 _NOT_JSONL = (".csv", ".tsv", ".xlsx", ".xls", ".parquet")
 
 
@@ -47,8 +49,8 @@ class Journal:
         self.out, self._results = out, results
         self.folder = out.with_name(f"{out.name}.exarch")
         self._kept, self._ledger = self.folder / "kept.jsonl", self.folder / "spent.jsonl"
-        self._appended = False
-        self._unwritten: list[bytes] = []
+        self._unwritten = array("q")
+        """Rows whose lines wait for the next `checkpoint`."""
         self._aside = threading.Lock()
         self.failure: ConfigError | None = None
         """Set once a write has failed, after which no more rows may be sent."""
@@ -61,8 +63,9 @@ class Journal:
                 if restart or not self.out.exists():
                     self._put_away()
                 self._recovery = Recovery(plan, jobs, self._results, self.out, self._kept)
-                self.spending = self._spent_before()
-                self._lines = stack.enter_context(AppendLog(self.out, private=False))
+                self.spending, self._is_in_order = self._spent_before(), self._recovery.tidy
+                self._lines = AppendLog(self.out, private=False)
+                stack.callback(lambda: self._lines.close())
                 sync_folder(self.out.parent)
                 self._clean_folder()
                 self._write_totals()
@@ -148,7 +151,7 @@ class Journal:
 
     def keep(self, lines: bytes) -> None:
         """On return they survive a kill, and after the next `sync` a power cut."""
-        self._appended = True
+        self._is_in_order = False
         try:
             self._lines.append(lines)
         except OSError as error:
@@ -156,14 +159,11 @@ class Journal:
             with suppress(OSError):
                 self._set_aside([lines])
 
-    def keep_later(self, line: bytes) -> None:
-        """For a result that can be fetched again. It is written at the next `sync`, on this same thread."""
-        self._unwritten.append(line)
+    def keep_later(self, rows: Iterable[int]) -> None:
+        """For results that can be fetched again. They are written at the next `checkpoint`, or by `tidy`."""
+        self._unwritten.extend(rows)
 
     def sync(self) -> None:
-        if unwritten := self._unwritten:
-            self._unwritten = []
-            self.keep(b"".join(unwritten))
         try:
             self._lines.sync()
         except OSError as error:
@@ -171,6 +171,7 @@ class Journal:
 
     def checkpoint(self) -> None:
         """Make the lines and `spending` safe from a power cut, or raise. No row may be in flight."""
+        self._write_the_unwritten()
         self.sync()
         if self.failure:
             raise self.failure
@@ -178,6 +179,25 @@ class Journal:
             self._entries.close()
             self._write_totals()
             self._entries = AppendLog(self._ledger)
+
+    def _write_the_unwritten(self) -> None:
+        """If they are most of the output, it is written in order now, and need not be written again at the end."""
+        rows, states = self._unwritten, self._results.states
+        if 2 * len(rows) > len(states) - states.count(PENDING) and not self._recovery.removed:
+            with explained(f"write {self.out}"):
+                self._lines.close()
+                try:
+                    self._write_in_order()
+                finally:
+                    self._lines = AppendLog(self.out, private=False)
+        else:
+            for some in batched(rows, _LINES_AT_ONCE, strict=False):
+                self.keep(b"".join(self._results.lines(some)))
+        del rows[:]
+
+    def _write_in_order(self) -> None:
+        replace_atomically(self.out, chain(self._results.lines(), self._recovery.beyond()), like=self.out)
+        self._is_in_order = True
 
     def keep_rowless(self, lines: list[bytes]) -> None:
         """For paid results that arrive after their rows have left the input."""
@@ -205,8 +225,8 @@ class Journal:
             if recovery.removed:
                 self._set_aside(recovery.rowless(only_new=True))
                 log.warning("Results that no longer match a row: %s. They are in %s.", recovery.removed, self._kept)
-            if self._appended or not recovery.tidy:
-                replace_atomically(self.out, chain(self._results.lines(), recovery.beyond()), like=self.out)
+            if self._unwritten or not self._is_in_order:
+                self._write_in_order()
             if next(recovery.rowless(), None):
                 replace_atomically(self._kept, recovery.rowless(), like=self.out)
             else:

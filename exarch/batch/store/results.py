@@ -1,7 +1,7 @@
 """The latest line of each row."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import compress, count
 from typing import Literal
 
@@ -33,8 +33,10 @@ class Results:
     def line(self, row: int) -> bytes | None:
         return self.spool[self._slots[row]] if self.states[row] else None
 
-    def lines(self) -> Iterator[bytes]:
-        return self.spool.each(compress(self._slots, self.states))
+    def lines(self, rows: Iterable[int] | None = None) -> Iterator[bytes]:
+        """By default, those of all the rows that have one."""
+        slots = compress(self._slots, self.states) if rows is None else map(self._slots.__getitem__, rows)
+        return self.spool.each(slots)
 
     def rows(self, state: int) -> Iterator[int]:
         return rows_in(self.states, state)

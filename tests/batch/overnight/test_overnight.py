@@ -223,6 +223,16 @@ def test_the_cap_holds_where_long_rows_follow_short_ones_and_every_answer_takes_
 
 
 @only("anthropic")
+@pytest.mark.parametrize("most_rows", [4, 20])
+def test_a_batchs_rows_are_in_the_output_before_it_is_deleted(run, vendor, limit_batches, out, most_rows):
+    limit_batches(most_rows=most_rows)
+    saved = []
+    vendor.mishaps["delete"] = [lambda serve: saved.append(len(lines_of(out))) or serve()] * 9
+    assert_each_paid_once(vendor, run(ROWS))
+    assert (saved, texts_of(out)) == ([*range(1 + most_rows, len(ROWS), most_rows), len(ROWS)], ECHOES)
+
+
+@only("anthropic")
 def test_a_cassette_is_refused_before_anything_is_sent(run, vendor, tmp_path):
     with use_cassette(tmp_path / "test.yaml"), pytest.raises(ConfigError, match="cassette"):
         run(ROWS)
