@@ -9,12 +9,11 @@ from exarch._util import jsonio
 from exarch.batch.inputs.plan import Plan
 from exarch.batch.overnight.routes.base import Routes
 from exarch.types.cancel import Cancel
-from exarch.types.request import Request
+from exarch.types.request import Request, with_options
+from exarch.wire.reuse.masking import PLACEHOLDER
 
 _Template = tuple[bytes, bytes, bytes]
 """What stands before a row's number, between that and its text, and after its text."""
-_AWKWARD = ' "\\{}\n '
-"""Whatever trims or quotes a text changes this, and is found out."""
 
 
 class Entries:
@@ -30,7 +29,7 @@ class Entries:
         kind = (row % plan.samples, repr(options)) if options else row % plan.samples
         if text and (template := self._templates.get(kind)):
             return _filled(template, number, text)
-        request = replace(plan.request(row), options=options) if options else plan.request(row)
+        request = with_options(plan.request(row), options) if options else plan.request(row)
         entry = self._built(request, b"%d" % number)
         if text and kind not in self._templates:
             template = self._learn(request)
@@ -41,7 +40,7 @@ class Entries:
         return self._routes.entry(self._prefix + number, self._routes.link.build(request, self._cancel, streamed=False))
 
     def _learn(self, request: Request) -> _Template | None:
-        number, placeholder = os.urandom(8).hex().encode(), _AWKWARD.format(os.urandom(8).hex())
+        number, placeholder = os.urandom(8).hex().encode(), PLACEHOLDER.format(os.urandom(8).hex())
         *examples, message = request.transcript
         start = str(message["content"])[: request.shared.characters] if request.shared else ""
         message = {**message, "content": start + placeholder}

@@ -15,13 +15,11 @@ from exarch.types.request import Request
 from exarch.wire import checks, native
 from exarch.wire.adapter import Adapter, process_key
 from exarch.wire.reuse.exchanges import Exchange
-from exarch.wire.reuse.masking import PRIVATE, Kind, NotReusable, OpenCalls, masked
+from exarch.wire.reuse.masking import PLACEHOLDER, PRIVATE, Kind, NotReusable, OpenCalls, masked
 from exarch.wire.reuse.template import Fragment, Hole, Template
 
 _TOKEN_LENGTH = 9  # as an id, every service takes it
 _DIGITS = 4
-_TEXT = ' "\\{}\n '
-"""An adapter that trims or quotes a text changes this, and is found out."""
 _Spelling = tuple[bytes, bytes, int, int]
 """What stands before a token and after it, and the rest of the hole that they make."""
 
@@ -71,7 +69,7 @@ class _Holes:
             placeholder = start + data
             forms = [(jsonio.encode(placeholder), index, 0), (data.encode(), index, 1 + len(start))]
         else:
-            placeholder = _TEXT.format(token) if kind == "text" else token
+            placeholder = PLACEHOLDER.format(token) if kind == "text" else token
             forms = [(whole := jsonio.encode(placeholder), index, 0), (whole[1:-1], index, 1)]
         spellings = self.spellings[token.encode()] = []
         for form, value_index, skip in forms:
@@ -122,7 +120,7 @@ class _Sample:
             messages += self._messages(last, frame)
         shared = request.shared
         if shared and shared.characters:
-            shared = replace(shared, characters=len(_TEXT.format(key)))
+            shared = replace(shared, characters=len(PLACEHOLDER.format(key)))
         system = system if request.system and not request.system.isspace() else None
         built = adapter.build(replace(request, transcript=messages, system=system, shared=shared), streamed=streamed)
         if self._mark in f"{built.path}{built.headers}":

@@ -13,6 +13,8 @@ Hide = Callable[[Kind, Any], Any]
 """Gives what stands in for a value."""
 PRIVATE: Kind = "kept as given"
 """It stays in the shape and may say anything, so the shape is never written to disk."""
+PLACEHOLDER = ' "\\{}\n '
+"""For a text, around a token. An adapter that trims or quotes a text changes it, and is found out."""
 OpenCalls = list[tuple[str, Any]]
 """The id of each call that has no result yet, and what stands in for it."""
 _SETTINGS = ("type", "detail", "cache_control")
