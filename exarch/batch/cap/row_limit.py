@@ -150,7 +150,7 @@ class _Completion:
 
 
 def _beyond(total: Usage, earlier: Usage) -> Usage:
-    if earlier is NOTHING_SPENT or not earlier:
+    if not earlier:
         return total
     counts = {name: getattr(total, name) - getattr(earlier, name) for name in _COUNTS}
     cost = total.known_cost - earlier.known_cost

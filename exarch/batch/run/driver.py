@@ -137,9 +137,8 @@ class Driver:
         if state.journal and not (limit and limit.reserved is ZERO):
             state.journal.settle(usage, doubt, limit.reserved if limit else None)
         with self._lock:
-            is_first_run = state.spent is state.spending.usage  # then one sum does for both
             state.spending.add(usage, doubt)
-            state.spent = state.spending.usage if is_first_run else state.spent + usage
+            state.spent += usage
         if limit:
             limit.budget.release(limit.spent)
 
