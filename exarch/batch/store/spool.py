@@ -6,7 +6,7 @@ import tempfile
 import weakref
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import batched, chain
+from itertools import accumulate, batched, chain
 from typing import IO, Any
 
 from exarch._util.append_log import write_all
@@ -27,6 +27,7 @@ class Spool(Guarded):
     def __init__(self, items: Iterable[bytes] = ()) -> None:
         super().__init__()
         self._ends = array("Q", [0])
+        """Of the items in the file."""
         self._memory: tuple[int, list[bytes]] = 0, []
         """How many items are in the file, and those that follow them."""
         self._file: IO[bytes] | None = None
@@ -38,7 +39,6 @@ class Spool(Guarded):
     def keep(self, item: bytes) -> None:
         """`append` and `shed`, for a spool that no other thread has yet."""
         self._memory[1].append(item)
-        self._ends.append(self._ends[-1] + len(item))
         self._room -= len(item) + _OVERHEAD
         if self._room < 0:
             self.shed()
@@ -46,12 +46,10 @@ class Spool(Guarded):
     def append(self, *items: bytes) -> int:
         """Keep them, and give the index of the first. This cannot fail for want of disk."""
         with self._lock:
-            ends, first, (in_file, kept) = self._ends, len(self._ends) - 1, self._memory
-            kept[first - in_file :] = items  # over any that an interrupted append left
-            for item in items:
-                ends.append(ends[-1] + len(item))
-            self._room -= ends[-1] - ends[first] + _OVERHEAD * len(items)
-            return first
+            in_file, kept = self._memory
+            kept += items
+            self._room -= sum(map(len, items)) + _OVERHEAD * len(items)
+            return in_file + len(kept) - len(items)
 
     def shed(self) -> None:
         """Move what has piled up in memory to disk. After a ConfigError, it is all still there."""
@@ -65,10 +63,12 @@ class Spool(Guarded):
             self._file.seek(self._ends[in_file])
             for some in batched(items, _AT_ONCE, strict=False):
                 write_all(self._file, b"".join(some))
+            self._ends[in_file:] = array("Q", accumulate(map(len, items), initial=self._ends[in_file]))
             self._memory, self._room = (len(self), []), _BUFFER
 
     def __len__(self) -> int:
-        return len(self._ends) - 1
+        in_file, items = self._memory
+        return in_file + len(items)
 
     def __getitem__(self, index: int) -> bytes:
         in_file, items = self._memory
