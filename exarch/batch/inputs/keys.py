@@ -12,7 +12,7 @@ class Keys:
     def __init__(self) -> None:
         self.packed = bytearray()
 
-    def add(self, sent: bytes) -> None:
+    def add(self, sent: bytes | bytearray) -> None:
         self.packed += blake2b(sent, digest_size=_SIZE).digest()
 
     def __getitem__(self, index: int) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import takewhile
+from itertools import repeat, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +89,7 @@ class Plan:
     def add(self, record: Record, *, skip: bool = False) -> None:
         if len(self.roles) + self.samples > MOST_ROWS:
             raise InputError(f"A batch takes at most {MOST_ROWS:,} rows. Split the input, or set a limit.")
+        identity: bytes | bytearray
         if self._usual and not skip and (usual := self._usual.read(record.content)):
             shown, order, identity = usual
             role, size = None, len(identity) - _AROUND_A_TEXT
@@ -109,7 +110,7 @@ class Plan:
         for sample in self._samples:
             self._orders.keep(order)
             self.inputs.append(shown, record.line, record.layout)
-            self.keys.add(b"%b#%d" % (identity, sample) if sample else identity)
+            self.keys.add(identity + b"#%d" % sample if sample else identity)
             self.roles.append(role)
             self.sizes.append(size + self._shared_size)
             self.blank.append(skip)
@@ -135,13 +136,14 @@ class Plan:
         return self._usual.prompt(self.inputs[index], data) if self._usual and data.startswith(SPAN) else data
 
     def own_texts(self, indexes: Sequence[int]) -> Iterator[bytes | None]:
-        """For each row of plain text, the rest of its JSON string after the start that all share. Otherwise None."""
+        """For each row of plain text, its JSON between the start that all share and its closing quote. Else None."""
         start, usual = jsonio.encode(self._prompter.fixed_start).removesuffix(_QUOTE), self._usual
-        for index, data, shown in zip(indexes, self._orders.each(indexes), self.inputs.each(indexes), strict=True):
+        inputs = self.inputs.each(indexes) if usual else repeat(b"")
+        for index, data, shown in zip(indexes, self._orders.each(indexes), inputs, strict=False):
             if usual and data[:1] == SPAN:
                 yield usual.own_text(shown, data)
             else:
-                yield data[len(start) :] if data.startswith(start) and not self.blank[index] else None
+                yield data[len(start) : -1] if data.startswith(start) and not self.blank[index] else None
 
     def request(self, index: int, limit: SpendLimit | None = None) -> Request:
         """Raises InputError for a row that cannot be sent."""

@@ -71,7 +71,8 @@ class Prompter:
 
     def usual_rows(self) -> UsualRows | None:
         """For rows with the columns of the latest one, if its prompt took a single cell."""
-        if self._bound and self._names and len(self._columns) == 1 and not (self._others or self._conversations):
+        takes_one_cell = len(self._columns) == 1 and not (self._others or self._conversations)
+        if takes_one_cell and self._bound and self._names and UsualRows.suit(self._names):
             return UsualRows(self._names, self._columns[0], self._bound.texts)
         return None
 

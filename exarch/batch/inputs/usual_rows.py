@@ -4,8 +4,7 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Raw
-from msgspec.json import encode
+from msgspec.json import Encoder
 
 from exarch._util.jsonio import encode_quickly
 from exarch.batch.inputs.row import TEXT
@@ -17,20 +16,27 @@ IDENTITY = b"[%b,null]"
 SPAN = b"="
 """Starts a note of where the text is in its row's JSON."""
 _SPAN = struct.Struct("=cQQ")
-_HOLE = Raw(b"\0")
-"""No JSON has that byte."""
+_encode_into = Encoder().encode_into
 
 
 class UsualRows:
     """That text is encoded once and kept once, in the row's JSON. The prompt's is cut from there."""
 
     def __init__(self, names: list[str], column: str, around: Sequence[str]) -> None:
-        self._names, self._column = names, column
-        self._before, self._after = encode_quickly(around[0])[:-1], encode_quickly(around[1])[1:]
+        self._names, self._column, self._buffer = names, column, bytearray()
+        self._before, self._after = encode_quickly(around[0])[:-1], encode_quickly(around[1])[1:-1]
         opening, closing = IDENTITY.split(b"%b")
-        self._around_in_identity = opening + self._before, self._after + closing
+        self._around_in_identity = opening + self._before, self._after + b'"' + closing
+        marks = [b"%b%b:" % (b"," if place else b"{", encode_quickly(name)) for place, name in enumerate(names)]
+        self._mark, self._next_mark, *_ = [*marks, b"}"][names.index(column) :]
+        """What stands before the text's cell, and after it."""
 
-    def read(self, row: Any) -> tuple[bytes, bytes, bytes] | None:
+    @staticmethod
+    def suit(names: Sequence[str]) -> bool:
+        """Quotes inside a cell are escaped, so only a name that starts as the end of a cell does could be misfound."""
+        return not any(name.startswith((",", ":", "}")) for name in names)
+
+    def read(self, row: Any) -> tuple[bytes, bytes, bytearray] | None:
         """The row's JSON, the span, and the prompt's JSON as `IDENTITY` has it. None for any other kind of row."""
         if type(row) is dict and [*row] == self._names and SIMPLE.issuperset(map(type, row.values())):
             text = row[self._column]
@@ -39,17 +45,19 @@ class UsualRows:
         if type(text) is not str or not text or text.isspace() or "\r" in text:
             return None
         try:
-            cell = encode(text)
-            head, tail = encode({**row, self._column: _HOLE}).split(b"\0") if type(row) is dict else (b"", b"")
+            _encode_into(row, shown := self._buffer)
         except UnicodeEncodeError:
             return None
-        span = _SPAN.pack(SPAN, len(head) + 1, len(head) + len(cell) - 1)
-        return cell.join((head, tail)), span, cell[1:-1].join(self._around_in_identity)
+        if type(row) is dict:
+            start, end = shown.find(self._mark) + len(self._mark) + 1, shown.rfind(self._next_mark) - 1
+        else:
+            start, end = 1, len(shown) - 1
+        return bytes(shown), _SPAN.pack(SPAN, start, end), shown[start:end].join(self._around_in_identity)
 
     def own_text(self, shown: bytes, span: bytes) -> bytes:
-        """The prompt's JSON, after the start that all share."""
+        """The prompt's JSON, between the start that all share and its closing quote."""
         _, start, end = _SPAN.unpack(span)
         return shown[start:end] + self._after
 
     def prompt(self, shown: bytes, span: bytes) -> bytes:
-        return self._before + self.own_text(shown, span)
+        return b'%b%b"' % (self._before, self.own_text(shown, span))

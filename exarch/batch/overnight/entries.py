@@ -1,7 +1,7 @@
 """Each row's entry in a batch's payload."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -28,13 +28,28 @@ class Entries:
         plan = self._plan
         kind = (row % plan.samples, repr(options)) if options else row % plan.samples
         if text and (template := self._templates.get(kind)):
-            return _filled(template, number, text)
+            return self._filled(template, number, [text])
         request = with_options(plan.request(row), options) if options else plan.request(row)
         entry = self._built(request, b"%d" % number)
         if text and kind not in self._templates:
             template = self._learn(request)
-            self._templates[kind] = template if template and _filled(template, number, text) == entry else None
+            self._templates[kind] = template if template and self._filled(template, number, [text]) == entry else None
         return entry
+
+    def together(self, rows: Sequence[int], number: int) -> bytes | None:
+        """With separators between them, and numbered from this one. None unless one known template serves them all."""
+        if self._plan.samples == 1 and (template := self._templates.get(0)):
+            texts = list(filter(None, self._plan.own_texts(rows)))
+            return self._filled(template, number, texts) if len(texts) == len(rows) else None
+        return None
+
+    def _filled(self, template: _Template, number: int, texts: Sequence[bytes]) -> bytes:
+        before, between, after = template
+        pieces, joint = [before], after + self._routes.separator + before
+        for each, text in enumerate(texts, number):
+            pieces += b"%d" % each, between, text, joint
+        pieces[-1] = after
+        return b"".join(pieces)
 
     def _built(self, request: Request, number: bytes) -> bytes:
         return self._routes.entry(self._prefix + number, self._routes.link.build(request, self._cancel, streamed=False))
@@ -45,10 +60,5 @@ class Entries:
         start = str(message["content"])[: request.shared.characters] if request.shared else ""
         message = {**message, "content": start + placeholder}
         before, _, rest = self._built(replace(request, transcript=[*examples, message]), number).partition(number)
-        between, found, after = rest.partition(jsonio.encode(placeholder)[1:])
+        between, found, after = rest.partition(jsonio.encode(placeholder)[1:-1])
         return (before, between, after) if found else None
-
-
-def _filled(template: _Template, number: int, text: bytes) -> bytes:
-    before, between, after = template
-    return b"%b%d%b%b%b" % (before, number, between, text, after)

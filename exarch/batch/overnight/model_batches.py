@@ -87,9 +87,9 @@ class ModelBatches:
         state, link, label = self._state, self._link, f"exarch-{os.urandom(8).hex()}"
         job, account = state.jobs[self._role], link.account.id
         batch = Batch(label, self._role, job, account, link.base_url, self._key_digest(label))
-        packer = Packer(state, self._records, self._routes, self._terms, batch)
+        packer = Packer(state, self._records, self._routes, self._terms, batch, self.queueing.known.largest_batch)
         with storage.explained(f"write a batch in {self._folder}"), tempfile.TemporaryFile(dir=self._folder) as payload:
-            packer.pack(waiting, payload, self.queueing.known.largest_batch)
+            packer.pack(waiting, payload)
             if batch.rows:
                 self._records.add(batch, packer.entries())
                 self._claims.add(batch, packer.rows)

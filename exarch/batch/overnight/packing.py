@@ -22,6 +22,9 @@ _ENVELOPE = 1000
 """Bytes kept for what surrounds the entries."""
 _FRAMING = 24
 """What a row adds to the vendor's queue besides its text, as bytes of text."""
+_AT_ONCE, _MOST_TOGETHER = 64, 1024 * 1024
+"""Rows, and bytes of text."""
+_NOT_LENT = array("Q", [0])
 _MARGIN = 2.0
 """A cut costs hours here, so an answer is given this many times the room that others needed."""
 
@@ -34,8 +37,13 @@ class _Grant(NamedTuple):
 
 
 class Packer:
-    def __init__(self, state: RunState, records: Records, routes: Routes, terms: Terms | None, batch: Batch) -> None:
+    def __init__(
+        self, state: RunState, records: Records, routes: Routes, terms: Terms | None, batch: Batch, largest: int | None
+    ) -> None:
+        """`largest` is the most that the vendor's queue is known to take, in the units of `Batch.size`."""
         self._state, self._records, self._routes, self._terms, self._batch = state, records, routes, terms, batch
+        self._entries, self._largest = Entries(state.plan, routes, batch.label, state.cancelled), largest
+        self._room = self._most_bytes = routes.api.most_bytes - _ENVELOPE
         self.rows, self._lent = array("Q"), array("Q")
         self._free = state.budget.free() if state.budget else ZERO
         self._grants: dict[tuple[int, int, int], _Grant] = {}
@@ -44,43 +52,61 @@ class Packer:
     def entries(self) -> Iterator[Entry]:
         return zip(self.rows, map(self._state.plan.keys.__getitem__, self.rows), self._lent, strict=True)
 
-    def pack(self, waiting: Sequence[int], payload: BinaryIO, largest: int | None) -> None:
+    def pack(self, waiting: Sequence[int], payload: BinaryIO) -> None:
         """Write as many of the rows as fit. Raises OverBudgetError if the cap has no room for the first."""
-        state, routes, batch, plan = self._state, self._routes, self._batch, self._state.plan
-        entries, separator = Entries(plan, routes, batch.label, state.cancelled), b""
-        room = most_bytes = routes.api.most_bytes - _ENVELOPE
-        payload.write(routes.opening(batch.label))
-        for place, row, text in zip(count(), waiting, plan.own_texts(waiting)):
-            size, loan, options = plan.sizes[row] + _FRAMING, None, None
-            if batch.rows == routes.api.most_rows or (largest and batch.rows and batch.size + size > largest):
+        payload.write(self._routes.opening(self._batch.label))
+        for start in range(0, len(waiting), _AT_ONCE):
+            self._state.cancelled.check()
+            rows = waiting[start : start + _AT_ONCE]
+            if not (self._add_together(payload, rows) or self._add_each(payload, rows, len(waiting) - start)):
                 break
+        payload.write(self._routes.closing(self._batch.label))
+        payload.flush()
+
+    def _add_together(self, payload: BinaryIO, rows: Sequence[int]) -> bool:
+        """All of them or none. Under a cap, each row needs a grant of its own."""
+        size = sum(map(self._state.plan.sizes.__getitem__, rows))
+        if self._terms or size > _MOST_TOGETHER or not (entries := self._entries.together(rows, self._batch.rows)):
+            return False
+        return self._add(payload, rows, size, entries)
+
+    def _add_each(self, payload: BinaryIO, rows: Sequence[int], rows_left: int) -> bool:
+        """False once the batch is full."""
+        state, batch, plan = self._state, self._batch, self._state.plan
+        for row, text, left in zip(rows, plan.own_texts(rows), count(rows_left, -1)):
+            state.cancelled.check()
+            loan, options = None, None
             try:
                 if self._terms and state.budget:
-                    if (grant := self._grant(state.budget, self._terms, row, len(waiting) - place)) is None:
-                        break
+                    if (grant := self._grant(state.budget, self._terms, row, left)) is None:
+                        return False
                     loan, options, _ = grant
-                if len(entry := separator + entries.of(row, batch.rows, text, options)) > most_bytes:
+                if len(entry := self._entries.of(row, batch.rows, text, options)) > self._most_bytes:
                     raise InputError("The row is larger than a whole batch may be. Run it live.")
             except InputError as error:
                 self._give_up(row, Outcome.failed(error))
                 continue
-            if (room := room - len(entry)) < 0:
-                break
-            payload.write(entry)
-            separator = routes.separator
-            self._add(row, size, loan)
-            state.cancelled.check()
-        payload.write(routes.closing(batch.label))
-        payload.flush()
+            if not self._add(payload, (row,), plan.sizes[row], entry):
+                return False
+            if loan:
+                self._lent[-1] = loan.max_tokens if loan.lent else 0
+                batch.reserved += loan.amount
+        return True
 
-    def _add(self, row: int, size: int, loan: Loan | None) -> None:
-        batch = self._batch
-        self.rows.append(row)
-        self._lent.append(loan.max_tokens if loan and loan.lent else 0)
-        batch.rows += 1
-        batch.size += size
-        if loan:
-            batch.reserved += loan.amount
+    def _add(self, payload: BinaryIO, rows: Sequence[int], size: int, entries: bytes) -> bool:
+        """False if they do not fit."""
+        batch, routes = self._batch, self._routes
+        separator = routes.separator if batch.rows else b""
+        all_rows, all_size = batch.rows + len(rows), batch.size + size + _FRAMING * len(rows)
+        room = self._room - len(separator) - len(entries)
+        if room < 0 or all_rows > routes.api.most_rows or (self._largest and all_rows > 1 and all_size > self._largest):
+            return False
+        payload.write(separator)
+        payload.write(entries)
+        self.rows.extend(rows)
+        self._lent += _NOT_LENT * len(rows)
+        batch.rows, batch.size, self._room = all_rows, all_size, room
+        return True
 
     def _give_up(self, row: int, outcome: Outcome) -> None:
         self._records.tries[row] = MOST_TRIES

@@ -10,7 +10,9 @@ from exarch.batch.inputs.prompts import Prompter
 
 TEXTS = st.text(st.sampled_from('ab "\\:,=%\r\n\0é\u2028😀\ud83d'), max_size=6)
 CELLS = st.one_of(TEXTS, TEXTS, st.none(), st.integers(), st.floats(), st.lists(TEXTS, max_size=1))
-NAMES = st.sampled_from([["text"], ["id", "text"], ["Text", "id"], ['a"text', "text"], ["text", "é"]])
+NAMES = st.sampled_from(
+    [["text"], ["id", "text"], ["Text", "id"], ['a"text', "text"], ["text", "é"], ["", "text", ",", ":", "a,"]]
+)
 
 
 @st.composite
@@ -45,3 +47,18 @@ def test_rows_after_the_first_take_it():
         with patch.object(Prompter, "prompt", autospec=True, side_effect=Prompter.prompt) as long_way:
             plan = plan_rows(rows, "<{text}>")
         assert ([plan.order(at).text for at in range(3)], long_way.call_count) == (["<a>", "<b>", "<c>"], 1)
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(data=st.data(), names=st.lists(st.text(',:{}"a', max_size=2), unique=True, max_size=4))
+def test_no_name_or_cell_is_taken_for_the_edge_of_the_text(data, names):
+    names.insert(data.draw(st.integers(0, len(names))), "text")
+    cells = st.lists(st.sampled_from([*',:{}"\\', *(f',"{name}":' for name in names)]), min_size=1).map("".join)
+    rows = [{name: data.draw(cells) for name in names} for _ in range(3)]
+    plan = plan_rows(rows, "<{text}>")
+    assert [plan.order(at).text for at in range(3)] == [f"<{row['text']}>" for row in rows]
+
+
+def test_a_name_that_looks_like_the_end_of_a_cell():
+    rows = [{"text": text, ",": "a,", ":": 1} for text in "abc"]
+    assert plan_rows(rows, "<{text}>").order(2).text == "<c>"

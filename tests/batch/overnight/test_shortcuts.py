@@ -115,6 +115,23 @@ def test_each_entry_is_what_the_adapter_builds(run, vendor, bureau, tmp_path_fac
     assert _spelled_alike(list(vendor.created[-1].requests.values())) == _spelled_alike(list(map(json.loads, built)))
 
 
+@pytest.mark.parametrize("limits", [{}, {"most_rows": 128}, {"most_rows": 150}, {"most_bytes": 30_000}])
+def test_rows_packed_together_make_the_same_batches(run, vendor, limit_batches, tmp_path, monkeypatch, limits):
+    rows = [f'{row} "é"' if row % 170 else (" " if row else "a\r\nb") for row in range(400)]
+    limit_batches(**limits)
+
+    def batches(name):
+        del vendor.created[:]
+        done = run(rows, "Say {text}!", out=tmp_path / name)
+        assert (done.done, done.skipped) == (398, 2)
+        return [[(key.rpartition("-")[2], body) for key, body in batch.requests.items()] for batch in vendor.created]
+
+    together = batches("together.jsonl")
+    monkeypatch.setattr("exarch.batch.overnight.entries.Entries.together", lambda *_: None)
+    assert together == batches("each.jsonl")
+    assert (len(together) > 1) == bool(limits)
+
+
 def _spelled_alike(value):
     """Gemini's batch files have keys in snake case."""
     if isinstance(value, dict):
