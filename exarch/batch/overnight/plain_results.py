@@ -13,6 +13,8 @@ Answer = tuple[bytes, str, Outcome]
 """With its line and its row's id."""
 _END = StopReason.end.value
 _MOST_USAGES = 4096
+_SHORT = 100
+"""In characters."""
 
 
 class PlainResults:
@@ -44,11 +46,11 @@ class PlainResults:
             row_id, reply, request_id = plain.parts()
             try:
                 text, reasoning = reply.texts()
-                alike = bytes(reply.usage), reply.model, bool(reasoning)
-                usage = self._usages.get(alike)
+                alike = (bytes(reply.usage), reply.model, bool(reasoning)) if len(text) <= _SHORT else None
+                usage = self._usages.get(alike) if alike else None
                 if usage is None and (tally := self._decoder.plain_tally(reply, text, reasoning)):
                     usage = self._pricer.usage(tally, batch=True)
-                    if usage.cost is not None and len(self._usages) < _MOST_USAGES:  # a price may yet arrive
+                    if alike and usage.cost is not None and len(self._usages) < _MOST_USAGES:  # a price may yet arrive
                         self._usages[alike] = usage
             except ValueError, RecursionError:
                 usage = None

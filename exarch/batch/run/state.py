@@ -98,21 +98,21 @@ class RunState:
         plan = self.plan
         (fields,) = lines.compose(plan, [row], [outcome], self.jobs[plan.roles[row]])
         line = placed(plan.inputs, row, fields)
-        self._place(row, self.results.spool.append(line), outcome)
+        self._place([row], self.results.spool.append(line), [outcome])
         self._keep(line)
 
     def record_collected(self, rows: Sequence[int], outcomes: Sequence[Outcome], job: Job) -> None:
         """`job` is their batch's, which may have had another max_tokens than today's."""
         assert self.journal
-        first = self.results.keep_fields(lines.compose(self.plan, rows, outcomes, job))
-        for row, slot, outcome in zip(rows, count(first), outcomes):
-            self._place(row, slot, outcome)
+        self._place(rows, self.results.keep_fields(lines.compose(self.plan, rows, outcomes, job)), outcomes)
         self.journal.keep_later(rows)
         self.results.spool.shed()
 
-    def _place(self, row: int, slot: int, outcome: Outcome) -> None:
-        glance = outcome.stop_reason == "length", self.plan.roles[row], outcome.served_model
-        self.results.place(row, slot, FAILED if outcome.error else DONE, glance)
+    def _place(self, rows: Sequence[int], first_slot: int, outcomes: Sequence[Outcome]) -> None:
+        roles, place = self.plan.roles, self.results.place
+        for row, slot, outcome in zip(rows, count(first_slot), outcomes):
+            glance = outcome.stop_reason == "length", roles[row], outcome.served_model
+            place(row, slot, FAILED if outcome.error else DONE, glance)
 
     def _keep(self, line: bytes) -> None:
         if self.journal:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import chain
+from io import BytesIO
+from itertools import chain, filterfalse
 from typing import Any, BinaryIO, Literal, NamedTuple
 from urllib.parse import quote
 
@@ -188,10 +189,11 @@ class Routes(ABC):
         with self._retried(lambda: self.link.side_request("GET", url, self._headers, None, self._cancel)) as response:
             unfinished = bytearray()
             for chunk in chain(response.chunks(), [b"\n"]):
-                *whole, rest = chunk.split(b"\n")
+                whole = BytesIO(chunk).readlines()  # in half the time of `split`
+                rest = b"" if chunk.endswith(b"\n") else whole.pop()
                 if whole:
                     whole[0] = bytes(unfinished + whole[0])
-                    yield list(filter(bytes.strip, whole))
+                    yield list(filterfalse(bytes.isspace, whole))
                     unfinished.clear()
                 unfinished += rest
                 if len(unfinished) > _LONGEST_LINE:
