@@ -21,6 +21,10 @@ from exarch.types.usage import Usage
 
 _LONGEST_KEPT = 4096
 """A quote holds its request, and longer rows seldom have the same size."""
+_SAMPLE = 1024
+"""Twice what a cap remembers of its answers' lengths."""
+_GOLDEN = (math.sqrt(5) - 1) / 2
+"""Its multiples spread evenly, and fall in step with no pattern that the rows may have."""
 
 
 class Bill:
@@ -52,13 +56,21 @@ class Bill:
 
     def add_answer(self, place: int, usage: Usage, reply: Reply[Any] | None = None) -> bool:
         """False for an answer that a lent max_tokens cut, which is no result. One that is whole needs no `reply`."""
-        if self._is_capped:
+        if self._is_capped and (reply or not self._teaches_nothing(place, usage)):
             return self._add_within_cap(self._rows[place], self._lent[place], usage, reply)
         if usage.cost is None:
             self._spending.add(usage, Doubt.unbounded(usage))
         else:
             self._priced.append(usage)
         return True
+
+    def _teaches_nothing(self, place: int, usage: Usage) -> bool:
+        """For a whole answer. Those within their bounds only show what is usual, and a sample does that as well."""
+        row, most_output = self._rows[place], self._lent[place] or self._batch.job.max_tokens
+        is_in_sample = place * _GOLDEN % 1 * len(self._rows) < _SAMPLE
+        if is_in_sample or row == GONE or usage.cost is None or not (most_output and self._plan.is_all_text):
+            return False
+        return usage.input <= self._plan.sizes[row] and usage.output <= most_output
 
     def _add_within_cap(self, row: int, lent: int, usage: Usage, reply: Reply[Any] | None) -> bool:
         if (quoted := self._quoted(row, lent)) is None:

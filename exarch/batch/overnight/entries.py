@@ -26,7 +26,7 @@ class Entries:
     def of(self, row: int, number: int, text: bytes | None, options: Mapping[str, Any] | None) -> bytes:
         """`text` is from `Plan.own_texts`, and `options` replace the row's. It may raise InputError."""
         plan = self._plan
-        kind = (row % plan.samples, repr(options)) if options else row % plan.samples
+        kind = row % plan.samples, repr(options) if options else None
         if text and (template := self._templates.get(kind)):
             return self._filled(template, number, [text])
         request = with_options(plan.request(row), options) if options else plan.request(row)
@@ -36,9 +36,9 @@ class Entries:
             self._templates[kind] = template if template and self._filled(template, number, [text]) == entry else None
         return entry
 
-    def together(self, rows: Sequence[int], number: int) -> bytes | None:
+    def together(self, rows: Sequence[int], number: int, options: Mapping[str, Any] | None) -> bytes | None:
         """With separators between them, and numbered from this one. None unless one known template serves them all."""
-        if self._plan.samples == 1 and (template := self._templates.get(0)):
+        if self._plan.samples == 1 and (template := self._templates.get((0, repr(options) if options else None))):
             texts = list(filter(None, self._plan.own_texts(rows)))
             return self._filled(template, number, texts) if len(texts) == len(rows) else None
         return None

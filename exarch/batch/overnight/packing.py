@@ -24,7 +24,6 @@ _FRAMING = 24
 """What a row adds to the vendor's queue besides its text, as bytes of text."""
 _AT_ONCE, _MOST_TOGETHER = 64, 1024 * 1024
 """Rows, and bytes of text."""
-_NOT_LENT = array("Q", [0])
 _MARGIN = 2.0
 """A cut costs hours here, so an answer is given this many times the room that others needed."""
 
@@ -34,6 +33,8 @@ class _Grant(NamedTuple):
     options: Options | None
     is_least: bool
     """The row would get as much even where that is more than its share."""
+    is_ample: bool
+    """A shorter row would get no more tokens."""
 
 
 class Packer:
@@ -44,7 +45,8 @@ class Packer:
         self._state, self._records, self._routes, self._terms, self._batch = state, records, routes, terms, batch
         self._entries, self._largest = Entries(state.plan, routes, batch.label, state.cancelled), largest
         self._room = self._most_bytes = routes.api.most_bytes - _ENVELOPE
-        self.rows, self._lent = array("Q"), array("Q")
+        self.rows = array("Q")
+        self._lent: list[int] = []
         self._free = state.budget.free() if state.budget else ZERO
         self._grants: dict[tuple[int, int, int], _Grant] = {}
         """Each serves later rows of the same size too, since a quote costs more than all else that is done here."""
@@ -57,22 +59,30 @@ class Packer:
         payload.write(self._routes.opening(self._batch.label))
         for start in range(0, len(waiting), _AT_ONCE):
             self._state.cancelled.check()
-            rows = waiting[start : start + _AT_ONCE]
-            if not (self._add_together(payload, rows) or self._add_each(payload, rows, len(waiting) - start)):
+            rows, left = waiting[start : start + _AT_ONCE], len(waiting) - start
+            if not (self._add_together(payload, rows, left) or self._add_each(payload, rows, left)):
                 break
         payload.write(self._routes.closing(self._batch.label))
         payload.flush()
 
-    def _add_together(self, payload: BinaryIO, rows: Sequence[int]) -> bool:
-        """All of them or none. Under a cap, each row needs a grant of its own."""
-        size = sum(map(self._state.plan.sizes.__getitem__, rows))
-        if self._terms or size > _MOST_TOGETHER or not (entries := self._entries.together(rows, self._batch.rows)):
+    def _add_together(self, payload: BinaryIO, rows: Sequence[int], rows_left: int) -> bool:
+        """All of them or none. Where the cap has room for that, each reserves as much as the longest."""
+        plan, budget, batch, loan, options = self._state.plan, self._state.budget, self._batch, None, None
+        if not batch.rows or (size := sum(map(plan.sizes.__getitem__, rows))) > _MOST_TOGETHER:
             return False
-        return self._add(payload, rows, size, entries)
+        if self._terms and budget:
+            if not plan.is_all_text or any(map(self._records.cuts.__getitem__, rows)):
+                return False
+            grant = self._grant(budget, self._terms, max(rows, key=plan.sizes.__getitem__), rows_left)
+            if not (grant and grant.is_ample and (grant.loan.amount * rows_left).fits(self._free - batch.reserved)):
+                return False
+            loan, options = grant.loan, grant.options
+        entries = self._entries.together(rows, batch.rows, options)
+        return entries is not None and self._add(payload, rows, size, entries, loan)
 
     def _add_each(self, payload: BinaryIO, rows: Sequence[int], rows_left: int) -> bool:
         """False once the batch is full."""
-        state, batch, plan = self._state, self._batch, self._state.plan
+        state, plan = self._state, self._state.plan
         for row, text, left in zip(rows, plan.own_texts(rows), count(rows_left, -1)):
             state.cancelled.check()
             loan, options = None, None
@@ -80,32 +90,31 @@ class Packer:
                 if self._terms and state.budget:
                     if (grant := self._grant(state.budget, self._terms, row, left)) is None:
                         return False
-                    loan, options, _ = grant
-                if len(entry := self._entries.of(row, batch.rows, text, options)) > self._most_bytes:
+                    loan, options = grant.loan, grant.options
+                if len(entry := self._entries.of(row, self._batch.rows, text, options)) > self._most_bytes:
                     raise InputError("The row is larger than a whole batch may be. Run it live.")
             except InputError as error:
                 self._give_up(row, Outcome.failed(error))
                 continue
-            if not self._add(payload, (row,), plan.sizes[row], entry):
+            if not self._add(payload, [row], plan.sizes[row], entry, loan):
                 return False
-            if loan:
-                self._lent[-1] = loan.max_tokens if loan.lent else 0
-                batch.reserved += loan.amount
         return True
 
-    def _add(self, payload: BinaryIO, rows: Sequence[int], size: int, entries: bytes) -> bool:
-        """False if they do not fit."""
-        batch, routes = self._batch, self._routes
+    def _add(self, payload: BinaryIO, rows: Sequence[int], size: int, entries: bytes, loan: Loan | None) -> bool:
+        """False if they do not fit. `loan` is for each of them."""
+        batch, routes, added = self._batch, self._routes, len(rows)
         separator = routes.separator if batch.rows else b""
-        all_rows, all_size = batch.rows + len(rows), batch.size + size + _FRAMING * len(rows)
+        all_rows, all_size = batch.rows + added, batch.size + size + _FRAMING * added
         room = self._room - len(separator) - len(entries)
         if room < 0 or all_rows > routes.api.most_rows or (self._largest and all_rows > 1 and all_size > self._largest):
             return False
         payload.write(separator)
         payload.write(entries)
         self.rows.extend(rows)
-        self._lent += _NOT_LENT * len(rows)
+        self._lent += [loan.max_tokens if loan and loan.lent else 0] * added
         batch.rows, batch.size, self._room = all_rows, all_size, room
+        if loan:
+            batch.reserved += loan.amount * added if added > 1 else loan.amount
         return True
 
     def _give_up(self, row: int, outcome: Outcome) -> None:
@@ -131,7 +140,7 @@ class Packer:
                     return None
                 raise budget.refusal(usual.amount, quote)
             loan = quote.most_within(share, usual)
-        grant = _Grant(loan, quote.options(loan), loan == usual)
+        grant = _Grant(loan, quote.options(loan), loan == usual, usual is None or not loan.lent)
         self._batch.most_for_a_row = self._batch.most_for_a_row.at_least(loan.amount)
         if plan.is_all_text:
             self._grants[alike] = grant

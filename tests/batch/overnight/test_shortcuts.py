@@ -5,6 +5,7 @@ import inspect
 import json
 import math
 import re
+from collections import Counter
 from itertools import product
 from typing import Annotated
 
@@ -115,21 +116,48 @@ def test_each_entry_is_what_the_adapter_builds(run, vendor, bureau, tmp_path_fac
     assert _spelled_alike(list(vendor.created[-1].requests.values())) == _spelled_alike(list(map(json.loads, built)))
 
 
-@pytest.mark.parametrize("limits", [{}, {"most_rows": 128}, {"most_rows": 150}, {"most_bytes": 30_000}])
-def test_rows_packed_together_make_the_same_batches(run, vendor, limit_batches, tmp_path, monkeypatch, limits):
+@pytest.mark.parametrize(
+    ("limits", "cap"),
+    [({}, None), ({"most_rows": 128}, None), ({"most_rows": 150}, 1000), ({"most_bytes": 30_000}, None), ({}, 3)],
+)
+def test_rows_packed_together_make_the_same_batches(run, vendor, limit_batches, tmp_path, monkeypatch, limits, cap):
     rows = [f'{row} "é"' if row % 170 else (" " if row else "a\r\nb") for row in range(400)]
     limit_batches(**limits)
 
     def batches(name):
         del vendor.created[:]
-        done = run(rows, "Say {text}!", out=tmp_path / name)
-        assert (done.done, done.skipped) == (398, 2)
+        vendor.looks_to_end = math.inf
+        run(rows, "Say {text}!", out=tmp_path / name, max_cost=cap, wait=False)
         return [[(key.rpartition("-")[2], body) for key, body in batch.requests.items()] for batch in vendor.created]
 
     together = batches("together.jsonl")
     monkeypatch.setattr("exarch.batch.overnight.entries.Entries.together", lambda *_: None)
     assert together == batches("each.jsonl")
-    assert (len(together) > 1) == bool(limits)
+    assert (sum(map(len, together)), len(together) > 1) == (397, bool(limits))
+
+
+@pytest.mark.parametrize("cap", [0.2, 1, 2, 100])
+def test_rows_packed_together_reserve_all_they_can_cost(run, vendor, bureau, out, cap):
+    vendor.model.length = lambda prompt: 10
+    provider = vendor.connect(bureau=bureau, price=PRICE, max_tokens=10)
+    rows = [f"{row:03} " + "é" * (5 if row % 64 != 40 else 3000) for row in range(300)]
+    vendor.looks_to_end = math.inf
+    run(rows, provider=provider, max_cost=cap, wait=False)
+    (batch,) = json.loads((out.with_name("out.jsonl.exarch") / "overnight.json").read_text())["batches"]
+    a_token_a_byte = sum(len(row.encode()) * PRICE.input + 10 * PRICE.output for row in rows[1:]) / 2e6
+    assert (batch["rows"], a_token_a_byte <= batch["reserved"]["cost"] <= cap) == (299, True)
+
+
+def test_a_cap_learns_from_a_sample_and_from_each_answer_past_its_bounds(run, vendor, bureau, monkeypatch):
+    counts = {"7": (5000, 9), "24": (2, 300)}
+    vendor.model.turn = lambda body, discount=0: Turn("Fine.", usage=counts.get(base.texts_in(body)[-1], (1, 9)))
+    learnt = []
+    monkeypatch.setattr("exarch.batch.overnight.billing._SAMPLE", 4)
+    monkeypatch.setattr("exarch.batch.cap.budget.Budget.learn", lambda _, seen: learnt.append(seen.usage))
+    provider = vendor.connect(bureau=bureau, price=PRICE, max_tokens=100)
+    done = run(map(str, range(40)), provider=provider, max_cost=5)
+    assert Counter((usage.input, usage.output) for usage in learnt) == {(1, 9): 5, (5000, 9): 1, (2, 300): 1}
+    assert (done.usage.input, done.usage.output) == (38 + 5002, 39 * 9 + 300)
 
 
 def _spelled_alike(value):
