@@ -12,6 +12,7 @@ import os
 import random
 import re
 import signal
+import statistics
 import sys
 import tempfile
 import time
@@ -207,15 +208,30 @@ def _timed(pipe, count):
     return pipe.recv()
 
 
+def _remember_answers(vendor):
+    """Making them up again would put many seconds between two clients' turns, in which the machine's speed drifts."""
+    from tests.support.billing import texts_in
+
+    run, known = vendor._run, {}
+
+    def answer(body, at):
+        if (prompt := texts_in(body)[-1]) not in known or at < vendor.checked_rows:
+            known[prompt] = run(body, at)
+        return known[prompt]
+
+    vendor._run = answer
+
+
 def _cpu(name, rows, kind, turns):
-    """The best of a few rounds, taken in turn, once each client's imports are done."""
+    """The medians of rounds that are taken in turn, once each client's imports are done."""
     with (
         _stand_in(name, WORK[kind]) as vendor,
         child(_client, with_exarch, name, vendor.url, kind) as first,
         child(_client, with_the_sdk, name, vendor.url, kind) as second,
     ):
-        rounds = [[_timed(pipe, count) for pipe in (first, second)] for count in [5] + [rows] * turns]
-    ours, theirs = map(min, zip(*rounds[1:], strict=True))
+        _remember_answers(vendor)
+        _, *rounds = [[_timed(pipe, count) for pipe in (first, second)] for count in [5] + [rows] * turns]
+    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
     print(f"{name}, {kind}: {ours:.0f} µs of CPU a row, and {theirs:.0f} on the SDK: {theirs / ours:.2f}x", flush=True)
     return theirs >= 2 * ours
 
@@ -287,7 +303,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("only", nargs="*", help="cpu or survival; both by default")
     parser.add_argument("--rows", type=int)
-    parser.add_argument("--rounds", type=int, default=5, help="for cpu")
+    parser.add_argument("--rounds", type=int, default=15, help="for cpu")
     parser.add_argument("--vendor", choices=PROTOCOLS, action="append")
     parser.add_argument("--work", choices=WORK, action="append", help="for cpu")
     given = parser.parse_args()
