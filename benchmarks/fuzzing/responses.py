@@ -48,7 +48,10 @@ def connected(service):
     nowhere = dict.fromkeys(SERVICES[:-1], "http://fuzz.invalid/v1")
     bureau, once = exarch.Bureau.open(services=nowhere, transport=Canned(), clock=FastClock()), exarch.RetryPolicy(1, 1)
     where = {"url": "http://bedrock.invalid", "protocol": "bedrock"} if service == "bedrock" else {"account": service}
-    return bureau.connect("m", key="sk-fuzzing-0123456789", retry=once, **where)
+    provider = bureau.connect("m", key="sk-fuzzing-0123456789", retry=once, **where)
+    built = provider.backend.build(HELLO)  # once, since a template needs Python 3.15 and litellm is slow
+    provider.backend.build = lambda *_, **__: built
+    return provider
 
 
 def framers(data, _):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from io import BytesIO
 from typing import Any
 
 import msgspec
@@ -76,17 +75,17 @@ class ReusingAdapter:
         if known and not known.fragments.items() <= fragments.items():
             return self._filled(request, cancel, streamed, None, remember=remember)
 
-        out = BytesIO()  # it grows in place, where a join would hold every piece and the whole at once
+        out = bytearray()  # it grows in place, where a join would hold every piece and the whole at once
         values = [process_key(), request.system, *first.values, *(last[0].values if last else ())]
         template.opening.write(out, values)
-        middle_start = out.tell()
+        middle_start = len(out)
         if known:
-            out.write(known.written)
+            out += known.written
         for exchange in middle:
             fragments[exchange.shape].write(out, exchange.values)
-        middle_end = out.tell()
+        middle_end = len(out)
         template.closing.write(out, values)
-        body = out.getvalue()
+        body = out.take_bytes()
 
         if remember and middle and (known or _prefixes.may_go_on(first)):
             while len(ids.taken) > last[0].calls_before:
