@@ -179,7 +179,7 @@ def main():
                 _, *rounds = [[_seconds(ask, *work) for ask in pair] for _ in range(options.rounds + 1)]
                 ours, theirs = map(statistics.median, zip(*rounds, strict=True))
                 ratios.append(theirs / ours)
-                row.append(f"{ratios[-1]:.1f}x ({ours * 1e3:.2f} / {theirs * 1e3:.2f})")
+                row.append(f"{ratios[-1]:.2f}x ({ours * 1e3:.2f} / {theirs * 1e3:.2f})")
     print(report.table(["ms/call", *chosen], rows))
     return int(min(ratios) < TARGET)
 
