@@ -17,7 +17,7 @@ from exarch.batch.outputs.description import INPUT, read_description
 from exarch.batch.outputs.run import Run
 from exarch.batch.store.recovery import read_lines
 from exarch.batch.store.results import DONE, Results
-from exarch.batch.store.saved_line import SavedAnswer, decode_answer, decode_line
+from exarch.batch.store.saved_line import SavedAnswer, decode_answer, decode_count, decode_line
 from exarch.batch.store.spending import read_ledger
 from exarch.batch.store.spool import Spool
 from exarch.errors import ConfigError
@@ -115,7 +115,7 @@ def _saved_rows(path: Path) -> Iterator[tuple[bytes, int, Layout]]:
             for data in file:
                 line, layout, shown = data.rstrip()[1:-1].split(b",", 2)
                 from_json(shown)
-                yield shown, int(line), layouts[int(layout)]
+                yield shown, decode_count(line), layouts[decode_count(layout)]
     except FileNotFoundError:
         return
     except ValueError, TypeError, LookupError:

@@ -83,6 +83,7 @@ class SavedLine(SavedAnswer, kw_only=True):
         return lines.state_of({"error": self.error}) if self.error else SKIPPED if self.skipped else DONE
 
 
+decode_count = msgspec.json.Decoder(_Count).decode
 decode_line = msgspec.json.Decoder(SavedLine).decode
 """Raises ValueError or RecursionError for anything but a line of exarch's, in this version or an earlier one."""
 decode_answer = msgspec.json.Decoder(SavedAnswer).decode

@@ -113,6 +113,15 @@ def test_a_mistyped_line_is_named(provider, out, edit):
         exarch.load(out)
 
 
+@pytest.mark.parametrize("line", [b"-1", b"x", b"%d" % 2**70])
+def test_a_damaged_line_number_in_the_saved_input_is_named(provider, out, line):
+    provider.map(["a", "b"], out=out, sample=1)
+    saved = out.with_name(f"{out.name}.exarch") / "input.jsonl"
+    saved.write_bytes(saved.read_bytes().replace(b"[0,0,", b"[%b,0," % line))
+    with pytest.raises(exarch.ConfigError, match=r"input\.jsonl is damaged"):
+        exarch.load(out)
+
+
 def test_a_blank_or_unfinished_sample_keeps_its_row(provider, out, tmp_path):
     provider.map([{"q": "a", "n": 1}, {"q": "", "n": 2}], "{q}", samples=2, out=out)
     out.write_bytes(out.read_bytes().partition(b"\n")[2])
