@@ -19,10 +19,12 @@ _REGIONS = ("AWS_REGION_NAME", "AWS_REGION", "AWS_DEFAULT_REGION")
 _RUNTIMES = (
     "AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "AWS_BEDROCK_RUNTIME_ENDPOINT", "ANTHROPIC_BEDROCK_BASE_URL", "AWS_ENDPOINT_URL"
 )  # fmt: skip
-_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
-_IDENTITY = (*_KEYS, "AWS_PROFILE")
+_IDENTITY = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_PROFILE")
 _PROFILE = ("AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_CONFIG_FILE", "HOME")
-_CREDENTIALS = (*_PROFILE, *_KEYS, "AWS_SHARED_CREDENTIALS_FILE", "AWS_ROLE_ARN", "AWS_CONTAINER_CREDENTIALS_FULL_URI")
+_CREDENTIALS = (
+    *_PROFILE, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_SHARED_CREDENTIALS_FILE",
+    "AWS_ROLE_ARN", "AWS_CONTAINER_CREDENTIALS_FULL_URI",
+)  # fmt: skip
 _REGION_IN_HOST = re.compile(r"\bbedrock[\w-]*\.([a-z]{2,4}(?:-[a-z]+)+-\d+)\.")
 _NO_REGION = "bedrock has no region. Set AWS_REGION, such as us-east-1, or give your AWS profile one."
 
@@ -55,15 +57,15 @@ def auth(service: Service, key: Secret | None, environ: Mapping[str, str], proto
         return KeyAuth(key, protocol)
     if not (region := dict(service.place)["region"]):
         raise ConfigError(_NO_REGION)
-    has_plain_keys = environ is os.environ and environ.get(_KEYS[0])  # which outrank all else, so that is not read
-    return current(_signature, region, environ, _KEYS if has_plain_keys else _CREDENTIALS, cancel)
+    return current(_signature, region, environ, _CREDENTIALS, cancel)
 
 
 def _signature(region: str, settings: Mapping[str, str]) -> Expiring:
     from exarch.accounts.clouds.sigv4 import find_signature  # a bearer key needs none of botocore's slow imports
 
     given = _given(settings)
-    return find_signature(region, given.get("AWS_PROFILE"), list(map(given.get, _KEYS)))
+    keys = [given.get(name) for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")]
+    return find_signature(region, given.get("AWS_PROFILE"), keys)
 
 
 def _given(environ: Mapping[str, str]) -> Mapping[str, str]:
