@@ -33,7 +33,7 @@ class UsualRows:
 
     @staticmethod
     def suit(names: Sequence[str]) -> bool:
-        """Quotes inside a cell are escaped, so only a name that starts as the end of a cell does could be misfound."""
+        """Whether `,"name":` can only be a name. A cell that ends in a comma also has `,"`, before one of these."""
         return not any(name.startswith((",", ":", "}")) for name in names)
 
     def read(self, row: Any) -> tuple[bytes, bytes, bytearray] | None:

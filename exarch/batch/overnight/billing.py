@@ -35,6 +35,7 @@ class Bill:
             self._budget = state.budget or Budget(Amount(math.inf, math.inf), state.spending, 1)
             self._terms = LinkTerms(link, overnight=True)
             self._lent = [lent for _, _, lent in records.entries(batch)]
+            self._has_known_bounds = state.plan.is_all_text and link.pricer.rates(0, "batch") is not None
         self._spending = Spending()
         self._priced: list[Usage] = []
         """Not yet in `_spending`, since adding many at once is quicker."""
@@ -56,7 +57,7 @@ class Bill:
 
     def add_answer(self, place: int, usage: Usage, reply: Reply[Any] | None = None) -> bool:
         """False for an answer that a lent max_tokens cut, which is no result. One that is whole needs no `reply`."""
-        if self._is_capped and (reply or not self._teaches_nothing(place, usage)):
+        if self._is_capped and (reply or not self._may_go_unlearnt(place, usage)):
             return self._add_within_cap(self._rows[place], self._lent[place], usage, reply)
         if usage.cost is None:
             self._spending.add(usage, Doubt.unbounded(usage))
@@ -64,11 +65,11 @@ class Bill:
             self._priced.append(usage)
         return True
 
-    def _teaches_nothing(self, place: int, usage: Usage) -> bool:
+    def _may_go_unlearnt(self, place: int, usage: Usage) -> bool:
         """For a whole answer. Those within their bounds only show what is usual, and a sample does that as well."""
         row, most_output = self._rows[place], self._lent[place] or self._batch.job.max_tokens
         is_in_sample = place * _GOLDEN % 1 * len(self._rows) < _SAMPLE
-        if is_in_sample or row == GONE or usage.cost is None or not (most_output and self._plan.is_all_text):
+        if is_in_sample or row == GONE or usage.cost is None or not (most_output and self._has_known_bounds):
             return False
         return usage.input <= self._plan.sizes[row] and usage.output <= most_output
 

@@ -37,7 +37,7 @@ class Entries:
         return entry
 
     def together(self, rows: Sequence[int], number: int, options: Mapping[str, Any] | None) -> bytes | None:
-        """With separators between them, and numbered from this one. None unless one known template serves them all."""
+        """With separators between them. `number` is the first one's. None unless a known template serves them all."""
         if self._plan.samples == 1 and (template := self._templates.get((0, repr(options) if options else None))):
             texts = list(filter(None, self._plan.own_texts(rows)))
             return self._filled(template, number, texts) if len(texts) == len(rows) else None

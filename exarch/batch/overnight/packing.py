@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import BinaryIO, NamedTuple
 
+from msgspec.structs import replace
+
 from exarch.batch.cap.budget import Budget
 from exarch.batch.cap.experience import STEPS
 from exarch.batch.cap.quote import Loan
@@ -14,7 +16,7 @@ from exarch.batch.overnight.records import Batch, Entry, Records
 from exarch.batch.overnight.routes.base import Routes
 from exarch.batch.run.outcome import Outcome
 from exarch.batch.run.state import RunState
-from exarch.batch.store.amount import ZERO
+from exarch.batch.store.amount import ZERO, Amount
 from exarch.errors import InputError
 
 MOST_TRIES = 3
@@ -33,8 +35,6 @@ class _Grant(NamedTuple):
     options: Options | None
     is_least: bool
     """The row would get as much even where that is more than its share."""
-    is_ample: bool
-    """A shorter row would get no more tokens."""
 
 
 class Packer:
@@ -66,19 +66,14 @@ class Packer:
         payload.flush()
 
     def _add_together(self, payload: BinaryIO, rows: Sequence[int], rows_left: int) -> bool:
-        """All of them or none. Where the cap has room for that, each reserves as much as the longest."""
-        plan, budget, batch, loan, options = self._state.plan, self._state.budget, self._batch, None, None
-        if not batch.rows or (size := sum(map(plan.sizes.__getitem__, rows))) > _MOST_TOGETHER:
+        """A shortcut to what `_add_each` would write. False if it does not suit these rows, and none was added."""
+        plan, budget, grant = self._state.plan, self._state.budget, None
+        if not self._batch.rows or (size := sum(map(plan.sizes.__getitem__, rows))) > _MOST_TOGETHER:
             return False
-        if self._terms and budget:
-            if not plan.is_all_text or any(map(self._records.cuts.__getitem__, rows)):
-                return False
-            grant = self._grant(budget, self._terms, max(rows, key=plan.sizes.__getitem__), rows_left)
-            if not (grant and grant.is_ample and (grant.loan.amount * rows_left).fits(self._free - batch.reserved)):
-                return False
-            loan, options = grant.loan, grant.options
-        entries = self._entries.together(rows, batch.rows, options)
-        return entries is not None and self._add(payload, rows, size, entries, loan)
+        if self._terms and budget and not (grant := self._joint_grant(budget, self._terms, rows, rows_left)):
+            return False
+        entries = self._entries.together(rows, self._batch.rows, grant.options if grant else None)
+        return entries is not None and self._add(payload, rows, size, entries, grant.loan if grant else None)
 
     def _add_each(self, payload: BinaryIO, rows: Sequence[int], rows_left: int) -> bool:
         """False once the batch is full."""
@@ -101,7 +96,7 @@ class Packer:
         return True
 
     def _add(self, payload: BinaryIO, rows: Sequence[int], size: int, entries: bytes, loan: Loan | None) -> bool:
-        """False if they do not fit. `loan` is for each of them."""
+        """False if they do not fit. The amount of `loan` is for them all."""
         batch, routes, added = self._batch, self._routes, len(rows)
         separator = routes.separator if batch.rows else b""
         all_rows, all_size = batch.rows + added, batch.size + size + _FRAMING * added
@@ -114,13 +109,29 @@ class Packer:
         self._lent += [loan.max_tokens if loan and loan.lent else 0] * added
         batch.rows, batch.size, self._room = all_rows, all_size, room
         if loan:
-            batch.reserved += loan.amount * added if added > 1 else loan.amount
+            batch.reserved += loan.amount
         return True
 
     def _give_up(self, row: int, outcome: Outcome) -> None:
         self._records.tries[row] = MOST_TRIES
         self._state.count(row, outcome)
         self._state.record(row, outcome)
+
+    def _joint_grant(self, budget: Budget, terms: Terms, rows: Sequence[int], rows_left: int) -> _Grant | None:
+        """The sum of the rows' own, if those have the same options and each is within its share."""
+        plan, cuts, known = self._state.plan, self._records.cuts, self._grants
+        if not (plan.is_all_text and plan.samples == 1):
+            return None
+        grants: list[_Grant] = []
+        for row in rows:
+            grant = known.get((plan.sizes[row], cuts[row], 0)) or self._grant(budget, terms, row, rows_left)
+            if grant is None or (grants and grant.options != grants[0].options):
+                return None
+            grants.append(grant)
+        costs, tokens = [each.loan.amount.cost for each in grants], [each.loan.amount.tokens for each in grants]
+        if not (Amount(max(costs), max(tokens)) * rows_left).fits(self._free - self._batch.reserved):
+            return None
+        return grants[0]._replace(loan=replace(grants[0].loan, amount=Amount(sum(costs), sum(tokens))))
 
     def _grant(self, budget: Budget, terms: Terms, row: int, rows_left: int) -> _Grant | None:
         """None if the batch has taken all that the cap leaves."""
@@ -140,7 +151,7 @@ class Packer:
                     return None
                 raise budget.refusal(usual.amount, quote)
             loan = quote.most_within(share, usual)
-        grant = _Grant(loan, quote.options(loan), loan == usual, usual is None or not loan.lent)
+        grant = _Grant(loan, quote.options(loan), loan == usual)
         self._batch.most_for_a_row = self._batch.most_for_a_row.at_least(loan.amount)
         if plan.is_all_text:
             self._grants[alike] = grant

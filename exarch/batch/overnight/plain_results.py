@@ -14,7 +14,7 @@ Answer = tuple[bytes, str, Outcome]
 _END = StopReason.end.value
 _MOST_USAGES = 4096
 _SHORT = 100
-"""In characters."""
+"""The most characters in an answer whose usage is remembered."""
 
 
 class PlainResults:

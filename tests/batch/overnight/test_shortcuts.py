@@ -148,6 +148,21 @@ def test_rows_packed_together_reserve_all_they_can_cost(run, vendor, bureau, out
     assert (batch["rows"], a_token_a_byte <= batch["reserved"]["cost"] <= cap) == (299, True)
 
 
+def test_a_long_row_takes_no_room_from_the_rows_beside_it(run, vendor, bureau):
+    vendor.model.length = lambda prompt: 900 if prompt.startswith("Last") else 5
+    provider = vendor.connect(bureau=bureau, price=PRICE, max_tokens=1000)
+    rows = [f"{row:04} " + ("w" * 3000 if row % 64 == 40 else "hi") for row in range(513)]
+    done = run([*rows, *(f"Last {row} " + "w" * 8000 for row in range(128))], provider=provider, max_cost=5.25)
+    assert (done.done, len(vendor.created), vendor.model.cuts) == (641, 1, 0)
+
+
+def test_a_row_that_nearly_fills_the_window_shortens_no_other_rows_answer(run, vendor):
+    vendor.models = [{"id": "test-model", "context_window": 8192}]
+    vendor.model.length = lambda prompt: 20 if len(prompt) > 1000 else 300
+    done = run([f"{row:03} " + ("word " * 4800 if row % 64 == 40 else "hi") for row in range(200)], max_cost=10_000)
+    assert (done.done, len(vendor.created), vendor.model.cuts) == (200, 1, 0)
+
+
 def test_a_cap_learns_from_a_sample_and_from_each_answer_past_its_bounds(run, vendor, bureau, monkeypatch):
     counts = {"7": (5000, 9), "24": (2, 300)}
     vendor.model.turn = lambda body, discount=0: Turn("Fine.", usage=counts.get(base.texts_in(body)[-1], (1, 9)))
