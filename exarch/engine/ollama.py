@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from exarch._util import jsonio
-from exarch.catalog.ollama import loaded_windows
+from exarch.catalog.ollama import digest_of, loaded_windows
+from exarch.engine.deadline import Deadline
 from exarch.engine.link import Link
 from exarch.engine.wrappers.backend import Wrapper
 from exarch.errors import CancelledError, ContextOverflowError, ExarchError, ProviderError
@@ -32,6 +33,8 @@ class OllamaWindow(Wrapper):
         self._root = link.base_url.removesuffix("/v1")
         self._is_ollama: bool | None = None
         """None until the server has answered."""
+        self._has_replied = False
+        """Then the key is right, and a 401 means that there is no such route."""
         self._window: int | None = None
         """That of the latest call."""
 
@@ -62,6 +65,7 @@ class OllamaWindow(Wrapper):
             reply = yield from self.inner.play(request, cancel, audience)
         else:
             reply = yield from self.inner.play(request, cancel, audience)
+            self._has_replied = True
             if self._recognised(cancel):  # it was still starting when it was first asked
                 yield from self._uncut(_trial(request), cancel, Audience.NOBODY)
         if self._is_ollama and reply.stop_reason is not StopReason.stalled:
@@ -88,27 +92,40 @@ class OllamaWindow(Wrapper):
 
     def _recognised(self, cancel: Cancel) -> bool:
         if self._is_ollama is None:
-            self._read_window(cancel)
-            self._window = None  # what is loaded may be another caller's
+            self._loaded_windows(cancel)
         return bool(self._is_ollama)
 
     def _read_window(self, cancel: Cancel) -> int | None:
         """The window that the model is loaded with."""
-        try:
-            answer = self._ask("GET", "/api/ps", None, cancel)
-        except CancelledError:
-            raise
-        except ExarchError as error:
-            if self._is_ollama is None and isinstance(error, ProviderError) and not error.retryable:
-                self._is_ollama = False
+        if not (windows := self._loaded_windows(cancel)):
             return None
-        except AssertionError:  # a cassette that was recorded without this question
-            return None
-        windows, model = loaded_windows(answer), self.inner.target.model.casefold()
-        self._is_ollama = windows is not None
-        window = (windows.get(model) or windows.get(f"{model}:latest")) if windows else None
+        names = (model := self.inner.target.model.casefold(), f"{model}:latest")
+        if not (window := windows.get(names[0]) or windows.get(names[1])):  # only the name that loaded it is listed
+            window = windows.get(digest_of(names, self._look_up("/api/tags", cancel)) or "")
         self._window = window or self._window
         return window
+
+    def _loaded_windows(self, cancel: Cancel) -> dict[str, int] | None:
+        if (answer := self._look_up("/api/ps", cancel)) is None:
+            return None
+        windows = loaded_windows(answer)
+        self._is_ollama = self._is_ollama or windows is not None
+        return windows
+
+    def _look_up(self, path: str, cancel: Cancel) -> Any:
+        """None if there is no answer. A refusal also shows that a server that is not yet known is no Ollama."""
+        deadline = Deadline(min(self.inner.timeouts.deadline or _PATIENCE, _PATIENCE), cancel)
+        try:
+            return self._ask("GET", path, None, deadline.cancel)
+        except ProviderError as error:
+            may_pass = error.retryable or (error.status == 401 and not self._has_replied)
+            if self._is_ollama is None and not may_pass:
+                self._is_ollama = False
+        except ExarchError, AssertionError:  # the latter from a cassette that was recorded without this question
+            cancel.check()
+        finally:
+            deadline.close()
+        return None
 
     def _ask(self, method: str, path: str, body: Any, cancel: Cancel) -> Any:
         headers, data = ({"Content-Type": "application/json"}, jsonio.encode(body)) if body else ({}, None)

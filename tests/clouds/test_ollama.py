@@ -1,3 +1,4 @@
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -6,10 +7,11 @@ import exarch
 from exarch.testing import use_cassette
 from tests.support.clouds.ollama import MODEL, Ollama
 from tests.support.samples import PNG, encoded
-from tests.support.vendor import failure
+from tests.support.vendor import Answer, failure
 from tests.support.wires import Turn
 
 LONG = "word " * 150
+LEVELS = [False, "low", "low", "medium", "high", "high", "max"]
 
 
 @pytest.fixture
@@ -61,6 +63,41 @@ def test_counts_that_show_a_cut_prompt_are_an_overflow(ollama, protocol, counts,
     with pytest.raises(exarch.ContextOverflowError) as raised:
         provider.ask("Hello")
     assert raised.value.reply.text == "On and on"
+
+
+def test_a_model_that_was_loaded_under_another_name_has_its_window(ollama):
+    ollama.loaded_as, ollama.default = "copy:latest", Turn("On and on", usage=(90, 30))
+    provider = ollama.connect("anthropic", MODEL, max_tokens=50)
+    assert provider.window == 100
+    with pytest.raises(exarch.ContextOverflowError):
+        provider.ask("Hello")
+
+
+@pytest.mark.parametrize(("odd", "at"), [(Answer(b"<html>"), 1), (failure(404), 1), (failure(401), 0)])
+def test_one_odd_answer_from_a_gateway_does_not_end_the_checks(ollama, bureau, monkeypatch, odd, at):
+    provider, page, asked = ollama.connect(model=MODEL, bureau=bureau), ollama.page, count()
+    monkeypatch.setattr(ollama, "page", lambda request: odd if next(asked) == at else page(request))
+    provider.ask("Hello")
+    with pytest.raises(exarch.ContextOverflowError):
+        provider.ask(LONG)
+
+
+def test_a_finished_reply_does_not_wait_long_for_its_check(ollama, monkeypatch):
+    provider, page = ollama.connect(model=MODEL), ollama.page
+    monkeypatch.setattr("exarch.engine.ollama._PATIENCE", 0.5)
+    monkeypatch.setattr(ollama, "page", lambda request: Answer(then="silence") if ollama.posts else page(request))
+    assert provider.ask("Hello").text == "Hello there."
+
+
+@pytest.mark.parametrize(
+    ("model", "sent"),
+    [("qwen3:8b", [False, *[True] * 6]), ("gpt-oss:20b", LEVELS), ("hf.co/unsloth/GPT-OSS-20b:Q4", LEVELS)],
+)
+def test_each_effort_is_sent_as_the_model_takes_it(ollama, monkeypatch, model, sent):
+    monkeypatch.setattr("tests.support.clouds.ollama.MODEL", model)
+    for effort in ("none", "minimal", "low", "medium", "high", "xhigh", "max"):
+        ollama.connect(model=model, effort=effort).ask("Hello")
+    assert [each.body["think"] for each in ollama.posts] == sent
 
 
 def test_a_server_that_was_starting_is_still_found_out(ollama, bureau, monkeypatch):

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 from litellm.llms.ollama.chat.transformation import OllamaChatConfig
 
 from exarch._util import jsonio
+from exarch.accounts.dialects import OLLAMA
 from exarch.wire.adapter import Json
 from exarch.wire.litellm_adapter import IMAGES, LitellmAdapter
 from exarch.wire.prompt import Prompt, parts_of
@@ -48,10 +49,17 @@ class OllamaAdapter(LitellmAdapter):
             raise self.unsupported("num_ctx", "Or give a whole number of tokens, such as 8192.")
         if isinstance(options.get("stop"), str):
             options["stop"] = [options["stop"]]
+        if effort := options.pop("reasoning_effort", None):
+            options.setdefault("think", self._think(effort))
         known = self.config.get_supported_openai_params(self.family)
         own = {name: value for name, value in options.items() if name not in (*known, *_MEAN_NOTHING_HERE)}
         mapped: Json = self.config.map_openai_params(options, {}, self.target.model, False)
         return mapped | own
+
+    def _think(self, effort: Any) -> Any:
+        """litellm would turn thinking off for `max`. Only gpt-oss takes a level, and other models may refuse one."""
+        level = jsonio.dig(OLLAMA.effort, str(effort), "reasoning_effort") or effort
+        return level != "none" and (level if "gpt-oss" in self.target.model.casefold() else True)
 
     def _offer_tools(self, prompt: Prompt) -> None:
         """Ollama has no field for choosing among tools, so the model is told."""

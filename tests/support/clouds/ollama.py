@@ -15,10 +15,15 @@ class Ollama(StandIn):
     def __init__(self):
         super().__init__()
         self.usual_window, self.loaded_window = 100, None
+        self.loaded_as = MODEL
+        """Of a model's names, the one that first asked for it."""
 
     def page(self, request):
         if request.path == "/api/ps":
-            return {"models": [{"name": MODEL, "context_length": self.loaded_window}] if self.loaded_window else []}
+            loaded = {"name": self.loaded_as, "digest": "0a1b", "context_length": self.loaded_window}
+            return {"models": [loaded] if self.loaded_window else []}
+        if request.path == "/api/tags":
+            return {"models": [{"name": name, "digest": "0a1b"} for name in dict.fromkeys((self.loaded_as, MODEL))]}
         return {"data": [{"id": MODEL, "owned_by": "library"}]} if "/v1/models" in request.path else failure(404)
 
     def refusal(self, request):
@@ -30,6 +35,8 @@ class Ollama(StandIn):
             return None
         if not body["messages"]:
             return Answer({"model": MODEL, "done": True, "done_reason": "load"})
+        if body.get("think", True) not in (True, False, "low", "medium", "high", "max"):
+            return Answer({"error": "invalid think value"}, 400)
         words = sum(len(message["content"].split()) for message in body["messages"])
         if body.get("truncate") is False and words > self.loaded_window:
             return Answer({"error": "the input length exceeds the context length"}, 400)
