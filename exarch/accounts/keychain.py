@@ -14,6 +14,8 @@ from exarch.types.app import App
 from exarch.types.secret import Secret
 
 VERSION = 1
+_FORGOTTEN = ""
+"""In place of an address, so that a key that is left in the credential manager is not used."""
 
 
 def keys_path(app: App) -> Path:
@@ -75,6 +77,8 @@ class Keychain:
         # Asking the manager about each of a hundred services would be slow, so the file says which have a key there.
         if entry in document.keys or not wait or (service.saved_as and entry not in document.addresses):
             return Secret.read(document.keys.get(entry))
+        if document.addresses.get(entry) == _FORGOTTEN:
+            return None
         if entry not in managed:
             managed[entry] = _Saved.read(self._manager.read(entry))
         key, address = managed[entry]
@@ -96,22 +100,25 @@ class Keychain:
                 document.keys[entry] = key.reveal()
             if service.declared or service.saved_as:
                 document.addresses[entry] = service.url
+            else:
+                document.addresses.pop(entry, None)
 
     def forget(self, service: Service) -> bool:
         """Whether there was a key to forget."""
         entry = _entry(service)
         with self._changing() as document:
-            managed = self._manager.delete(entry)
-            document.addresses.pop(entry, None)
-            if service.declared:  # a manager that this session cannot see, as over SSH, may still hold one
-                document.addresses[entry] = ""
-            return document.keys.pop(entry, None) is not None or managed
+            managed, was_in_file = self._manager.delete(entry), document.keys.pop(entry, None) is not None
+            was_forgotten = document.addresses.pop(entry, None) == _FORGOTTEN
+            # A manager that this session cannot see, as over SSH, may still hold one.
+            if service.declared or ((was_in_file or was_forgotten) and not self._manager.name()):
+                document.addresses[entry] = _FORGOTTEN
+            return was_in_file or managed
 
     def disown(self, name: str) -> None:
         """Make any key saved under `name` useless to every endpoint, without needing the credential manager."""
         with self._changing() as document:
             document.keys.pop(name, None)
-            document.addresses[name] = ""
+            document.addresses[name] = _FORGOTTEN
 
     @contextmanager
     def _changing(self) -> Iterator[_Document]:

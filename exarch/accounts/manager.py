@@ -63,7 +63,8 @@ class CredentialManager:
     def trouble(self) -> str:
         if self._trouble is None or time.monotonic() > self._trouble[0]:
             return ""
-        return f"The credential manager {self._trouble[1]}. Unlock it, or give the key in its environment variable."
+        remedy = "Unlock it, or give the key in its environment variable. A running program asks it again in a minute."
+        return f"The credential manager {self._trouble[1]}. {remedy}"
 
 
 def _discover(keyring: Any) -> Any:

@@ -30,6 +30,22 @@ def test_a_manager_takes_over_from_the_file(wallet, home, use_manager):
     assert backend.entries() == {}
 
 
+@pytest.mark.parametrize("service", ["anthropic", "groq"])
+def test_a_key_that_was_replaced_and_forgotten_over_ssh_does_not_come_back(use_manager, service):
+    def available():
+        return [account.id for account in exarch.Bureau.open().available()]
+
+    none, backend = keyring.get_keyring(), use_manager("Working")
+    exarch.Wallet().set_key(service, "sk-the-old-one")
+    keyring.set_keyring(none)
+    exarch.Wallet().set_key(service, KEY)
+    assert (exarch.Wallet().forget_key(service), exarch.Wallet().forget_key(service)) == (True, False)
+    keyring.set_keyring(backend)
+    assert available() == []
+    exarch.Wallet().set_key(service, KEY)
+    assert available() == [service]
+
+
 @pytest.mark.parametrize("entry", ["", " \n", "sk-one\x00two"])
 def test_a_spoiled_entry_is_no_key(bureau, use_manager, entry):
     use_manager("Working").set_password("exarch", "openai", entry)
