@@ -13,6 +13,7 @@ from exarch.batch.overnight.routes.anthropic import AnthropicRoutes
 from exarch.batch.overnight.routes.base import Status
 from exarch.batch.overnight.routes.gemini import GeminiRoutes
 from exarch.batch.overnight.routes.openai import OpenAiRoutes
+from exarch.engine.link import Link
 from exarch.errors import RefusedError
 from exarch.faults.fault import Fault
 from exarch.faults.site import Site
@@ -30,6 +31,7 @@ HELLO = exarch.Request([{"role": "user", "content": "Hi"}])
 SERVICES = ("deepseek", "openai", "anthropic", "gemini", "ollama", "bedrock")
 LISTING = lines({"data": [{"id": "m"}], "models": [{"name": "models/m"}]})
 ROUTES = {"openai": OpenAiRoutes, "anthropic": AnthropicRoutes, "gemini": GeminiRoutes}
+_BUILT = {}
 
 
 class Canned(Transport):
@@ -43,15 +45,22 @@ class Canned(Transport):
         return HttpResponse(200, {}, LISTING if request.method == "GET" and "/models" in request.url else Canned.body)
 
 
+def _build_once(link, request, cancel=None, *, streamed=True):
+    """Templates need Python 3.15, and litellm is too slow to ask for each input."""
+    if (kind := (link.target.protocol, link.base_url, streamed)) not in _BUILT:
+        _BUILT[kind] = link.adapter.build(request, cancel, streamed=streamed)
+    return _BUILT[kind]
+
+
+Link.build = _build_once
+
+
 @cache
 def connected(service):
     nowhere = dict.fromkeys(SERVICES[:-1], "http://fuzz.invalid/v1")
     bureau, once = exarch.Bureau.open(services=nowhere, transport=Canned(), clock=FastClock()), exarch.RetryPolicy(1, 1)
     where = {"url": "http://bedrock.invalid", "protocol": "bedrock"} if service == "bedrock" else {"account": service}
-    provider = bureau.connect("m", key="sk-fuzzing-0123456789", retry=once, **where)
-    built = provider.backend.build(HELLO)  # once, since a template needs Python 3.15 and litellm is slow
-    provider.backend.build = lambda *_, **__: built
-    return provider
+    return bureau.connect("m", key="sk-fuzzing-0123456789", retry=once, **where)
 
 
 def framers(data, _):
