@@ -205,3 +205,12 @@ def test_the_call_works_inside_a_running_event_loop(provider):
         return provider.complete(HELLO).text
 
     assert asyncio.run(main()) == "Hello there."
+
+
+@pytest.mark.parametrize(
+    "options", [{"extra_headers": {"X-Key": "hush"}}, {"headers": {"a": "hush"}}, {"api_key": "hush"}]
+)
+def test_a_credential_given_as_an_option_is_not_sent_in_the_body(any_provider, vendor, options):
+    with pytest.raises(exarch.InputError, match="headers= or key=") as raised:
+        any_provider.ask("Hello", options=options)
+    assert ("hush" in str(raised.value), vendor.posts) == (False, [])

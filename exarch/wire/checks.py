@@ -18,6 +18,7 @@ SOURCE_FIELDS = {"image_url": "url", "file": "file_data"}
 """Where each kind of attachment has its data."""
 _ROLES = ("system", "developer", "user", "assistant", "tool")
 _STREAMING = frozenset({"model", "messages", "input", "contents", "stream", "n"})
+_CREDENTIALS = frozenset({"api_key", "extra_headers", "headers"})
 _MOST_LOGPROBS = 20
 
 
@@ -29,6 +30,8 @@ def checked_options(given: Any, has_schema: bool) -> tuple[Json, Json]:
     options = {name: value for name, value in options.items() if value is not None}
     if taken := _STREAMING.intersection((*options, *extra)):
         raise InputError(f"{', '.join(sorted(taken))} cannot be set as an option: exarch streams one reply itself.")
+    if secret := _CREDENTIALS.intersection(options):
+        raise InputError(f"{min(secret)} is no option, and would go in the body. Pass headers= or key= to connect.")
     if "tools" in options or (has_schema and "response_format" in options):
         raise InputError("Give tools and a schema in the Request's own fields, and not again in its options.")
     try:

@@ -20,7 +20,7 @@ _FACETS = (
     "set of options",
     "number of logprobs",
 )
-_FREE = ("max_tokens", "max_completion_tokens", "extra_headers", "service_tier")
+_FREE = ("max_tokens", "max_completion_tokens", "service_tier")
 """Options that may change in the middle of a job."""
 
 

@@ -38,7 +38,7 @@ def test_each_line_says_who_answered_and_a_change_of_model_is_told(provider, ven
 
 def test_job_json_describes_this_run_and_earlier_ones(vendor, out):
     vendor.default = '{"mood": "glad"}'
-    options = {"system": "Be brief.", "schema": Label, "options": {"seed": 1, "extra_headers": {"X-Key": "hush"}}}
+    options = {"system": "Be brief.", "schema": Label, "options": {"seed": 1, "extra_query": {"key": "hush"}}}
     for max_tokens, rows in ((50, ["a"]), (60, ["a", "b"]), (60, ["a", "b"]), (60, ["a", "b"])):
         vendor.connect(max_tokens=max_tokens).map(rows, "Rate {text}", out=out, **options)
     text = (folder := Path(f"{out}.exarch")).joinpath("job.json").read_text()
