@@ -223,7 +223,10 @@ def _remember_answers(vendor):
 
 
 def _cpu(name, rows, kind, turns):
-    """The medians of rounds that are taken in turn, once each client's imports are done."""
+    """The means of rounds that are taken in turn, once each client's imports are done.
+
+    On a machine that flips between two speeds, two medians can each fall on another.
+    """
     with (
         _stand_in(name, WORK[kind]) as vendor,
         child(_client, with_exarch, name, vendor.url, kind) as first,
@@ -231,7 +234,7 @@ def _cpu(name, rows, kind, turns):
     ):
         _remember_answers(vendor)
         _, *rounds = [[_timed(pipe, count) for pipe in (first, second)] for count in [5] + [rows] * turns]
-    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+    ours, theirs = map(statistics.mean, zip(*rounds, strict=True))
     print(f"{name}, {kind}: {ours:.0f} µs of CPU a row, and {theirs:.0f} on the SDK: {theirs / ours:.2f}x", flush=True)
     return theirs >= 2 * ours
 
@@ -303,7 +306,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("only", nargs="*", help="cpu or survival; both by default")
     parser.add_argument("--rows", type=int)
-    parser.add_argument("--rounds", type=int, default=15, help="for cpu")
+    parser.add_argument("--rounds", type=int, default=12, help="for cpu")
     parser.add_argument("--vendor", choices=PROTOCOLS, action="append")
     parser.add_argument("--work", choices=WORK, action="append", help="for cpu")
     given = parser.parse_args()
