@@ -31,16 +31,17 @@ def test_a_manager_takes_over_from_the_file(wallet, home, use_manager):
 
 
 @pytest.mark.parametrize("service", ["anthropic", "groq"])
-def test_a_key_that_was_replaced_and_forgotten_over_ssh_does_not_come_back(use_manager, service):
+def test_a_key_that_was_replaced_and_forgotten_over_ssh_does_not_come_back(use_manager, monkeypatch, service):
     def available():
         return [account.id for account in exarch.Bureau.open().available()]
 
-    none, backend = keyring.get_keyring(), use_manager("Working")
+    no_manager = keyring.get_keyring
+    use_manager("Working")
     exarch.Wallet().set_key(service, "sk-the-old-one")
-    keyring.set_keyring(none)
+    monkeypatch.setattr(keyring, "get_keyring", no_manager)
     exarch.Wallet().set_key(service, KEY)
     assert (exarch.Wallet().forget_key(service), exarch.Wallet().forget_key(service)) == (True, False)
-    keyring.set_keyring(backend)
+    use_manager("Working")
     assert available() == []
     exarch.Wallet().set_key(service, KEY)
     assert available() == [service]
