@@ -13,7 +13,6 @@ from exarch.batch.overnight.routes.anthropic import AnthropicRoutes
 from exarch.batch.overnight.routes.base import Status
 from exarch.batch.overnight.routes.gemini import GeminiRoutes
 from exarch.batch.overnight.routes.openai import OpenAiRoutes
-from exarch.engine.link import Link
 from exarch.errors import RefusedError
 from exarch.faults.fault import Fault
 from exarch.faults.site import Site
@@ -31,7 +30,6 @@ HELLO = exarch.Request([{"role": "user", "content": "Hi"}])
 SERVICES = ("deepseek", "openai", "anthropic", "gemini", "ollama", "bedrock")
 LISTING = lines({"data": [{"id": "m"}], "models": [{"name": "models/m"}]})
 ROUTES = {"openai": OpenAiRoutes, "anthropic": AnthropicRoutes, "gemini": GeminiRoutes}
-_BUILT = {}
 
 
 class Canned(Transport):
@@ -43,16 +41,6 @@ class Canned(Transport):
         if request.url.endswith("/api/ps"):  # by which Ollama is known
             return HttpResponse(200, {}, b'{"models": []}')
         return HttpResponse(200, {}, LISTING if request.method == "GET" and "/models" in request.url else Canned.body)
-
-
-def _build_once(link, request, cancel=None, *, streamed=True):
-    """Templates need Python 3.15, and litellm is too slow to ask for each input."""
-    if (kind := (link.target.protocol, link.base_url, streamed)) not in _BUILT:
-        _BUILT[kind] = link.adapter.build(request, cancel, streamed=streamed)
-    return _BUILT[kind]
-
-
-Link.build = _build_once
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from io import BytesIO
 from typing import Any
 
 import msgspec
@@ -75,17 +76,17 @@ class ReusingAdapter:
         if known and not known.fragments.items() <= fragments.items():
             return self._filled(request, cancel, streamed, None, remember=remember)
 
-        out = bytearray()  # it grows in place, where a join would hold every piece and the whole at once
+        out = BytesIO()  # it grows in place, where a join would hold every piece and the whole at once
         values = [process_key(), request.system, *first.values, *(last[0].values if last else ())]
         template.opening.write(out, values)
-        middle_start = len(out)
+        middle_start = out.tell()
         if known:
-            out += known.written
+            out.write(known.written)
         for exchange in middle:
             fragments[exchange.shape].write(out, exchange.values)
-        middle_end = len(out)
+        middle_end = out.tell()
         template.closing.write(out, values)
-        body = out.take_bytes()
+        body = out.getvalue()
 
         if remember and middle and (known or _prefixes.may_go_on(first)):
             while len(ids.taken) > last[0].calls_before:

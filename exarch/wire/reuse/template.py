@@ -1,6 +1,7 @@
 """A built request with holes where its texts go."""
 
 from collections.abc import Mapping, Sequence
+from io import BytesIO
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,7 +13,7 @@ Hole = tuple[bytes, int, int]
 """The bytes before it, and which value goes in. Last is 0 for all of the value's JSON, or else where in that string
 the wanted part begins: it then ends before the closing quote."""
 _SLICE = 64 * 1024
-_quote_into = msgspec.json.Encoder().encode_into
+_quote = msgspec.json.encode
 """For a string it gives the same bytes as `encode`, in two thirds of the time. For a number it may not."""
 
 
@@ -20,24 +21,23 @@ class Fragment(NamedTuple):
     holes: Sequence[Hole]
     end: bytes
 
-    def write(self, out: bytearray, values: Sequence[Any]) -> None:
+    def write(self, out: BytesIO, values: Sequence[Any]) -> None:
+        write = out.write
         for before, index, skip in self.holes:
-            out += before
+            write(before)
             if not isinstance(value := values[index], str):
-                out += encode(value)
+                write(encode(value))
             elif len(value) > _SLICE and value.isascii() and value.find(" ", 0, _SLICE) < 0:
                 _write_in_slices(out, value, skip)
             else:
-                start = len(out)
                 try:
-                    _quote_into(value, out, start)
+                    quoted = _quote(value)
                 except UnicodeEncodeError, TypeError:  # a lone surrogate, or a subclass of str
                     if skip and "\udc00" <= value[0] <= "\udfff":  # it might pair with the end of the text before it
                         raise NotReusable from None
-                    out[start:] = encode(value)
-                if skip:
-                    del out[-1], out[start : start + skip]
-        out += self.end
+                    quoted = encode(value)
+                write(memoryview(quoted)[skip:-1] if skip else quoted)
+        write(self.end)
 
 
 class Template(NamedTuple):
@@ -50,18 +50,18 @@ class Template(NamedTuple):
     closing: Fragment
 
 
-def _write_in_slices(out: bytearray, text: str, skip: int) -> None:
+def _write_in_slices(out: BytesIO, text: str, skip: int) -> None:
     """For a text with no spaces. Base64 has nothing to escape, and checking for it is far quicker than encoding."""
     import pybase64
 
     quote = b"" if skip else b'"'
-    out += quote
+    out.write(quote)
     for start in range(max(skip - 1, 0), len(text), _SLICE):
         data = (piece := text[start : start + _SLICE]).encode()
         try:
             pybase64.b64decode(data, validate=True)
         except ValueError:
-            out += memoryview(encode(piece))[1:-1]
+            out.write(memoryview(_quote(piece))[1:-1])
         else:
-            out += data
-    out += quote
+            out.write(data)
+    out.write(quote)
