@@ -26,7 +26,7 @@ class Entries:
     def of(self, row: int, number: int, text: bytes | None, options: Mapping[str, Any] | None) -> bytes:
         """`text` is from `Plan.own_texts`, and `options` replace the row's. It may raise InputError."""
         plan = self._plan
-        kind = row % plan.samples, repr(options) if options else None
+        kind = _kind(row % plan.samples, options)
         if text and (template := self._templates.get(kind)):
             return self._filled(template, number, [text])
         request = with_options(plan.request(row), options) if options else plan.request(row)
@@ -38,7 +38,7 @@ class Entries:
 
     def together(self, rows: Sequence[int], number: int, options: Mapping[str, Any] | None) -> bytes | None:
         """With separators between them. `number` is the first one's. None unless a known template serves them all."""
-        if self._plan.samples == 1 and (template := self._templates.get((0, repr(options) if options else None))):
+        if self._plan.samples == 1 and (template := self._templates.get(_kind(0, options))):
             texts = list(filter(None, self._plan.own_texts(rows)))
             return self._filled(template, number, texts) if len(texts) == len(rows) else None
         return None
@@ -62,3 +62,8 @@ class Entries:
         before, _, rest = self._built(replace(request, transcript=[*examples, message]), number).partition(number)
         between, found, after = rest.partition(jsonio.encode(placeholder)[1:-1])
         return (before, between, after) if found else None
+
+
+def _kind(sample: int, options: Mapping[str, Any] | None) -> tuple[int, str | None]:
+    """Rows of one kind share a template."""
+    return sample, repr(options) if options else None
